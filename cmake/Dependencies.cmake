@@ -1,0 +1,20 @@
+# What both the library and the command need. Each is compiled in, so that the results need only glibc and libstdc++.
+find_package(CUDAToolkit 12 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+
+# The packaged spdlog and fmt targets link shared objects, so their headers are used alone.
+find_path(SPDLOG_INCLUDE_DIR spdlog/spdlog.h REQUIRED)
+add_library(cuaudit_spdlog INTERFACE)
+target_include_directories(cuaudit_spdlog SYSTEM INTERFACE ${SPDLOG_INCLUDE_DIR})
+target_compile_definitions(cuaudit_spdlog INTERFACE FMT_HEADER_ONLY)
+
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+add_library(cuaudit_xxhash INTERFACE)
+target_include_directories(cuaudit_xxhash SYSTEM INTERFACE ${XXHASH_INCLUDE_DIR})
+target_compile_definitions(cuaudit_xxhash INTERFACE XXH_INLINE_ALL)
+
+find_path(CUPTI_INCLUDE_DIR cupti_callbacks.h REQUIRED
+  HINTS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include)
+add_library(cuaudit_cuda_headers INTERFACE)
+target_include_directories(cuaudit_cuda_headers SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS} ${CUPTI_INCLUDE_DIR})

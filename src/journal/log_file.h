@@ -1,0 +1,30 @@
+// The finished call log of --log: every event of every process, with call sites resolved. One JSON object a line.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <iosfwd>
+
+#include "model/event.h"
+#include "model/ledger.h"
+
+namespace cuaudit::journal {
+
+void write_log_header(std::ostream& out);
+
+// Appends one process: the events that lie beside its journal, and the `sites` of its ledger.
+void write_log_process(std::ostream& out, const std::filesystem::path& journal, const Ledger& ledger);
+
+// Deletes the events that lie beside a journal, if any.
+void remove_events(const std::filesystem::path& journal);
+
+struct LogVisitor {
+  // A process begins. The ledger holds all that does not follow from its events: process, sites and how it ended.
+  std::function<void(Ledger)> process;
+  std::function<void(const Event&)> event;
+};
+
+// Returns false if the log was cut off, having visited all its whole lines. Throws FormatError, naming the line.
+bool read_log(std::istream& in, const LogVisitor& visitor);
+
+}  // namespace cuaudit::journal

@@ -1,0 +1,25 @@
+// Reads the journals that audited processes leave.
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <stdexcept>
+#include <vector>
+
+#include "model/ledger.h"
+
+namespace cuaudit::journal {
+
+// Not a journal or log, too large, or of a newer version. The message names the cause.
+class FormatError : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// The journals directly inside a folder, in order of name.
+std::vector<std::filesystem::path> journals_in(const std::filesystem::path& folder);
+
+// A file that was cut off gives its whole records, with `cut` set. Throws FormatError or std::system_error.
+Ledger read_journal(const std::filesystem::path& file);
+Ledger parse_journal(std::span<const std::byte> bytes);
+
+}  // namespace cuaudit::journal
