@@ -1,0 +1,193 @@
+#include "report/binary/status_flow.h"
+
+#include <array>
+#include <deque>
+#include <set>
+
+#include "report/binary/api_names.h"
+#include "report/binary/place.h"
+
+namespace cuaudit::report {
+namespace {
+
+using Kind = Place::Kind;
+
+constexpr int most_steps = 50'000;
+constexpr int deepest_call = 6;
+constexpr std::int64_t stack_argument_bytes = 64;
+
+constexpr std::array argument_order{Reg::rdi, Reg::rsi, Reg::rdx, Reg::rcx, Reg::r8, Reg::r9};
+constexpr RegSet arguments{Reg::rdi, Reg::rsi, Reg::rdx, Reg::rcx, Reg::r8, Reg::r9};
+constexpr RegSet preserved{Reg::rbx, Reg::rbp, Reg::r12, Reg::r13, Reg::r14, Reg::r15};
+constexpr std::array result_registers{Reg::rax, Reg::rdx};
+
+// Each copy of the status is followed by itself, which keeps the number of states linear in the size of the code.
+struct Fact {
+  Offset address = 0;
+  Place place;
+  RegSet prepared;  // argument registers that hold something of the function's own
+
+  auto operator<=>(const Fact&) const = default;
+
+  // Arguments fill their registers in order, so a gap before this place shows that it holds a leftover.
+  [[nodiscard]] bool is_argument() const {
+    for (const Reg reg : argument_order) {
+      if (!prepared.has(reg)) return false;
+      if (reg == place.reg) return true;
+    }
+    return place.kind == Kind::stack && place.at < stack_argument_bytes;
+  }
+};
+
+class Walk {
+ public:
+  Walk(Program& program, int& steps, int depth) : program_(program), steps_(steps), depth_(depth) {}
+
+  void add(const Fact& fact) {
+    if (seen_.insert(fact).second) pending_.push_back(fact);
+  }
+
+  Fate run() {  // NOLINT(misc-no-recursion): bounded by deepest_call
+    for (; !pending_.empty() && !fate_.read; pending_.pop_front()) {
+      if (--steps_ < 0) return {.unsure = true};
+      step(pending_.front());
+    }
+    return fate_;
+  }
+
+ private:
+  void step(const Fact& fact) {  // NOLINT(misc-no-recursion)
+    const Instruction instruction = program_.instruction_at(fact.address);
+    if (instruction.op == Op::invalid) {
+      fate_.unsure = true;
+    } else if (instruction.op == Op::ret) {
+      leave_with(fact.place);
+    } else if (instruction.transfers()) {
+      transfer(instruction, fact);
+    } else if (instruction.op != Op::trap) {
+      const Effect effect = effect_on(program_, instruction, fact.place);
+      fate_.read |= effect.read;
+      fate_.unsure |= effect.unsure;
+      RegSet prepared = fact.prepared;
+      prepared.add(instruction.writes);
+      prepared.keep(arguments);
+      for (const auto& place : {effect.copy, effect.kept}) {
+        if (place) add({instruction.next(), *place, prepared});
+      }
+    }
+  }
+
+  void leave_with(const Place& place) {
+    const bool is_result = std::ranges::find(result_registers, place.reg) != result_registers.end();
+    if (is_result && !place.by_address) fate_.returned.add(place.reg);
+  }
+
+  void transfer(const Instruction& instruction, const Fact& fact) {  // NOLINT(misc-no-recursion)
+    if (instruction.op == Op::branch) add({instruction.next(), fact.place, fact.prepared});
+    if (instruction.reads.has(fact.place.reg) && !fact.place.by_address) {
+      fate_.read = true;  // it selects the target
+    } else if (program_.is_call_or_tail_call(instruction)) {
+      call(instruction, fact);
+    } else if (instruction.is_direct()) {
+      add({instruction.target(), fact.place, fact.prepared});
+    } else {
+      fate_.unsure = true;  // a jump table, or a tail call through a pointer
+    }
+  }
+
+  void call(const Instruction& instruction, const Fact& fact) {  // NOLINT(misc-no-recursion)
+    const Callee callee = program_.callee_of(instruction);
+    const bool tail = instruction.op != Op::call;
+    const auto resume = [&](const Place& place, RegSet prepared) {
+      if (tail) {
+        leave_with(place);
+      } else if (program_.continues_after(instruction)) {
+        add({instruction.next(), place, prepared});
+      }
+    };
+    const RegSet returned = pass(callee, fact, tail);
+    for (const Reg reg : result_registers) {
+      if (returned.has(reg)) resume({.reg = reg}, {});
+    }
+    if (fact.place.kind == Kind::member) return;
+    // GCC keeps values in scratch registers across calls to functions that it knows to leave them alone.
+    const RegSet spared = spared_by(callee, depth_);
+    RegSet prepared = fact.prepared;
+    prepared.keep(spared);
+    if (fact.place.kind != Kind::reg || spared.has(fact.place.reg)) resume(fact.place, prepared);
+  }
+
+  // Hands the place to the callee, and gives the registers in which the status comes back.
+  RegSet pass(const Callee& callee, const Fact& fact, bool tail) {  // NOLINT(misc-no-recursion)
+    Place place = fact.place;
+    if (!arguments.has(place.reg) && place.kind != Kind::stack && place.kind != Kind::global) return {};
+    const bool api = is_api(callee.name);
+    if (api && !takes_status(callee.name)) return {};
+    if (api || !callee.body || callee.never_returns()) {
+      fate_.read |= fact.is_argument() && !place.by_address;
+      fate_.unsure |= place.kind == Kind::stack && place.at < stack_argument_bytes;  // a structure passed by value
+      return {};
+    }
+    if (depth_ == deepest_call) {
+      fate_.unsure = true;
+      return {};
+    }
+    if (place.kind == Kind::stack && !tail) place.at += sizeof(Offset);
+    Walk inner(program_, steps_, depth_ + 1);
+    inner.add({*callee.body, place, fact.prepared});
+    const Fate fate = inner.run();
+    // A variadic logger saves its arguments where only va_arg finds them.
+    fate_.read |= fate.read || (fate.unsure && is_variadic(*callee.body) && fact.is_argument());
+    fate_.unsure |= fate.unsure;
+    return fate.returned;
+  }
+
+  // Its prologue tests al, the count of vector arguments, before anything has written it.
+  bool is_variadic(Offset body) {
+    const auto& listing = program_.listing(body);
+    const auto first_use = std::ranges::find_if(listing, [](const Instruction& instruction) {
+      return instruction.op == Op::call || instruction.reads.has(Reg::rax) || instruction.writes.has(Reg::rax);
+    });
+    return first_use != listing.end() && first_use->op == Op::compute && first_use->source.is(Reg::rax);
+  }
+
+  RegSet spared_by(const Callee& callee, int depth) {  // NOLINT(misc-no-recursion)
+    if (!callee.body || depth == deepest_call || is_api(callee.name)) return preserved;
+    const auto [known, fresh] = spared_.try_emplace(*callee.body, preserved);
+    if (!fresh) return known->second;
+    const auto& listing = program_.listing(*callee.body);
+    if (listing.empty()) return preserved;
+    RegSet spared = arguments;
+    spared.add({Reg::rax, Reg::r10, Reg::r11});
+    for (const Instruction& instruction : listing) {
+      spared.remove(instruction.reads);
+      spared.remove(instruction.writes);
+      if (program_.is_call_or_tail_call(instruction))
+        spared.keep(spared_by(program_.callee_of(instruction), depth + 1));
+      if (spared.empty()) break;
+    }
+    known->second.add(spared);
+    return known->second;
+  }
+
+  Program& program_;
+  int& steps_;
+  int depth_;
+  Fate fate_;
+  std::set<Fact> seen_;
+  std::deque<Fact> pending_;
+  std::map<Offset, RegSet> spared_;
+};
+
+}  // namespace
+
+Fate follow_status(Program& program, Offset start, RegSet holders) {
+  int steps = most_steps;
+  Walk walk(program, steps, 0);
+  for (const Reg reg : result_registers) {
+    if (holders.has(reg)) walk.add({start, {.reg = reg}});
+  }
+  return walk.run();
+}
+
+}  // namespace cuaudit::report
