@@ -3,6 +3,7 @@
 #include <elfutils/libdwelf.h>
 
 #include "model/text.h"
+#include "report/binary/api_names.h"
 #include "report/binary/origin.h"
 
 namespace cuaudit::report {
@@ -41,6 +42,10 @@ const FunctionSymbols& Binary::symbols() {
 const GotSlots& Binary::got_slots() { return got_slots_ ? *got_slots_ : got_slots_.emplace(read_got_slots(file_)); }
 
 DebugInfo& Binary::debug_info() { return debug_info_ ? *debug_info_ : debug_info_.emplace(debug_file()); }
+
+bool Binary::imports_runtime() {
+  return std::ranges::any_of(got_slots(), [](const auto& slot) { return is_runtime_api(slot.second.name); });
+}
 
 std::span<const std::uint8_t> Binary::code_at(Offset address) {
   return file_.section_at(address).is_code() ? file_.bytes_at(address) : ByteSpan();

@@ -21,6 +21,7 @@ class Binary final : public Program {
   const FunctionSymbols& symbols();
   const GotSlots& got_slots();
   DebugInfo& debug_info();
+  bool imports_runtime();
 
   // Of the function around the address, without a suffix such as .cold or .isra.0. Empty if it has none.
   std::string_view symbol_at(Offset address);
