@@ -19,6 +19,7 @@ struct Callee {
 
   [[nodiscard]] bool is_unknown() const { return name.empty() && !body; }
   [[nodiscard]] bool never_returns() const;
+  [[nodiscard]] bool takes_nothing() const { return name == "__stack_chk_fail" || name == "abort"; }
 };
 
 struct StackSlot {

@@ -122,7 +122,7 @@ class Walk {
     Place place = fact.place;
     if (!arguments.has(place.reg) && place.kind != Kind::stack && place.kind != Kind::global) return {};
     const bool api = is_api(callee.name);
-    if (api && !takes_status(callee.name)) return {};
+    if ((api && !takes_status(callee.name)) || callee.takes_nothing()) return {};
     if (api || !callee.body || callee.never_returns()) {
       fate_.read |= fact.is_argument() && !place.by_address;
       fate_.unsure |= place.kind == Kind::stack && place.at < stack_argument_bytes;  // a structure passed by value

@@ -1,0 +1,37 @@
+# One program in several flavours. The plugins leave the runtime undefined, so that the test can stand in for it.
+set(plugin -shared -cudart none -Xcompiler -fPIC)
+set(flavour_static_O0 "")
+set(flavour_static_O2 -O2 -Xcompiler -fno-pie,-no-pie)
+set(flavour_shared_O1 -O1 -cudart shared --default-stream per-thread -Xcompiler -fcf-protection -Xlinker -z,ibtplt)
+set(flavour_plugin_O0 ${plugin} -Xcompiler -fstack-protector-all)
+set(flavour_plugin_O3 ${plugin} -O3 -Xcompiler -fno-plt,-fno-omit-frame-pointer)
+set(flavours static_O0 static_O2 shared_O1 plugin_O0 plugin_O3)
+
+# nvcc refuses a clang that is newer than itself.
+find_program(CUAUDIT_TEST_CLANG NAMES clang++-14 clang++-15 clang++-16)
+if(CUAUDIT_TEST_CLANG)
+  foreach(level O0 O2)
+    set(flavour_plugin_clang_${level} ${plugin} -${level} -ccbin ${CUAUDIT_TEST_CLANG})
+    list(APPEND flavours plugin_clang_${level})
+  endforeach()
+endif()
+
+cuaudit_unit_test(binary_test
+  SOURCES fake_runtime.cpp marks.cpp origin_test.cpp resolver_test.cpp scan_test.cpp status_flow_test.cpp
+  LIBRARIES cuaudit_binary cuaudit_spdlog)
+set_target_properties(binary_test PROPERTIES ENABLE_EXPORTS ON)
+list(JOIN flavours "," flavour_names)
+target_compile_definitions(binary_test PRIVATE FLAVOURS="${flavour_names}" PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}"
+  CALLS_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/programs/calls.cu")
+
+foreach(flavour ${flavours})
+  cuaudit_cuda_program(calls_${flavour} programs/calls.cu FLAGS ${flavour_${flavour}} -w -Xlinker --build-id)
+  add_dependencies(binary_test program_calls_${flavour})
+endforeach()
+
+# Copies of one flavour, as they are shipped.
+add_custom_command(TARGET program_calls_static_O0 POST_BUILD VERBATIM
+  COMMAND ${CMAKE_OBJCOPY} --strip-all calls_static_O0 calls_stripped
+  COMMAND ${CMAKE_OBJCOPY} --strip-debug calls_static_O0 calls_without_lines
+  COMMAND ${CMAKE_OBJCOPY} --only-keep-debug calls_static_O0 calls.debug
+  COMMAND ${CMAKE_OBJCOPY} --strip-all --add-gnu-debuglink=calls.debug calls_static_O0 calls_with_debug_link)
