@@ -1,0 +1,126 @@
+// failed-launch, stale-result, kernel-fault and noop-kernel.
+#include "runtime.h"
+
+__global__ void __launch_bounds__(threads) twice_in_small_blocks(float* data) { data[thread_index()] *= 2; }
+
+__global__ void gather(float* out, const float* in, long long stride) {
+  out[thread_index()] = in[thread_index() * stride];
+}
+
+__global__ void store_at_byte(char* data, int offset) { *reinterpret_cast<float*>(data + offset) = 1; }
+
+__global__ void halve_above(float* data, float limit) {
+  if (data[thread_index()] > limit) data[thread_index()] /= 2;
+}
+
+constexpr long long wild_stride = 1LL << 32;
+
+FAULTY(grid_too_tall) {
+  float* data = device_sequence();
+  Values result(count);
+  twice<<<dim3(blocks, fixed ? 1 : 70000), threads>>>(data);  // expect: failed-launch
+  cudaMemcpy(result.data(), data, bytes, down);               // expect: stale-result
+  return holds(result.data(), 2);
+}
+
+FAULTY(block_too_deep) {
+  float* data = device_buffer();
+  generate<<<blocks, fixed ? dim3(threads) : dim3(1, 1, threads)>>>(data);  // expect: failed-launch
+  return device_holds(data);
+}
+
+FAULTY(launch_bounds_exceeded) {
+  float *data = device_buffer(), *staging = pinned_sequence();
+  cudaStream_t stream = new_stream();
+  const int width = fixed ? threads : 4 * threads;
+  cudaMemcpyAsync(data, staging, bytes, up, stream);
+  twice_in_small_blocks<<<count / width, width, 0, stream>>>(data);  // expect: failed-launch
+  cudaMemcpyAsync(staging, data, bytes, down, stream);               // expect: stale-result
+  cudaStreamSynchronize(stream);
+  return holds(staging, 2);
+}
+
+FAULTY(launch_call_wants_too_much_shared_memory) {
+  float* data = device_sequence();
+  void* arguments[] = {&data};
+  cudaLaunchKernel(twice, blocks, threads, arguments, fixed ? 1024 : 1 << 20);  // expect: failed-launch
+  return device_holds(data, 2);
+}
+
+FAULTY(cooperative_grid_too_large) {
+  float* data = device_sequence();
+  void* arguments[] = {&data};
+  cudaLaunchCooperativeKernel(twice, fixed ? blocks : 1 << 20, threads, arguments);  // expect: failed-launch
+  return device_holds(data, 2);
+}
+
+// bug-flags: -gencode arch=compute_75,code=sm_75
+FAULTY(built_for_an_older_gpu) {
+  require(device_attribute(cudaDevAttrComputeCapabilityMajor) > 7);
+  float* data = device_sequence();
+  twice<<<blocks, threads>>>(data);  // expect: failed-launch
+  return device_holds(data, 2);
+}
+
+CORRECT(tunes_shared_memory) {
+  float* data = device_sequence();
+  for (size_t shared = 1 << 20; shared > 0; shared /= 4) {
+    twice<<<blocks, threads, shared>>>(data);
+    if (cudaGetLastError() == cudaSuccess) break;
+  }
+  return device_holds(data, 2);
+}
+
+// verified: 2
+CORRECT(plain_round_trip) { return device_holds(device_sequence()); }
+
+FAULTY(fault_reported_by_a_checked_wait) {
+  float *in = device_sequence(), *out = device_buffer();
+  gather<<<blocks, threads>>>(out, in, fixed ? 1 : wild_stride);  // expect: kernel-fault
+  return cudaDeviceSynchronize() == cudaSuccess && device_holds(out);
+}
+
+FAULTY(misaligned_store) {
+  float* data = device_sequence();
+  cudaStream_t stream = new_stream();
+  store_at_byte<<<1, 1, 0, stream>>>(reinterpret_cast<char*>(data), fixed ? 0 : 1);  // expect: kernel-fault
+  cudaStreamSynchronize(stream);
+  return device_holds(data);
+}
+
+FAULTY(fault_inside_a_graph) {
+  float *in = device_sequence(), *out = device_buffer();
+  cudaStream_t stream = new_stream();
+  const long long stride = fixed ? 1 : wild_stride;
+  cudaGraphExec_t graph = captured(stream, [&] { gather<<<blocks, threads, 0, stream>>>(out, in, stride); });
+  cudaGraphLaunch(graph, stream);  // expect: kernel-fault
+  cudaStreamSynchronize(stream);
+  return device_holds(out);
+}
+
+// options: --deep
+FAULTY(fault_in_the_middle_of_a_pipeline) {
+  float *in = device_buffer(), *out = device_buffer();
+  generate<<<blocks, threads>>>(in);
+  gather<<<blocks, threads>>>(out, in, fixed ? 1 : wild_stride);  // expect: kernel-fault
+  twice<<<blocks, threads>>>(out);
+  return device_holds(out, 2);
+}
+
+// options: --deep
+FAULTY(threshold_never_reached) {
+  float* data = device_sequence();
+  for (int pass = 0; pass < 2; pass++) {
+    halve_above<<<blocks, threads>>>(data, fixed ? 0 : 1e9F);  // expect: noop-kernel
+  }
+  return device_holds(data, 0.25F);
+}
+
+// options: --deep
+CORRECT(last_pass_changes_nothing) {
+  float* data = device_sequence();
+  for (int pass = 0; pass < 4; pass++) halve_above<<<blocks, threads>>>(data, count / 4);
+  Values result(count);
+  cudaMemcpy(result.data(), data, bytes, down);
+  return result.back() == count / 4;
+}

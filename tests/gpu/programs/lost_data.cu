@@ -1,0 +1,93 @@
+// noop-copy and corrupt-copy. The programs are correct: --inject loses their data.
+#include "runtime.h"
+
+__device__ float table[count];
+
+// bug-options: --inject drop:api=cudaMemcpy,nth=1
+// verified: 2
+FAULTY(upload_dropped) {
+  float* data = device_buffer();
+  cudaMemcpy(data, sequence().data(), bytes, up);  // expect: noop-copy
+  return device_holds(data);
+}
+
+// bug-options: --inject cut:api=cudaMemcpy,nth=2
+// verified: 2
+FAULTY(download_cut) {
+  float* data = device_sequence();
+  Values result(count);
+  cudaMemcpy(result.data(), data, bytes, down);  // expect: corrupt-copy
+  return holds(result.data());
+}
+
+// bug-options: --inject flip:api=cudaMemcpyAsync,nth=1
+// verified: 2
+FAULTY(bit_flipped_in_pinned_upload) {
+  float *data = device_buffer(), *staging = pinned_sequence();
+  cudaStream_t stream = new_stream();
+  cudaMemcpyAsync(data, staging, bytes, up, stream);  // expect: corrupt-copy
+  cudaStreamSynchronize(stream);
+  return device_holds(data);
+}
+
+// bug-options: --inject drop:api=cudaMemcpyAsync,nth=1
+// verified: 2
+FAULTY(pinned_download_dropped) {
+  float *data = device_sequence(), *result = pinned_zeros();
+  cudaStream_t stream = new_stream();
+  cudaMemcpyAsync(result, data, bytes, down, stream);  // expect: noop-copy
+  cudaStreamSynchronize(stream);
+  return holds(result);
+}
+
+// bug-options: --inject cut:api=cudaMemcpy2D,nth=1
+// verified: 2
+FAULTY(pitched_upload_cut) {
+  const Plane plane = device_plane();
+  cudaMemcpy2D(plane.data, plane.pitch, sequence().data(), row_bytes, row_bytes, rows, up);  // expect: corrupt-copy
+  return plane_holds(plane);
+}
+
+// bug-options: --inject drop:api=cudaMemcpy3D,nth=1
+// verified: 2
+FAULTY(volume_upload_dropped) {
+  const cudaPitchedPtr volume = device_volume();
+  Values values = sequence();
+  const cudaMemcpy3DParms upload = volume_copy(volume, packed(values.data()), up);
+  cudaMemcpy3D(&upload);  // expect: noop-copy
+  return volume_holds(volume);
+}
+
+// bug-options: --inject flip:api=cudaMemcpyToSymbol,nth=1
+// verified: 2
+FAULTY(bit_flipped_in_a_symbol) {
+  Values result(count);
+  cudaMemcpyToSymbol(table, sequence().data(), bytes);  // expect: corrupt-copy
+  cudaMemcpyFromSymbol(result.data(), table, bytes);
+  return holds(result.data());
+}
+
+// bug-options: --inject drop:api=cudaMemcpyPeer,nth=1
+// verified: 3
+FAULTY(peer_copy_dropped) {
+  float *from = device_sequence(), *to = device_buffer();
+  cudaMemcpyPeer(to, 0, from, 0, bytes);  // expect: noop-copy
+  return device_holds(to);
+}
+
+// bug-options: --inject drop:api=cudaMemcpy2DToArray,nth=1
+// verified: 2
+FAULTY(array_upload_dropped) {
+  cudaArray_t array = device_array();
+  cudaMemcpy2DToArray(array, 0, 0, sequence().data(), row_bytes, row_bytes, rows, up);  // expect: noop-copy
+  return array_holds(array);
+}
+
+// verified: 4
+CORRECT(equal_data_copied_over_itself) {
+  float* data = device_sequence();
+  Values values = sequence();
+  cudaMemcpy(data, values.data(), bytes, up);
+  cudaMemcpy(values.data(), data, bytes, down);
+  return device_holds(data);
+}

@@ -1,0 +1,101 @@
+// Trouble for the auditor itself, through which the program must run as it does natively.
+#include <sys/mman.h>
+
+#include <cstdint>
+
+#include "runtime.h"
+
+__global__ void store(float* at) { *at = 1; }
+
+static void show(cudaError_t status) { std::printf("%d ", status); }
+
+// flags: -Xlinker -s
+// verified: 2
+CORRECT(stripped) {
+  float* data = device_sequence();
+  twice<<<blocks, threads>>>(data);
+  return device_holds(data, 2);
+}
+
+// options: --no-verify
+// counted: 2
+CORRECT(observed_only) { return device_holds(device_sequence()); }
+
+// verified: 3
+CORRECT(copies_above_four_gibibytes) {
+  constexpr size_t size = (size_t{4} << 30) + 4099;
+  size_t available = 0, total = 0;
+  require(cudaMemGetInfo(&available, &total) == cudaSuccess && available > 3 * size);
+  auto* host = static_cast<char*>(mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  require(host != MAP_FAILED);
+  madvise(host, size, MADV_HUGEPAGE);
+  float *first = device_buffer(size), *second = device_buffer(size);
+  host[size - 1] = 42;
+  cudaMemcpy(first, host, size, up);
+  cudaMemcpy(second, first, size, across);
+  host[size - 1] = 0;
+  cudaMemcpy(host, second, size, down);
+  return host[size - 1] == 42;
+}
+
+// alone: it takes all device memory
+// counted: 2
+CORRECT(no_memory_left_before_the_first_copy) {
+  float* data = device_buffer();
+  void* ballast = nullptr;
+  for (size_t size = size_t{1} << 36; size >= 65536; size /= 4) {
+    while (cudaMalloc(&ballast, size) == cudaSuccess) continue;
+  }
+  cudaMemcpy(data, sequence().data(), bytes, up);
+  return device_holds(data);
+}
+
+// verified: 2
+ORDEAL(sticky_error_in_mid_run) {
+  float *data = device_sequence(), *staging = pinned_sequence();
+  const bool right = device_holds(data);
+  store<<<1, 1>>>(nullptr);  // expect: kernel-fault
+  show(cudaDeviceSynchronize());
+  for (int round = 0; round < 3; round++) {
+    show(cudaMemcpy(data, staging, bytes, up));
+    show(cudaMemcpyAsync(staging, data, bytes, down));
+    show(cudaMemset(data, 0, bytes));
+    show(cudaGetLastError());
+  }
+  show(cudaFree(data));
+  return right;
+}
+
+// verified: 2
+ORDEAL(wild_pointers_and_absurd_sizes) {
+  float *data = device_sequence(), *staging = pinned_sequence();
+  auto* wild = reinterpret_cast<float*>(0xdeadbeef000);
+  show(cudaMemcpy(wild, staging, bytes, up));
+  show(cudaMemcpy(staging, wild, bytes, down));
+  show(cudaMemcpyAsync(data, wild, bytes, across));
+  show(cudaMemcpy(data, staging, SIZE_MAX, up));
+  show(cudaMemcpyAsync(staging, data, size_t{1} << 62, down));
+  show(cudaMemcpy2D(data, bytes, staging, bytes, bytes, size_t{1} << 40, up));
+  show(cudaMemcpy2D(data, 8, staging, 8, 64, 4, up));
+  show(cudaMemcpy(data, staging, bytes, static_cast<cudaMemcpyKind>(7)));
+  show(cudaMemcpy3D(nullptr));
+  show(cudaMemcpyToSymbol(static_cast<const void*>(wild), staging, bytes));
+  show(cudaMemset(wild, 0, bytes));
+  show(cudaMemset(data, 0, SIZE_MAX));
+  show(cudaMalloc(static_cast<void**>(nullptr), bytes));
+  show(cudaMalloc(&wild, SIZE_MAX));
+  show(cudaFree(reinterpret_cast<void*>(8)));
+  show(cudaGetLastError());
+  return device_holds(data);
+}
+
+// reports: cudaMemcpy
+// verified: 1
+ORDEAL(segfault_inside_a_copy) {
+  float* data = device_sequence();
+  void* unreadable = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  std::puts("before the copy");
+  std::fflush(stdout);
+  show(cudaMemcpy(data, unreadable, bytes, up));
+  return true;
+}
