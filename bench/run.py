@@ -1,0 +1,112 @@
+#!/usr/bin/env python3
+"""Times workloads natively, under cuaudit and under compute-sanitizer, and prints medians as multiples of native."""
+
+import argparse
+import importlib.util
+import shutil
+import sys
+import tempfile
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "scripts"))
+
+import harness
+import scale
+from timing import HEADER, TOOLS, Row, Stopwatch
+
+HERE = Path(__file__).resolve().parent
+OURS = TOOLS[:3]
+CALLS = [
+    Row("launches", "Loop of tiny launches", 10_000, 1.6),
+    Row("small_upload", "400 B upload", 2000, 3.0),
+    Row("small_download", "400 B download", 2000, 2.4),
+    Row("pageable_upload", "256 MiB pageable upload", 2, 1.15),
+    Row("pageable_download", "256 MiB pageable download", 2, 1.6),
+    Row("pinned_upload", "256 MiB pinned upload", 5, 1.3),
+    Row("pinned_download", "256 MiB pinned download", 5, 2.5),
+    Row("threaded_launches", "Tiny launches from 8 threads", 16_000, tools=OURS),
+    Row("live_10000", "Tiny launches among 10,000 live allocations", 10_000, tools=OURS),
+    Row("live_100000", "Tiny launches among 100,000 live allocations", 10_000, tools=OURS),
+]
+RESNET = Row("resnet", "ResNet-18 step, batch of 64 from pinned memory", 10, 1.15, TOOLS[:4])
+TRIVIAL = Row("trivial", "A trivial program, start to report", 1, 1.3, TOOLS[:4])
+MALLOC = Row("malloc_loop", "Host loop of nothing but malloc and free", 2_000_000, 1.1, TOOLS[:2])
+START = Row("start", "Start of a process with no CUDA", 200)
+GROUPS = {
+    "calls": [row.name for row in CALLS],
+    "gpu": [*(row.name for row in CALLS), RESNET.name, TRIVIAL.name, "growth"],
+    "host": [MALLOC.name, START.name, "merge"],
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = harness.parser_with_cuaudit(__doc__)
+    names = [*GROUPS, *GROUPS["gpu"], *GROUPS["host"]]
+    parser.add_argument("--no-sanitizer", action="store_true", help="leave compute-sanitizer out")
+    parser.add_argument("--rounds", type=int, default=11, help="samples of each row under each tool")
+    parser.add_argument("--patience", type=float, default=45, help="seconds to wait for one sample")
+    parser.add_argument("rows", nargs="*", help=f"any of {', '.join(names)} (all that this machine allows)")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.rows) - set(names):
+        parser.error(f"no such row: {', '.join(sorted(unknown))}")
+    return arguments
+
+
+def measure(wanted: set[str], stopwatch: Stopwatch, workloads: Path, trivial: Path) -> bool:
+    """Prints each row as soon as it is known. Returns whether all could be measured."""
+    timed: list[Row] = []
+
+    def show(*rows: Row) -> None:
+        print(*([] if timed else [HEADER]), *rows, sep="\n", flush=True)
+        timed.extend(rows)
+
+    if calls := [row for row in CALLS if row.name in wanted]:
+        stopwatch.time_inside([workloads], calls)
+        show(*calls)
+    if RESNET.name in wanted:
+        stopwatch.time_inside([sys.executable, HERE / "resnet.py"], [RESNET], whole_process=True)
+        show(RESNET)
+    if TRIVIAL.name in wanted:
+        stopwatch.time_whole(trivial, TRIVIAL)
+        show(TRIVIAL)
+    if MALLOC.name in wanted:
+        stopwatch.time_inside([workloads], [MALLOC])
+        show(MALLOC)
+    if START.name in wanted:
+        stopwatch.time_start_without_cuda(START)
+        show(START)
+    if "growth" in wanted:
+        print(f"\n{scale.growth(stopwatch, workloads)}", flush=True)
+    if "merge" in wanted:
+        print(f"\n{scale.merge(stopwatch, trivial)}")
+    return all({"native", "cuaudit"} <= row.samples.keys() for row in timed)
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    # In another process, since a driver held open here would shorten the start of every program.
+    with ProcessPoolExecutor(1) as elsewhere:
+        architecture = elsewhere.submit(harness.gpu_architecture).result()
+    wanted = {name for word in arguments.rows or ("gpu", "host") for name in GROUPS.get(word, [word])}
+    if architecture is None and wanted & set(GROUPS["gpu"]):
+        print("There is no usable GPU, so the rows that need one are left out.\n")
+        wanted -= set(GROUPS["gpu"])
+    if RESNET.name in wanted and not importlib.util.find_spec("torchvision"):
+        print("torchvision is not installed, so ResNet-18 is left out.\n")
+        wanted.remove(RESNET.name)
+    if not wanted:
+        return harness.SKIPPED
+
+    sanitizers = not arguments.no_sanitizer and shutil.which("compute-sanitizer") is not None
+    with tempfile.TemporaryDirectory() as work, ThreadPoolExecutor() as pool:
+
+        def build(name: str) -> Path:
+            return harness.compile_cuda(HERE / f"{name}.cu", Path(work, name), architecture or "compute_75", ["-O2"])
+
+        stopwatch = Stopwatch(arguments.cuaudit, Path(work), arguments.rounds, arguments.patience, sanitizers)
+        return int(not measure(wanted, stopwatch, *pool.map(build, ("workloads", "trivial"))))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
