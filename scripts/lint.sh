@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# lint.sh BUILD_DIR JOBS: runs every linter on the checkout, and fails if any of them does.
+set -uo pipefail
+
+failed=()
+check() {
+  echo "lint: $1"
+  "$@" || failed+=("$1")
+}
+
+# on_files COMMAND... -- PATTERN...
+on_files() {
+  local command=() files
+  while [[ $1 != -- ]]; do
+    command+=("$1")
+    shift
+  done
+  mapfile -d '' files < <(git ls-files -z --cached --others --exclude-standard "$@")
+  check "${command[@]}" "${files[@]}"
+}
+
+on_files clang-format --dry-run --Werror -- '*.h' '*.c' '*.cpp' '*.cu' '*.cuh'
+on_files ruff check --quiet -- '*.py'
+on_files ruff format --quiet --check -- '*.py'
+on_files mypy --no-error-summary -- '*.py' ':!tests'
+on_files mypy --no-error-summary -- ':(glob)tests/gpu/*.py'
+on_files shellcheck --external-sources -- '*.sh' dev .ci/run
+
+# The compile commands are GCC's, and clang draws the lines of its warnings elsewhere.
+echo "lint: clang-tidy"
+if ! findings=$(run-clang-tidy -p "$1" -j "$2" -quiet -extra-arg=-w "^$PWD/(src|tests|bench)/.*\.cpp\$" 2>&1); then
+  grep -Ev '^(\S*clang-tidy\S* |[0-9]+ warnings? generated)' <<<"$findings"
+  failed+=(clang-tidy)
+fi
+
+if ((${#failed[@]})); then
+  echo "lint: failed: ${failed[*]}" >&2
+  exit 1
+fi
