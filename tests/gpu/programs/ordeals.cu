@@ -1,4 +1,5 @@
 // Trouble for the auditor itself, through which the program must run as it does natively.
+#include <dlfcn.h>
 #include <sys/mman.h>
 
 #include <cstdint>
@@ -98,4 +99,17 @@ ORDEAL(segfault_inside_a_copy) {
   std::fflush(stdout);
   show(cudaMemcpy(data, unreadable, bytes, up));
   return true;
+}
+
+// builds: shared per-thread
+// verified: 2
+CORRECT(cupti_taken_by_a_profiler) {
+  using Callback = void(void*, int, unsigned, const void*);
+  void* cupti = dlopen(("libcupti.so." + std::to_string(CUDART_VERSION / 1000)).c_str(), RTLD_NOW);
+  require(cupti != nullptr);
+  auto* subscribe = reinterpret_cast<int (*)(void**, Callback*, void*)>(dlsym(cupti, "cuptiSubscribe"));
+  Callback* ignore = [](void*, int, unsigned, const void*) {};
+  void* subscriber = nullptr;
+  subscribe(&subscriber, ignore, nullptr);
+  return device_holds(device_sequence());
 }

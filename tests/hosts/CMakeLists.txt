@@ -1,0 +1,18 @@
+include(../report/python_tests.cmake)
+
+foreach(program ends habits)
+  cuaudit_cuda_program(${program}_static ${program}.cu DEPENDS modes.h)
+  cuaudit_cuda_program(${program}_shared ${program}.cu DEPENDS modes.h FLAGS -cudart shared)
+endforeach()
+cuaudit_cuda_program(habits_per_thread habits.cu DEPENDS modes.h FLAGS -O2 -cudart shared --default-stream per-thread)
+cuaudit_cuda_program(habits_asan habits.cu DEPENDS modes.h FLAGS -cudart shared -Xcompiler -fsanitize=address)
+cuaudit_cuda_program(plugin_static plugin.cu DEPENDS modes.h FLAGS -shared -Xcompiler -fPIC)
+cuaudit_cuda_program(plugin_shared plugin.cu DEPENDS modes.h FLAGS -shared -Xcompiler -fPIC -cudart shared)
+
+set(places COMMAND=$<TARGET_FILE:cuaudit_command> PROGRAMS=${CMAKE_CURRENT_BINARY_DIR} CC=${CMAKE_C_COMPILER}
+  PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli)
+cuaudit_unittest_classes(test_ends.py CLASSES Ends Kills ENVIRONMENT ${places})
+cuaudit_unittest_classes(test_hosts.py CLASSES Habits Allocators Jemalloc NoCuda Linkage ENVIRONMENT ${places})
+cuaudit_unittest_classes(test_runtimes.py CLASSES Builds Plugins Cupti Runtime9 Runtime10 Runtime11 Runtime12
+  ENVIRONMENT ${places})
+cuaudit_unittest_classes(test_resources.py CLASSES Paths FullDisk Privacy ENVIRONMENT ${places})
