@@ -1,6 +1,6 @@
-cuaudit_stage(binary SOURCES api_names.cpp binary.cpp call_status.cpp debug_info.cpp elf_file.cpp instruction.cpp
-  last_error.cpp launch.cpp origin.cpp place.cpp program.cpp references.cpp resolver.cpp scan.cpp site_builder.cpp
-  status_flow.cpp symbols.cpp tail_calls.cpp unwind.cpp)
+cuaudit_stage(binary SOURCES api_names.cpp binary.cpp call_status.cpp debug_info.cpp elf_file.cpp footprint.cpp
+  instruction.cpp last_error.cpp launch.cpp origin.cpp place.cpp program.cpp references.cpp resolver.cpp scan.cpp
+  site_builder.cpp status_flow.cpp symbols.cpp tail_calls.cpp unwind.cpp)
 
 # Static archives in link order, so that the command needs only glibc and libstdc++.
 foreach(library dw elf capstone z)

@@ -62,6 +62,11 @@ std::string_view Binary::symbol_at(Offset address) {
   return symbol == nullptr ? std::string_view() : split_once(symbol->value, '.').first;
 }
 
+bool Binary::is_in_main(Offset address) {
+  const auto* symbol = symbols().find(address);
+  return symbol != nullptr && (symbol->value == "main" || symbol->value == "main.cold");
+}
+
 Callee Binary::callee_in_slot(Offset slot) {
   const auto found = got_slots().find(slot);
   return found == got_slots().end() ? Callee{} : found->second;

@@ -26,6 +26,9 @@ class Binary final : public Program {
   // Of the function around the address, without a suffix such as .cold or .isra.0. Empty if it has none.
   std::string_view symbol_at(Offset address);
 
+  // False for the parallel regions that OpenMP takes out of main.
+  bool is_in_main(Offset address);
+
   // What a call to this address reaches, seen through the PLT.
   Callee callee_at(Offset target);
 

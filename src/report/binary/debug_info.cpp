@@ -8,6 +8,7 @@ namespace {
 using Entries = std::vector<ExtentMap<Dwarf_Die>::Entry>;
 
 constexpr std::size_t deepest_nest = 256;
+constexpr std::size_t most_scopes = 4U << 20U;  // damaged sibling links can make a tree look endless
 
 template <class Visit>
 void each_child(Dwarf_Die parent, Visit visit) {
@@ -30,7 +31,8 @@ Entries functions_of(Dwarf_Die unit) {
   const bool is_split = dwarf_cu_info(unit.cu, nullptr, nullptr, nullptr, &split, nullptr, nullptr, nullptr) == 0 &&
                         split.addr != nullptr;
   Entries entries;
-  for (std::vector pending{is_split ? split : unit}; !pending.empty();) {
+  std::vector pending{is_split ? split : unit};
+  for (std::size_t visits = 0; !pending.empty() && visits < most_scopes; visits++) {
     const Dwarf_Die parent = pending.back();
     pending.pop_back();
     each_child(parent, [&](Dwarf_Die& child) {

@@ -80,6 +80,7 @@ struct Instruction {
 
   [[nodiscard]] Offset next() const { return address + size; }
   [[nodiscard]] bool transfers() const { return op == Op::call || op == Op::jump || op == Op::branch; }
+  [[nodiscard]] bool sets_up_frame() const { return source.is(Reg::rsp) && destination.is(Reg::rbp); }
   [[nodiscard]] bool is_direct() const { return source.kind == Operand::Kind::immediate; }
   [[nodiscard]] Offset target() const { return static_cast<Offset>(source.value); }
 };

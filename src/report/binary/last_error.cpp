@@ -27,7 +27,7 @@ LastError::LastError(Binary& binary, References& references)
     const auto entry = references.entry_of(calls.back().address);
     calls.pop_back();
     if (!entry || !touching_.insert(*entry).second) continue;
-    checks_by_pointer_ |= has_checks_ && binary.symbol_at(*entry) != "main" && references.escapes(*entry);
+    checks_by_pointer_ |= has_checks_ && !binary.is_in_main(*entry) && references.escapes(*entry);
     std::ranges::copy(references.calls_of_function(*entry), std::back_inserter(calls));
   }
 }
@@ -41,7 +41,7 @@ StatusUse LastError::use_after(const Instruction& call) {
     const Instruction site = calls[i];
     const Outcome outcome = site.op == Op::call ? from(site.next(), 0) : Outcome{.survives = true};
     use = either(use, outcome.use);
-    if (!outcome.survives || binary_.symbol_at(site.address) == "main") continue;
+    if (!outcome.survives || binary_.is_in_main(site.address)) continue;
     const auto entry = references_.entry_of(site.address);
     if (entry && !left.insert(*entry).second) continue;
     if (entry) std::ranges::copy(references_.calls_of_function(*entry), std::back_inserter(calls));

@@ -10,8 +10,8 @@ constexpr std::int64_t word = 8;
 // The address that an instruction computes from a register, if that is its job.
 std::optional<Operand> address_taken(const Instruction& instruction) {
   if (instruction.op == Op::load_address) return instruction.source;
-  const bool sets_up_frame = instruction.destination.is(Reg::rbp);
-  if (instruction.op != Op::move || !instruction.source.is(Reg::rsp) || sets_up_frame) return std::nullopt;
+  if (instruction.op != Op::move || !instruction.source.is(Reg::rsp) || instruction.sets_up_frame())
+    return std::nullopt;
   return Operand{.kind = Operand::Kind::memory, .reg = Reg::rsp};
 }
 
@@ -84,8 +84,7 @@ class Step {
 
   void follow_stack_pointer() {
     if (!effect_.kept || !instruction_.writes.has(Reg::rsp)) {
-      const bool sets_up_frame = instruction_.source.is(Reg::rsp) && instruction_.destination.is(Reg::rbp);
-      if (sets_up_frame) effect_.copy = Place{Kind::frame, Reg::none, place_.at, place_.by_address};
+      if (instruction_.sets_up_frame()) effect_.copy = Place{Kind::frame, Reg::none, place_.at, place_.by_address};
       return;
     }
     std::int64_t& at = effect_.kept->at;

@@ -83,7 +83,7 @@ class Resolution {
       const bool forwards = here.unsure && &level == levels_.data() && calls_through_pointer(*binary, call);
       fate = {here.read || forwards, fate.unsure || here.unsure, here.returned};
       if (fate.read || fate.returned.empty()) break;
-      if (fate.returned.has(Reg::rax) && binary->symbol_at(call) == "main") return StatusUse::read;  // as the exit code
+      if (fate.returned.has(Reg::rax) && binary->is_in_main(call)) return StatusUse::read;  // as the exit code
       if (binary->returns_in_rax(call) == false) fate.returned = {};
       if (fate.returned.empty()) break;
     }

@@ -26,6 +26,7 @@ class Scanner {
     for (const Instruction& call : references_.calls_of_symbols(is_scanned)) {
       attribute(call, std::string(binary_.callee_of(call).name), 0);
     }
+    if (!uses_cuda_) throw std::runtime_error(binary_.file().path().string() + ": no CUDA call found");
     drop_unreachable_copies();
     std::ranges::sort(calls_, {}, [](const ScannedCall& call) {
       return std::tie(call.site.location.file, call.site.location.line, call.return_offset);
@@ -41,7 +42,9 @@ class Scanner {
     const auto outer =
         std::ranges::find_if(frames, [](const Frame& frame) { return origin_of_function(frame) != Origin::wrapper; });
     if (outer != frames.end()) {
-      if (origin_of_function(*outer) == Origin::user) record(call, api, std::move(frames));
+      const Origin origin = origin_of_function(*outer);
+      uses_cuda_ |= origin == Origin::user || origin == Origin::toolkit;
+      if (origin == Origin::user) record(call, api, std::move(frames));
     } else if (const auto entry = references_.entry_of(call.address); entry && depth < deepest_wrapper) {
       const std::string wrapper = bare_name(frames.back().function);
       const bool renames = wrapper.starts_with("cuda") && wrapper != plain_api_name(api);
@@ -117,6 +120,7 @@ class Scanner {
   Binary& binary_;
   References references_;
   LastError last_error_;
+  bool uses_cuda_ = false;  // if only through Thrust and the like
   std::set<Offset> visited_;
   std::vector<ScannedCall> calls_;
 };
@@ -140,9 +144,7 @@ std::vector<ScannedCall> scan_binary(const std::filesystem::path& path) {
                              ": its static CUDA runtime is stripped, so calls cannot be identified; scan it before "
                              "stripping, or link with -cudart shared");
   }
-  std::vector<ScannedCall> calls = Scanner(binary).run();
-  if (calls.empty()) throw std::runtime_error(path.string() + ": no CUDA call found in its own code");
-  return calls;
+  return Scanner(binary).run();
 }
 
 }  // namespace cuaudit::report

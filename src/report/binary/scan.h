@@ -18,6 +18,7 @@ struct ScannedCall {
 };
 
 // Throws std::runtime_error for a file that is not x86-64 ELF, or in which no CUDA call can be identified.
+// A line that the compiler copied, or that ends in a tail call, comes once for each return address.
 std::vector<ScannedCall> scan_binary(const std::filesystem::path& path);
 
 }  // namespace cuaudit::report

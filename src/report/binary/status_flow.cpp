@@ -5,6 +5,7 @@
 #include <set>
 
 #include "report/binary/api_names.h"
+#include "report/binary/footprint.h"
 #include "report/binary/place.h"
 
 namespace cuaudit::report {
@@ -18,7 +19,6 @@ constexpr std::int64_t stack_argument_bytes = 64;
 
 constexpr std::array argument_order{Reg::rdi, Reg::rsi, Reg::rdx, Reg::rcx, Reg::r8, Reg::r9};
 constexpr RegSet arguments{Reg::rdi, Reg::rsi, Reg::rdx, Reg::rcx, Reg::r8, Reg::r9};
-constexpr RegSet preserved{Reg::rbx, Reg::rbp, Reg::r12, Reg::r13, Reg::r14, Reg::r15};
 constexpr std::array result_registers{Reg::rax, Reg::rdx};
 
 // Each copy of the status is followed by itself, which keeps the number of states linear in the size of the code.
@@ -39,9 +39,15 @@ struct Fact {
   }
 };
 
+// What a walk shares with those that it starts in callees.
+struct Search {
+  Footprints footprints;
+  int steps_left = most_steps;
+};
+
 class Walk {
  public:
-  Walk(Program& program, int& steps, int depth) : program_(program), steps_(steps), depth_(depth) {}
+  Walk(Program& program, Search& search, int depth) : program_(program), search_(search), depth_(depth) {}
 
   void add(const Fact& fact) {
     if (seen_.insert(fact).second) pending_.push_back(fact);
@@ -49,7 +55,7 @@ class Walk {
 
   Fate run() {  // NOLINT(misc-no-recursion): bounded by deepest_call
     for (; !pending_.empty() && !fate_.read; pending_.pop_front()) {
-      if (--steps_ < 0) return {.unsure = true};
+      if (--search_.steps_left < 0) return {.unsure = true};
       step(pending_.front());
     }
     return fate_;
@@ -110,11 +116,12 @@ class Walk {
       if (returned.has(reg)) resume({.reg = reg}, {});
     }
     if (fact.place.kind == Kind::member) return;
-    // GCC keeps values in scratch registers across calls to functions that it knows to leave them alone.
-    const RegSet spared = spared_by(callee, depth_);
+    const Footprint footprint = search_.footprints.of(callee);
     RegSet prepared = fact.prepared;
-    prepared.keep(spared);
-    if (fact.place.kind != Kind::reg || spared.has(fact.place.reg)) resume(fact.place, prepared);
+    prepared.remove(footprint.has_frame ? footprint.reads : RegSet());
+    prepared.remove(footprint.writes);
+    // An argument that the callee took is spent, even if its register still holds it.
+    if (!footprint.writes.has(fact.place.reg) && !footprint.reads.has(fact.place.reg)) resume(fact.place, prepared);
   }
 
   // Hands the place to the callee, and gives the registers in which the status comes back.
@@ -133,7 +140,7 @@ class Walk {
       return {};
     }
     if (place.kind == Kind::stack && !tail) place.at += sizeof(Offset);
-    Walk inner(program_, steps_, depth_ + 1);
+    Walk inner(program_, search_, depth_ + 1);
     inner.add({*callee.body, place, fact.prepared});
     const Fate fate = inner.run();
     // A variadic logger saves its arguments where only va_arg finds them.
@@ -151,39 +158,19 @@ class Walk {
     return first_use != listing.end() && first_use->op == Op::compute && first_use->source.is(Reg::rax);
   }
 
-  RegSet spared_by(const Callee& callee, int depth) {  // NOLINT(misc-no-recursion)
-    if (!callee.body || depth == deepest_call || is_api(callee.name)) return preserved;
-    const auto [known, fresh] = spared_.try_emplace(*callee.body, preserved);
-    if (!fresh) return known->second;
-    const auto& listing = program_.listing(*callee.body);
-    if (listing.empty()) return preserved;
-    RegSet spared = arguments;
-    spared.add({Reg::rax, Reg::r10, Reg::r11});
-    for (const Instruction& instruction : listing) {
-      spared.remove(instruction.reads);
-      spared.remove(instruction.writes);
-      if (program_.is_call_or_tail_call(instruction))
-        spared.keep(spared_by(program_.callee_of(instruction), depth + 1));
-      if (spared.empty()) break;
-    }
-    known->second.add(spared);
-    return known->second;
-  }
-
   Program& program_;
-  int& steps_;
+  Search& search_;
   int depth_;
   Fate fate_;
   std::set<Fact> seen_;
   std::deque<Fact> pending_;
-  std::map<Offset, RegSet> spared_;
 };
 
 }  // namespace
 
 Fate follow_status(Program& program, Offset start, RegSet holders) {
-  int steps = most_steps;
-  Walk walk(program, steps, 0);
+  Search search{Footprints(program)};
+  Walk walk(program, search, 0);
   for (const Reg reg : result_registers) {
     if (holders.has(reg)) walk.add({start, {.reg = reg}});
   }
