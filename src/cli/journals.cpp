@@ -1,0 +1,54 @@
+#include "cli/journals.h"
+
+#include "cli/output_file.h"
+#include "journal/handshake.h"
+#include "journal/log_file.h"
+#include "journal/reader.h"
+#include "report/assemble.h"
+#include "report/progress.h"
+#include "report/symbols.h"
+
+namespace cuaudit::cli {
+
+Journals::Journals(const Paths& files) {
+  report::Progress progress("reading journals", files.size());
+  for (const auto& file : files) {
+    try {
+      ledgers_.push_back(journal::read_journal(file));
+      files_.push_back(file);
+    } catch (const std::runtime_error& error) {
+      unread_.push_back({std::string("a journal could not be read: ") + error.what()});
+    }
+    progress.advance();
+  }
+}
+
+void Journals::mark_running_writers() {
+  for (std::size_t i = 0; i < ledgers_.size(); i++) {
+    Ledger& ledger = ledgers_[i];
+    if (ledger.exited || !journal::writer_is_alive(files_[i])) continue;
+    ledger.open_calls.clear();
+    ledger.process.gaps.emplace_back("a process was still running, so its later calls are not in this report");
+  }
+}
+
+void Journals::resolve(const Options& options) {
+  using report::Extent;
+  const Extent shown = report::is_itemised(options) ? Extent::itemised : Extent::findings;
+  report::resolve_sites(ledgers_, options.log.empty() ? shown : Extent::all);
+}
+
+bool Journals::write_log(const Options& options, int pid) const {
+  return options.log.empty() || OutputFile{"log", options.log}.write(pid, [this](std::ostream& out) {
+    journal::write_log_header(out);
+    for (std::size_t i = 0; i < ledgers_.size(); i++) journal::write_log_process(out, files_[i], ledgers_[i]);
+  });
+}
+
+report::Report Journals::into_report(const Options& options) && {
+  report::Report report = report::assemble(std::move(ledgers_), options);
+  report.notices.insert(report.notices.end(), unread_.begin(), unread_.end());
+  return report;
+}
+
+}  // namespace cuaudit::cli

@@ -1,0 +1,111 @@
+// `cuaudit watch JOURNAL`: waits for the end of a process under a bare preload, and reports on it and its forks.
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <thread>
+#include <utility>
+
+#include "cli/commands.h"
+#include "cli/journals.h"
+#include "cli/messages.h"
+#include "cli/publish.h"
+#include "journal/handshake.h"
+#include "journal/log_file.h"
+#include "journal/reader.h"
+#include "report/assemble.h"
+
+namespace cuaudit::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::chrono::milliseconds patience{50};
+
+class Reporter {
+ public:
+  explicit Reporter(const fs::path& journal)
+      : journal_(fs::absolute(journal)), options_(options_from_environment(environ).options) {
+    if (!options_.fail_on) options_.fail_on = FailOn::never;
+    try {
+      known_ = report::load_known(options_);
+    } catch (const std::invalid_argument& error) {
+      complain(error.what());
+    }
+  }
+
+  [[nodiscard]] bool others_are_writing() const {
+    const Paths files = journals();
+    return std::any_of(files.begin(), files.end(),
+                       [&](const fs::path& file) { return file != journal_ && journal::writer_is_alive(file); });
+  }
+
+  // Returns the status that the process is to exit with.
+  int report() {
+    int status = trouble_status;
+    try {
+      status = report_news();
+    } catch (const std::exception& error) {
+      complain(std::string("cannot report: ") + error.what());
+    }
+    return options_.fail_on == FailOn::never ? 0 : status;
+  }
+
+  // Removes only what the library wrote.
+  void clean_up() const {
+    std::error_code ignored;
+    for (const fs::path& file : journals()) {
+      journal::remove_events(file);
+      if (options_.out.empty()) fs::remove(file, ignored);
+    }
+    fs::remove(journal_.parent_path(), ignored);
+  }
+
+ private:
+  [[nodiscard]] Paths journals() const {
+    return fs::exists(journal_.parent_path()) ? journal::journals_in(journal_.parent_path()) : Paths{};
+  }
+
+  int report_news() {
+    const int pid = journal::read_journal(journal_).process.pid;
+    Journals found(journals());
+    found.mark_running_writers();
+    found.resolve(options_);
+    const report::Report report = Journals(found).into_report(options_);
+    const std::pair extent{report.totals.calls, report.entries.size()};
+    if (std::exchange(reported_, extent) == extent) return 0;
+    const bool whole = found.write_log(options_, pid) && found.all_read();
+    const int status = publish(report, options_, known_, pid);
+    return whole ? status : trouble_status;
+  }
+
+  fs::path journal_;
+  Options options_;
+  report::Known known_;
+  std::pair<std::uint64_t, std::size_t> reported_;  // calls and findings
+};
+
+}  // namespace
+
+int watch_command(const fs::path& journal) {
+  // Batch systems signal every process of a job. This one ends soon after the program does.
+  for (const int signal : {SIGPIPE, SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2, SIGXFSZ}) std::signal(signal, SIG_IGN);
+  journal::Handshake handshake(journal);
+  handshake.announce_reporter();
+  Reporter reporter(journal);
+  bool asked = false;
+  while (!asked && journal::writer_is_alive(journal)) asked = handshake.await_request(patience);
+
+  const bool outlived = reporter.others_are_writing();
+  const int status = reporter.report();
+  if (!outlived) reporter.clean_up();
+  if (asked) handshake.answer(status);
+  if (outlived) {
+    while (reporter.others_are_writing()) std::this_thread::sleep_for(patience);
+    reporter.report();
+    reporter.clean_up();
+  }
+  return 0;
+}
+
+}  // namespace cuaudit::cli

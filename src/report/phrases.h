@@ -1,0 +1,41 @@
+// The wording that several formats share. The results hold the user's text as it is, unescaped.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "report/faults.h"
+#include "report/report.h"
+
+namespace cuaudit::report {
+
+// "1 copy", "2 copies". The plural is the singular with an s unless it is given.
+std::string counted(std::uint64_t count, std::string_view one, std::string_view many = {});
+
+// "main.cu:41", or "app+0x1a2b" without debug information.
+std::string brief_place(const std::optional<Frame>& place);
+
+// "src/main.cu:41 in run()".
+std::string full_place(const Frame& place);
+
+// The message, marked if it stems from --inject.
+std::string headline(const Entry& entry);
+
+std::string describe(const Remark& remark);
+std::string describe(const PlacedStep& step);
+std::string describe(const History& history);
+std::string describe(const CopyCounts& counts);
+std::string describe(const Notice& notice, const Report& report);
+std::string describe(const ProcessInfo& process);
+
+// "buffer of 4.0 MiB".
+std::string buffer_title(const History& history);
+
+// The lines under a fault's source line: details, callers, repeats, and at most `limit` consequences.
+std::vector<std::string> story_of(const Fault& fault, const Report& report, std::size_t limit = SIZE_MAX);
+
+// The last line of the text report, without its "cuaudit: ".
+std::string summary_of(const Report& report);
+
+}  // namespace cuaudit::report

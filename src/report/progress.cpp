@@ -1,0 +1,22 @@
+#include "report/progress.h"
+
+#include <unistd.h>
+
+#include <iostream>
+
+namespace cuaudit::report {
+
+Progress::~Progress() {
+  if (shown_) std::cerr << "\r\x1b[K";
+}
+
+void Progress::advance() {
+  done_++;
+  if (Clock::now() < next_update_) return;
+  next_update_ = Clock::now() + std::chrono::milliseconds(100);
+  if (isatty(STDERR_FILENO) == 0) return;
+  std::cerr << "\rcuaudit: " << task_ << ", " << done_ << " of " << total_;
+  shown_ = true;
+}
+
+}  // namespace cuaudit::report

@@ -1,0 +1,30 @@
+// A counter on the terminal for work that turns out to be long.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <string_view>
+
+namespace cuaudit::report {
+
+// Silent unless standard error is a terminal and a second has passed. It erases itself.
+class Progress {
+ public:
+  Progress(std::string_view task, std::size_t total) : task_(task), total_(total) {}
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  void advance();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  std::string_view task_;
+  std::size_t total_;
+  std::size_t done_ = 0;
+  Clock::time_point next_update_ = Clock::now() + std::chrono::seconds(1);
+  bool shown_ = false;
+};
+
+}  // namespace cuaudit::report

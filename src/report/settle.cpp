@@ -1,0 +1,187 @@
+#include "report/settle.h"
+
+#include <algorithm>
+#include <map>
+
+#include "report/forest.h"
+#include "report/phrases.h"
+#include "report/places.h"
+#include "report/status_use.h"
+
+namespace cuaudit::report {
+namespace {
+
+// A finding that stands, while its level and cause are worked out.
+struct Node {
+  const Finding* finding = nullptr;
+  std::optional<std::size_t> cause;
+  std::optional<StatusUse> use;  // set if the level depends on it
+  Rule rule{};
+  Level level{};
+  bool injected = false;
+  bool was_used = false;                // a consequence used what this call should have produced
+  bool led_to_harm = false;             // an error or warning follows from it
+  std::optional<std::size_t> heir;      // the consequence that is the root if this ends as a note
+  std::optional<std::size_t> replaces;  // the note whose place it took
+
+  [[nodiscard]] bool uses_cause() const { return finding->uses_cause && cause; }
+};
+
+bool stands(const Ledger& ledger, const Finding& finding) {
+  if (finding.count == 0 || (finding.provisional && !ledger.exited)) return false;
+  if (finding.rule == Rule::kernel_fault || !site_of(ledger, finding.site).in_library) return true;
+  return !finding.failure && finding.level == Level::error;
+}
+
+Parents raised_causes(const std::vector<Finding>& findings) {
+  std::map<FindingId, std::size_t> index_of;
+  for (std::size_t i = 0; i < findings.size(); i++) index_of.emplace(findings[i].id, i);
+  index_of.erase(FindingId::none);
+  Parents parents(findings.size());
+  for (std::size_t i = 0; i < findings.size(); i++) {
+    if (const auto cause = index_of.find(findings[i].cause); cause != index_of.end()) parents[i] = cause->second;
+  }
+  break_cycles(parents);
+  return parents;
+}
+
+std::vector<Node> standing_nodes(const Ledger& ledger) {
+  std::vector<Node> nodes;
+  Parents node_of(ledger.findings.size());  // of a dropped finding: the node of its nearest cause that stands
+  for (std::size_t i = 0; i < ledger.findings.size(); i++) {
+    const Finding& finding = ledger.findings[i];
+    if (!stands(ledger, finding)) continue;
+    node_of[i] = nodes.size();
+    Node& node = nodes.emplace_back(Node{.finding = &finding, .rule = finding.rule, .level = finding.level});
+    if (finding.failure && finding.rule != Rule::kernel_fault) node.use = status_use(ledger, finding);
+  }
+  const Parents parents = raised_causes(ledger.findings);
+  std::vector<bool> injected(parents.size());
+  for (const std::size_t i : parents_first(parents)) {
+    injected[i] = ledger.findings[i].injected || (parents[i] && injected[*parents[i]]);
+    const auto cause = parents[i] ? node_of[*parents[i]] : std::nullopt;
+    if (node_of[i]) {
+      nodes[*node_of[i]].cause = cause;
+      nodes[*node_of[i]].injected = injected[i];
+    } else {
+      node_of[i] = cause;
+    }
+  }
+  return nodes;
+}
+
+// The level that a failure has as a root. Its consequences are settled already.
+void settle_failure(Node& node) {
+  const bool minor = node.finding->failure->minor;
+  const bool read = node.use == StatusUse::read;
+  if (node.use != StatusUse::ignored) node.level = std::min(node.level, Level::warning);
+  if (node.uses_cause()) return;
+  if (read && (!node.was_used || (minor && node.heir))) {
+    node.rule = Rule::handled_error;
+    node.level = Level::note;
+  } else if (minor && !node.was_used && !node.led_to_harm) {
+    node.level = Level::note;
+  }
+}
+
+void settle_levels(std::vector<Node>& nodes) {
+  const std::vector<std::size_t> order = parents_first(causes_of(nodes));
+  for (auto at = order.rbegin(); at != order.rend(); ++at) {
+    Node& node = nodes[*at];
+    if (node.use) settle_failure(node);
+    if (!node.cause) continue;
+    Node& cause = nodes[*node.cause];
+    cause.was_used |= node.finding->uses_cause;
+    cause.led_to_harm |= node.led_to_harm || node.level != Level::note;
+    // Siblings come last to first, so the earliest ignored failure is the one that stays.
+    if (node.use == StatusUse::ignored && node.level != Level::note) cause.heir = *at;
+  }
+}
+
+// Leaves no note as a cause.
+void pass_over_notes(std::vector<Node>& nodes) {
+  Parents top_note(nodes.size());  // set where every cause above is a note
+  for (const std::size_t i : parents_first(causes_of(nodes))) {
+    Node& node = nodes[i];
+    if (!node.was_used) node.heir.reset();
+    if (!node.cause || nodes[*node.cause].level != Level::note) continue;
+    const std::size_t note = *node.cause;
+    node.cause = nodes[note].cause;
+    if (!node.cause) top_note[i] = top_note[note].value_or(note);
+  }
+  for (std::size_t i = 0; i < nodes.size(); i++) {
+    if (!top_note[i] || nodes[i].level == Level::note) continue;
+    auto& heir = nodes[*top_note[i]].heir;
+    if (!heir) heir = i;
+    if (heir == i) {
+      nodes[i].replaces = top_note[i];
+    } else {
+      nodes[i].cause = heir;
+    }
+  }
+}
+
+void cap_at_roots(std::vector<Node>& nodes) {
+  std::vector<Level> root_level(nodes.size());
+  for (const std::size_t i : parents_first(causes_of(nodes))) {
+    Node& node = nodes[i];
+    root_level[i] = node.cause ? root_level[*node.cause] : node.level;
+    if (node.use && node.uses_cause()) node.level = std::min(node.finding->level, root_level[i]);
+  }
+}
+
+void name_kernel(Entry& entry, const std::string& kernel) {
+  constexpr std::string_view unnamed = "a kernel";
+  if (kernel.empty()) return;
+  entry.kernel = kernel;
+  if (const auto at = entry.message.find(unnamed); at != std::string::npos) {
+    entry.message.replace(at, unnamed.size(), "kernel `" + kernel + "`");
+  }
+}
+
+Entry entry_for(const Ledger& ledger, const Node& node) {
+  const Finding& finding = *node.finding;
+  const Site& site = site_of(ledger, finding.site);
+  Entry entry{.rule = node.rule,
+              .level = node.level,
+              .message = finding.message,
+              .location = place_of(site),
+              .callers = site.callers,
+              .source = site.source,
+              .help = finding.help,
+              .kernel = finding.kernel,
+              .cause = node.cause,
+              .injected = node.injected,
+              .count = finding.count};
+  if (finding.kernel.empty()) name_kernel(entry, site_of(ledger, finding.stub).kernel);
+  for (const Detail& detail : finding.details) entry.details.push_back({detail.text, place_of(ledger, detail.site)});
+  if (finding.failure) {
+    entry.api = finding.failure->api;
+    entry.status = finding.failure->status;
+  }
+  if (node.use) entry.details.push_back(describe_status_use(ledger, finding, node.was_used));
+  if (const auto story = ledger.buffers.find(finding.buffer); story != ledger.buffers.end()) {
+    entry.history = history_of(ledger, story->second);
+  }
+  return entry;
+}
+
+}  // namespace
+
+std::vector<Entry> settle(const Ledger& ledger) {
+  std::vector<Node> nodes = standing_nodes(ledger);
+  settle_levels(nodes);
+  pass_over_notes(nodes);
+  cap_at_roots(nodes);
+  std::vector<Entry> entries;
+  entries.reserve(nodes.size());
+  for (const Node& node : nodes) entries.push_back(entry_for(ledger, node));
+  for (std::size_t i = 0; i < nodes.size(); i++) {
+    if (!nodes[i].replaces) continue;
+    const Entry& note = entries[*nodes[i].replaces];
+    entries[i].details.push_back({"earlier at " + brief_place(note.location) + ", " + note.message});
+  }
+  return entries;
+}
+
+}  // namespace cuaudit::report

@@ -1,0 +1,14 @@
+// Any bytes are either a baseline or a clear refusal.
+#include <stdexcept>
+
+#include "report/baseline.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  try {
+    const cuaudit::report::Baseline baseline({reinterpret_cast<const char*>(data), size});
+    if (baseline.accepts({})) __builtin_trap();  // an entry with no fingerprint
+  } catch (const std::invalid_argument&) {
+    return 0;
+  }
+  return 0;
+}

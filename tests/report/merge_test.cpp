@@ -1,0 +1,113 @@
+// Merging across stacks and processes, and fingerprints across builds.
+#include <gmock/gmock.h>
+#include <rapidcheck.h>
+
+#include <set>
+
+#include "report/faults.h"
+#include "report/identity.h"
+#include "report/ledgers.h"
+#include "report/phrases.h"
+
+namespace cuaudit::report {
+namespace {
+
+using testing::ElementsAre;
+
+Scene fault_at(int line, const std::string& source, const std::string& folder = "/old") {
+  Scene scene;
+  Site& site = scene.site(scene.raise(Rule::short_copy));
+  site.location = {folder + "/app", static_cast<std::uint64_t>(line) * 16, "run()", folder + "/main.cu", line};
+  site.source = source;
+  return scene;
+}
+
+std::string fingerprint_of(const Scene& scene) { return scene.report().entries.at(0).fingerprint; }
+
+TEST(MessageKind, LeavesOutQuantitiesAndKeepsNames) {
+  EXPECT_EQ(message_kind("copies 400 B to 0x7f00ab, 12 times"), message_kind("copies 4.0 MiB to 0x10, 3 times"));
+  EXPECT_NE(message_kind("cudaMemcpy2D failed"), message_kind("cudaMemcpy3D failed"));
+  EXPECT_NE(message_kind("kernel `k<32>` never ran"), message_kind("kernel `k<64>` never ran"));
+}
+
+TEST(Merge, OnePlaceReachedByTwoStacksIsOneFindingAtItsGravest) {
+  Scene scene;
+  scene.at(scene.fail(Rule::unchecked_error, StatusUse::unknown)).count = 2;
+  scene.site(scene.fail(Rule::unchecked_error, StatusUse::ignored, FindingId{1})).location.line = 10;
+  EXPECT_THAT(outline(scene.report()), ElementsAre("error unchecked-error@10"));
+  EXPECT_EQ(scene.report().entries.at(0).count, 3);
+}
+
+TEST(Merge, ARootIsNotHiddenUnderAnotherFault) {
+  Scene scene;
+  scene.raise(Rule::noop_copy, scene.raise(Rule::out_of_bounds));
+  scene.site(scene.raise(Rule::noop_copy)).location.line = 20;
+  EXPECT_THAT(outline(scene.report()), ElementsAre("error out-of-bounds@10", "error noop-copy@20"));
+}
+
+TEST(Merge, ListsRanksAndProcesses) {
+  std::vector<Ledger> ledgers;
+  for (const int rank : {7, 2, 0, -1, 1}) ledgers.emplace_back(fault_at(5, "").ledger).process.rank = rank;
+  const Report report = assemble(ledgers, {});
+  ASSERT_EQ(report.entries.size(), 1);
+  EXPECT_THAT(story_of(faults_in(report).at(0), report), ElementsAre("seen 5 times in ranks 0-2, 7, app[7]"));
+}
+
+Ledger random_ledger() {
+  const auto below = [](int limit) { return *rc::gen::resize(100, rc::gen::inRange(0, limit)); };
+  Scene scene;
+  const int size = below(12);
+  for (int i = 0; i < size; i++) {
+    const auto id = scene.fail(static_cast<Rule>(below(9)), static_cast<StatusUse>(below(3)),
+                               static_cast<FindingId>(below(size + 1)));
+    Finding& finding = scene.at(id);
+    finding.failure->minor = below(2) == 0;
+    finding.uses_cause = below(2) == 0;
+    finding.count = below(5) == 0 ? 0 : 1;
+    if (below(3) == 0) finding.failure.reset();
+    scene.site(id).location.line = below(4);
+  }
+  return scene.ledger;
+}
+
+TEST(Merge, AnyRunGivesAForestOfNonNotesThatLosesNothing) {
+  EXPECT_TRUE(rc::check([] {
+    const std::vector<Ledger> ledgers{random_ledger(), random_ledger(), random_ledger()};
+    std::uint64_t occurrences = 0;
+    for (const Ledger& ledger : ledgers) {
+      for (const Finding& finding : ledger.findings) occurrences += finding.count;
+    }
+    const Report report = assemble(ledgers, {});
+    std::set<std::string> fingerprints;
+    for (const Entry& entry : report.entries) {
+      occurrences -= entry.count;
+      RC_ASSERT(fingerprints.insert(entry.fingerprint).second);
+      std::size_t depth = 0;
+      for (auto cause = entry.cause; cause; cause = report.entries.at(*cause).cause) {
+        RC_ASSERT(report.entries.at(*cause).level != Level::note);
+        depth++;
+        RC_ASSERT(depth < report.entries.size());
+      }
+    }
+    RC_ASSERT(occurrences == 0U);
+  }));
+}
+
+TEST(Fingerprint, SurvivesMovedLinesAnotherCheckoutAndReformatting) {
+  EXPECT_EQ(fingerprint_of(fault_at(5, "copy(a, n);")), fingerprint_of(fault_at(90, "\tcopy(a,n);  // why\r", "/new")));
+}
+
+TEST(Fingerprint, DiffersForTwoFaultsInOneFunction) {
+  EXPECT_NE(fingerprint_of(fault_at(5, "copy(a, n);")), fingerprint_of(fault_at(5, "copy(b, n);")));
+}
+
+TEST(Fingerprint, ASecondIdenticalLineIsNew) {
+  const Scene before = fault_at(5, "copy(a, n);");
+  const Report after = assemble({fault_at(9, "copy(a, n);").ledger, before.ledger}, {});
+  ASSERT_EQ(after.entries.size(), 2);
+  EXPECT_NE(after.entries[0].fingerprint, fingerprint_of(before));
+  EXPECT_EQ(after.entries[1].fingerprint, fingerprint_of(before));
+}
+
+}  // namespace
+}  // namespace cuaudit::report
