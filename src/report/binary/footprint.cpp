@@ -9,6 +9,11 @@ constexpr int deepest_call = 8;
 constexpr RegSet scratch{Reg::rax, Reg::rdi, Reg::rsi, Reg::rdx, Reg::rcx, Reg::r8, Reg::r9, Reg::r10, Reg::r11};
 constexpr Footprint opaque{.writes = scratch};
 
+bool spills_first_argument(const Instruction& instruction) {
+  const Operand& slot = instruction.destination;
+  return instruction.source.is(Reg::rdi) && slot.is_memory() && (slot.reg == Reg::rbp || slot.reg == Reg::rsp);
+}
+
 }  // namespace
 
 Footprint Footprints::of(const Callee& callee, int depth) {  // NOLINT(misc-no-recursion): bounded by deepest_call
@@ -20,7 +25,7 @@ Footprint Footprints::of(const Callee& callee, int depth) {  // NOLINT(misc-no-r
     const Footprint part = program_.is_call_or_tail_call(instruction)
                                ? of(program_.callee_of(instruction), depth + 1)
                                : Footprint{instruction.reads, instruction.writes};
-    total.has_frame |= instruction.sets_up_frame();
+    total.spills |= spills_first_argument(instruction);
     total.reads.add(part.reads);
     total.writes.add(part.writes);
     total.reads.keep(scratch);

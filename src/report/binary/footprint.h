@@ -8,7 +8,7 @@ namespace cuaudit::report {
 struct Footprint {
   RegSet reads;
   RegSet writes;
-  bool has_frame = false;  // in a function that calls nothing, the sign of unoptimised code
+  bool spills = false;  // stores its first argument on the stack: with no call to make, only unoptimised code does
 };
 
 class Footprints {

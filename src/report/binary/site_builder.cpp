@@ -31,6 +31,9 @@ std::vector<Frame> frames_at(Binary& binary, Offset return_address) {
   const Offset call = return_address - 1;
   std::vector<SourceScope> scopes = binary.debug_info().scopes_at(call);
   if (scopes.empty()) scopes.emplace_back();
+  // A line table alone does not show what was inlined, so a line in CUDA's headers may stand for the user's.
+  if (scopes.back().symbol.empty() && origin_of_function({.file = scopes.back().file}) != Origin::user)
+    scopes.back() = {};
   // DWARF gives a static function only its bare name.
   if (!scopes.back().symbol.starts_with("_Z")) {
     if (const auto symbol = binary.symbol_at(call); !symbol.empty()) scopes.back().symbol = symbol;

@@ -118,7 +118,7 @@ class Walk {
     if (fact.place.kind == Kind::member) return;
     const Footprint footprint = search_.footprints.of(callee);
     RegSet prepared = fact.prepared;
-    prepared.remove(footprint.has_frame ? footprint.reads : RegSet());
+    prepared.remove(footprint.spills ? footprint.reads : RegSet());
     prepared.remove(footprint.writes);
     // An argument that the callee took is spent, even if its register still holds it.
     if (!footprint.writes.has(fact.place.reg) && !footprint.reads.has(fact.place.reg)) resume(fact.place, prepared);
