@@ -6,7 +6,7 @@ find_library(PUGIXML_ARCHIVE libpugixml.a REQUIRED)
 
 cuaudit_stage(report USES binary SOURCES
   assemble.cpp baseline.cpp faults.cpp forest.cpp identity.cpp known.cpp merge.cpp phrases.cpp places.cpp printable.cpp
-  progress.cpp scanned.cpp settle.cpp status_use.cpp suppressions.cpp symbols.cpp
+  progress.cpp scanned.cpp settle.cpp status_use.cpp story.cpp summary.cpp suppressions.cpp symbols.cpp
   formats/html.cpp formats/html_charts.cpp formats/json.cpp formats/junit.cpp formats/markup.cpp formats/sarif.cpp
   formats/text.cpp)
 target_include_directories(cuaudit_report SYSTEM PRIVATE ${PUGIXML_INCLUDE_DIR})

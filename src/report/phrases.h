@@ -1,11 +1,8 @@
-// The wording that several formats share. The results hold the user's text as it is, unescaped.
+// Places, counts and histories in words, for every format. The user's text is left unescaped.
 #pragma once
 
-#include <span>
 #include <string>
-#include <vector>
 
-#include "report/faults.h"
 #include "report/report.h"
 
 namespace cuaudit::report {
@@ -26,16 +23,9 @@ std::string describe(const Remark& remark);
 std::string describe(const PlacedStep& step);
 std::string describe(const History& history);
 std::string describe(const CopyCounts& counts);
-std::string describe(const Notice& notice, const Report& report);
 std::string describe(const ProcessInfo& process);
 
 // "buffer of 4.0 MiB".
 std::string buffer_title(const History& history);
-
-// The lines under a fault's source line: details, callers, repeats, and at most `limit` consequences.
-std::vector<std::string> story_of(const Fault& fault, const Report& report, std::size_t limit = SIZE_MAX);
-
-// The last line of the text report, without its "cuaudit: ".
-std::string summary_of(const Report& report);
 
 }  // namespace cuaudit::report

@@ -5,8 +5,8 @@
 
 #include "report/faults.h"
 #include "report/formats/formats.h"
-#include "report/phrases.h"
 #include "report/sample.h"
+#include "report/summary.h"
 
 namespace cuaudit::report {
 namespace {

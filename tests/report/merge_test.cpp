@@ -7,7 +7,7 @@
 #include "report/faults.h"
 #include "report/identity.h"
 #include "report/ledgers.h"
-#include "report/phrases.h"
+#include "report/story.h"
 
 namespace cuaudit::report {
 namespace {

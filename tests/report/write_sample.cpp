@@ -14,7 +14,7 @@ int main(int argc, char** argv) {
   scene.raise(cuaudit::Rule::short_copy);
   Report report = scene.report(options);
   accept_known(report, {parse_suppressions("short-copy:main.cu\nleak:nowhere")});
-  for (const auto& [name, render] : {std::pair{"report.json", to_json},
+  for (const auto& [name, render] : {std::pair{"report.json", &to_json},
                                      {"report.sarif", to_sarif},
                                      {"report.xml", to_junit},
                                      {"report.html", to_html}}) {

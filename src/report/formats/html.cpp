@@ -2,6 +2,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <span>
 
 #include "model/text.h"
 #include "report/formats/formats.h"
@@ -9,6 +10,8 @@
 #include "report/formats/html_style.h"
 #include "report/formats/markup.h"
 #include "report/phrases.h"
+#include "report/story.h"
+#include "report/summary.h"
 
 namespace cuaudit::report {
 namespace {
@@ -75,7 +78,8 @@ void add_copies(pugi::xml_node body, std::vector<CopySite> sites) {
   if (sites.empty()) return;
   std::stable_sort(sites.begin(), sites.end(),
                    [](const auto& a, const auto& b) { return a.counts.bytes > b.counts.bytes; });
-  const auto table = add_element(add_section(body, "copies", "Bytes moved by call site"), "table");
+  const auto section = add_section(body, "copies", "Bytes moved by call site");
+  const auto table = add_element(add_element(section, "table"), "tbody");
   const auto head = add_element(table, "tr");
   for (const char* title : {"Call site", "Direction", "Bytes", "", "Verdict"}) add_element(head, "th", {}, title);
   for (const CopySite& site : sites) add_copy_row(table, site, sites.front().counts.bytes);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 #include "model/text.h"
 #include "report/formats/markup.h"

@@ -4,7 +4,7 @@
 #include "model/status.h"
 #include "report/formats/formats.h"
 #include "report/formats/json_values.h"
-#include "report/phrases.h"
+#include "report/summary.h"
 
 namespace cuaudit::report {
 namespace {

@@ -6,6 +6,8 @@
 #include "report/formats/formats.h"
 #include "report/formats/markup.h"
 #include "report/phrases.h"
+#include "report/story.h"
+#include "report/summary.h"
 
 namespace cuaudit::report {
 namespace {

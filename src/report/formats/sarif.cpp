@@ -7,6 +7,7 @@
 #include "report/formats/json_values.h"
 #include "report/phrases.h"
 #include "report/printable.h"
+#include "report/story.h"
 
 namespace cuaudit::report {
 namespace {
@@ -23,12 +24,12 @@ std::string percent_encoded(std::string_view path) {
   return uri;
 }
 
-// SARIF reads [text](target) as a link.
+// SARIF reads [text](target) as a link and {0} as a placeholder.
 Json message(std::string_view text) {
   std::string escaped;
   for (std::size_t i = 0; i < text.size(); i++) {
     if (text.substr(i).starts_with("](")) escaped += '\\';
-    escaped += text[i];
+    escaped.append(text[i] == '{' || text[i] == '}' ? 2 : 1, text[i]);
   }
   return {{"text", escaped}};
 }

@@ -4,10 +4,13 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <span>
 
 #include "report/formats/formats.h"
 #include "report/phrases.h"
 #include "report/printable.h"
+#include "report/story.h"
+#include "report/summary.h"
 
 namespace cuaudit::report {
 namespace {
