@@ -47,7 +47,6 @@ Trace trace_plugin(const std::filesystem::path& plugin) {
   return current();
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 #define TRACED(name) \
   extern "C" int name() { return take_stack(#name, __builtin_return_address(0)); }
 #define SILENT(name) \
@@ -70,6 +69,5 @@ SILENT(__cudaRegisterFatBinary)
 SILENT(__cudaRegisterFatBinaryEnd)
 SILENT(__cudaRegisterFunction)
 SILENT(__cudaUnregisterFatBinary)
-// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 }  // namespace cuaudit::report

@@ -2,7 +2,6 @@
 #include "binary/flat_program.h"
 #include "report/binary/status_flow.h"
 
-// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   cuaudit::report::FlatProgram program({data, size});
   cuaudit::report::follow_status(program, 0);

@@ -119,6 +119,7 @@ TEST_F(StaticRuntime, AnUnusableModuleGivesItsOffset) {
 
 TEST_F(StaticRuntime, AWildStackIsUnknown) {
   EXPECT_EQ(resolve(program("static_O0"), {}).status, StatusUse::unknown);
+  EXPECT_EQ(resolve(program("static_O0"), {{0, user.return_offset + 1}}).status, StatusUse::unknown);
   EXPECT_EQ(resolve(program("static_O0"), {{99, 1}}).status, StatusUse::unknown);
   EXPECT_EQ(resolve(program("static_O0"), {{0, 0}, {0, UINT64_MAX}}).status, StatusUse::unknown);
 }
@@ -128,7 +129,7 @@ TEST(DamagedFile, StillGivesItsName) {
   const auto path = program("damaged");
   const auto size = std::filesystem::file_size(trace.modules.front().path);
   trace.modules.front().path = path;
-  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): repeatable on purpose
+  std::mt19937 random(1);  // repeatable on purpose
   for (int round = 0; round < 20; round++) {
     std::filesystem::copy_file(program("plugin_O3"), path, std::filesystem::copy_options::overwrite_existing);
     for (int i = 0; i < 100; i++) {

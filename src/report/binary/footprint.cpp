@@ -16,7 +16,7 @@ bool spills_first_argument(const Instruction& instruction) {
 
 }  // namespace
 
-Footprint Footprints::of(const Callee& callee, int depth) {  // NOLINT(misc-no-recursion): bounded by deepest_call
+Footprint Footprints::of(const Callee& callee, int depth) {
   if (!callee.body || depth == deepest_call || is_api(callee.name)) return opaque;
   const auto [known, fresh] = known_.try_emplace(*callee.body, opaque);
   if (!fresh || program_.listing(*callee.body).empty()) return known->second;

@@ -27,7 +27,7 @@ class RegSet {
   constexpr void keep(RegSet other) { bits_ &= other.bits_; }
   [[nodiscard]] constexpr bool has(Reg reg) const { return (bits_ & bit(reg)) != 0; }
   [[nodiscard]] constexpr bool empty() const { return bits_ == 0; }
-  auto operator<=>(const RegSet&) const = default;
+  auto operator<=>(const RegSet&) const = default;  // NOLINT(modernize-use-nullptr)
 
  private:
   static constexpr unsigned bit(Reg reg) { return reg == Reg::none ? 0 : 1U << raw(reg); }

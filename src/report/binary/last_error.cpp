@@ -53,7 +53,7 @@ StatusUse LastError::use_after(const Instruction& call) {
   return use;
 }
 
-LastError::Outcome LastError::from(Offset start, int depth) {  // NOLINT(misc-no-recursion): bounded by deepest_call
+LastError::Outcome LastError::from(Offset start, int depth) {
   // The entry made here ends a recursion: the outer visit sees all that the inner one would.
   const auto [known, fresh] = known_.try_emplace(start, Outcome{.survives = true});
   if (!fresh) return known->second;
@@ -80,7 +80,7 @@ LastError::Outcome LastError::from(Offset start, int depth) {  // NOLINT(misc-no
   return known->second = outcome;
 }
 
-LastError::Outcome LastError::through(const Instruction& call, int depth) {  // NOLINT(misc-no-recursion)
+LastError::Outcome LastError::through(const Instruction& call, int depth) {
   const Callee callee = binary_.callee_of(call);
   if (const auto read = reads_.find(call.address); read != reads_.end()) {
     return {read->second, callee.name != "cudaGetLastError"};

@@ -21,7 +21,7 @@ std::string kernel_at(Binary& binary, const Instruction& instruction) {
 }
 
 // Empty unless the function is a stub, or the host side of a kernel.
-std::string kernel_behind(Binary& binary, Offset function, int depth) {  // NOLINT(misc-no-recursion): bounded by depth
+std::string kernel_behind(Binary& binary, Offset function, int depth) {
   std::string name = demangle(std::string(binary.symbol_at(function)));
   if (std::string kernel = kernel_of_stub(name); !kernel.empty() || is_api(name)) return kernel;
   for (const Instruction& instruction : binary.listing(function)) {

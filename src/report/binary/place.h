@@ -19,7 +19,7 @@ struct Place {
   std::int64_t at = 0;
   bool by_address = false;  // holds the status's address instead of its value
 
-  auto operator<=>(const Place&) const = default;
+  auto operator<=>(const Place&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 struct Effect {

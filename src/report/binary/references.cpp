@@ -39,7 +39,7 @@ References::References(Binary& binary) : binary_(binary), code_{UINT64_MAX, 0} {
       search_data(section);
     }
   }
-  std::ranges::sort(references_);
+  std::ranges::sort(references_, {}, &Reference::target);
   std::ranges::sort(stored_addresses_);
 }
 
@@ -68,11 +68,14 @@ void References::search_data(const Section& section) {
   }
 }
 
+std::span<const References::Reference> References::references_into(Extent extent) const {
+  const auto first = std::ranges::lower_bound(references_, extent.begin, {}, &Reference::target);
+  return {first, std::ranges::lower_bound(first, references_.end(), extent.end, {}, &Reference::target)};
+}
+
 std::vector<Instruction> References::instructions_naming(Offset target) {
   std::vector<Offset> sites;
-  for (const Reference& reference : std::ranges::equal_range(references_, target, {}, &Reference::target)) {
-    sites.push_back(reference.site);
-  }
+  for (const Reference& reference : references_into({target, target + 1})) sites.push_back(reference.site);
   // A tail call to a neighbour has a displacement of one byte, which is too common a pattern to index.
   const Extent own = binary_.function_at(target).value_or(Extent{});
   const Offset first = std::max(target, code_.begin + short_jump_reach) - short_jump_reach;
@@ -131,9 +134,8 @@ std::optional<Offset> References::entry_of(Offset address) {
   const auto* symbol = binary_.symbols().find(address);
   if (symbol == nullptr || !symbol->value.ends_with(".cold")) return part->begin;
   // The hot part is the one that jumps in.
-  const auto jump = std::ranges::lower_bound(references_, part->begin, {}, &Reference::target);
-  for (auto reference = jump; reference != references_.end() && part->contains(reference->target); ++reference) {
-    const auto hot = binary_.function_at(reference->site);
+  for (const Reference& reference : references_into(*part)) {
+    const auto hot = binary_.function_at(reference.site);
     if (hot && hot != part && binary_.symbol_at(hot->begin) == binary_.symbol_at(address)) return hot->begin;
   }
   return std::nullopt;

@@ -25,13 +25,12 @@ class References {
   struct Reference {
     Offset target = 0;
     Offset site = 0;  // somewhere within the instruction
-
-    auto operator<=>(const Reference&) const = default;
   };
 
   void search_code(const Section& section);
   void search_data(const Section& section);
   void add_indirection(Offset address, const Callee& callee);
+  [[nodiscard]] std::span<const Reference> references_into(Extent extent) const;
   std::vector<Instruction> instructions_naming(Offset target);
   std::vector<Instruction> calls_of(std::span<const Offset> targets);
 

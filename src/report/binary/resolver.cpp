@@ -78,9 +78,13 @@ class Resolution {
       // A launch stub discards the status; the program can learn it only as the last error.
       if (begins_launch(stack_.api)) return StatusUse::ignored;
       const Offset call = level.offset - 1;
+      // Without a build id, only this shows that the file has changed.
+      const Instruction* instruction = binary->instruction_around(call);
+      if (instruction != nullptr && (instruction->op != Op::call || instruction->next() != level.offset)) break;
       const Fate here = follow_status(*binary, level.offset, fate.returned);
       // Whatever calls through a pointer, such as libffi or a table of entry points, stores the result for its client.
-      const bool forwards = here.unsure && &level == levels_.data() && calls_through_pointer(*binary, call);
+      const bool forwards = here.unsure && &level == levels_.data() && instruction != nullptr &&
+                            binary->callee_of(*instruction).is_unknown();
       fate = {here.read || forwards, fate.unsure || here.unsure, here.returned};
       if (fate.read || fate.returned.empty()) break;
       if (fate.returned.has(Reg::rax) && binary->is_in_main(call)) return StatusUse::read;  // as the exit code
@@ -91,11 +95,6 @@ class Resolution {
   }
 
  private:
-  static bool calls_through_pointer(Binary& binary, Offset call) {
-    const Instruction* instruction = binary.instruction_around(call);
-    return instruction != nullptr && instruction->op == Op::call && binary.callee_of(*instruction).is_unknown();
-  }
-
   static void add_frames(SiteBuilder& builder, Binary& binary, Offset return_address) {
     for (Frame& frame : frames_at(binary, return_address)) builder.add(std::move(frame), binary.file().build_id());
   }
@@ -109,8 +108,8 @@ class Resolution {
         if (level.module->path.find("libcudart") != std::string::npos) api_frame_due = false;
         return true;
       }
-      Binary* binary = level.origin == Origin::user ? open_(*level.module) : nullptr;
-      if (level.origin == Origin::library) return false;
+      if (level.origin != Origin::user) return false;
+      Binary* binary = open_(*level.module);
       const std::string symbol(binary == nullptr ? "" : binary->symbol_at(level.offset - 1));
       const bool due = std::exchange(api_frame_due, false);
       return symbol.empty() ? due : origin_of_function({.function = demangle(symbol)}) == Origin::runtime;

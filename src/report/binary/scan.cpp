@@ -36,7 +36,7 @@ class Scanner {
 
  private:
   // Finds the user's calls that lead to this one through nothing but cuda_runtime.h.
-  void attribute(const Instruction& call, const std::string& api, int depth) {  // NOLINT(misc-no-recursion)
+  void attribute(const Instruction& call, const std::string& api, int depth) {
     if (!visited_.insert(call.address).second || is_inlined_stub(call, api)) return;
     std::vector<Frame> frames = frames_at(binary_, call.next());
     const auto outer =

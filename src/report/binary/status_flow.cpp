@@ -27,7 +27,7 @@ struct Fact {
   Place place;
   RegSet prepared;  // argument registers that hold something of the function's own
 
-  auto operator<=>(const Fact&) const = default;
+  auto operator<=>(const Fact&) const = default;  // NOLINT(modernize-use-nullptr)
 
   // Arguments fill their registers in order, so a gap before this place shows that it holds a leftover.
   [[nodiscard]] bool is_argument() const {
@@ -53,7 +53,7 @@ class Walk {
     if (seen_.insert(fact).second) pending_.push_back(fact);
   }
 
-  Fate run() {  // NOLINT(misc-no-recursion): bounded by deepest_call
+  Fate run() {
     for (; !pending_.empty() && !fate_.read; pending_.pop_front()) {
       if (--search_.steps_left < 0) return {.unsure = true};
       step(pending_.front());
@@ -62,7 +62,7 @@ class Walk {
   }
 
  private:
-  void step(const Fact& fact) {  // NOLINT(misc-no-recursion)
+  void step(const Fact& fact) {
     const Instruction instruction = program_.instruction_at(fact.address);
     if (instruction.op == Op::invalid) {
       fate_.unsure = true;
@@ -88,7 +88,7 @@ class Walk {
     if (is_result && !place.by_address) fate_.returned.add(place.reg);
   }
 
-  void transfer(const Instruction& instruction, const Fact& fact) {  // NOLINT(misc-no-recursion)
+  void transfer(const Instruction& instruction, const Fact& fact) {
     if (instruction.op == Op::branch) add({instruction.next(), fact.place, fact.prepared});
     if (instruction.reads.has(fact.place.reg) && !fact.place.by_address) {
       fate_.read = true;  // it selects the target
@@ -101,7 +101,7 @@ class Walk {
     }
   }
 
-  void call(const Instruction& instruction, const Fact& fact) {  // NOLINT(misc-no-recursion)
+  void call(const Instruction& instruction, const Fact& fact) {
     const Callee callee = program_.callee_of(instruction);
     const bool tail = instruction.op != Op::call;
     const auto resume = [&](const Place& place, RegSet prepared) {
@@ -125,7 +125,7 @@ class Walk {
   }
 
   // Hands the place to the callee, and gives the registers in which the status comes back.
-  RegSet pass(const Callee& callee, const Fact& fact, bool tail) {  // NOLINT(misc-no-recursion)
+  RegSet pass(const Callee& callee, const Fact& fact, bool tail) {
     Place place = fact.place;
     if (!arguments.has(place.reg) && place.kind != Kind::stack && place.kind != Kind::global) return {};
     const bool api = is_api(callee.name);
