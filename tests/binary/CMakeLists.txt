@@ -1,8 +1,9 @@
 # One program in several flavours. The plugins leave the runtime undefined, so that the test can stand in for it.
 set(plugin -shared -cudart none -Xcompiler -fPIC)
-set(flavour_static_O0 "")
-set(flavour_static_O2 -O2 -Xcompiler -fno-pie,-no-pie)
-set(flavour_shared_O1 -O1 -cudart shared --default-stream per-thread -Xcompiler -fcf-protection -Xlinker -z,ibtplt)
+set(flavour_static_O0 -lcuda)
+set(flavour_static_O2 -lcuda -O2 -Xcompiler -fno-pie,-no-pie)
+set(flavour_shared_O1 -lcuda -O1 -cudart shared --default-stream per-thread
+  -Xcompiler -fcf-protection -Xlinker -z,ibtplt)
 set(flavour_plugin_O0 ${plugin} -Xcompiler -fstack-protector-all)
 set(flavour_plugin_O3 ${plugin} -O3 -Xcompiler -fno-plt,-fno-omit-frame-pointer)
 set(flavours static_O0 static_O2 shared_O1 plugin_O0 plugin_O3)

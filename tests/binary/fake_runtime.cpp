@@ -51,6 +51,7 @@ Trace trace_plugin(const std::filesystem::path& plugin) {
   extern "C" int name() { return take_stack(#name, __builtin_return_address(0)); }
 #define SILENT(name) \
   extern "C" int name() { return 0; }
+TRACED(cuMemFree_v2)
 TRACED(cudaMalloc)
 TRACED(cudaFree)
 TRACED(cudaMemcpy)

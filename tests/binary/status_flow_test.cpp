@@ -8,7 +8,7 @@ namespace cuaudit::report {
 namespace {
 
 using enum StatusUse;
-using std::string_view_literals::operator""sv;
+using namespace std::string_view_literals;
 
 struct Snippet {
   const char* name;

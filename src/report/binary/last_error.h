@@ -13,6 +13,7 @@ class LastError {
 
   // Follows the code after a call or tail call into the functions that it calls and returns to.
   StatusUse use_after(const Instruction& call);
+  bool is_read_after(const Instruction& call) { return has_checks_ && use_after(call) == StatusUse::read; }
 
  private:
   struct Outcome {

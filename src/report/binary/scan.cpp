@@ -28,9 +28,6 @@ class Scanner {
     }
     if (!uses_cuda_) throw std::runtime_error(binary_.file().path().string() + ": no CUDA call found");
     drop_unreachable_copies();
-    std::ranges::sort(calls_, {}, [](const ScannedCall& call) {
-      return std::tie(call.site.location.file, call.site.location.line, call.return_offset);
-    });
     return std::move(calls_);
   }
 
@@ -80,7 +77,7 @@ class Scanner {
   StatusUse status_of(const Instruction& call, std::string_view api) {
     const StatusUse use = status_of_call(binary_, references_, call);
     if (use == StatusUse::read || !api.starts_with("cuda") || reads_last_error(api)) return use;
-    return last_error_.use_after(call) == StatusUse::read ? StatusUse::read : use;
+    return last_error_.is_read_after(call) ? StatusUse::read : use;
   }
 
   // A tail call returns to whoever called the function that makes it.

@@ -1,5 +1,6 @@
 // Every way of treating a status. A comment "=> VERDICT" marks each call that the scan must list, and no other.
 // "a|b" accepts either. The kernel follows the verdict of a launch.
+#include <cuda.h>
 #include <cuda_runtime.h>
 
 #include <cstdio>
@@ -136,6 +137,11 @@ APART void check_last_error() {
   CHECK(cudaGetLastError());  // => read
 }
 
+APART void driver_call_leaves_no_last_error() {
+  cuMemFree(0);  // => ignored
+  check_last_error();
+}
+
 APART void launch_then_only_wait() {
   plain<<<1, 1>>>(device);         // => ignored plain(int*)
   CHECK(cudaDeviceSynchronize());  // => read
@@ -188,6 +194,7 @@ extern "C" void run_all() {
   ALONE(CHECK(returned_and_checked()));
   ALONE(returned_and_dropped());
   ALONE(stored_in_a_global());
+  ALONE(driver_call_leaves_no_last_error());
   ALONE(launch_then_only_wait());
   ALONE(launch_as_tail_call());
   ALONE(launch_then_peek());
