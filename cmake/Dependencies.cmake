@@ -9,10 +9,12 @@ add_library(cuaudit_spdlog INTERFACE)
 target_include_directories(cuaudit_spdlog SYSTEM INTERFACE ${SPDLOG_INCLUDE_DIR})
 target_compile_definitions(cuaudit_spdlog INTERFACE FMT_HEADER_ONLY)
 
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+# Only the static library has the run-time choice of SIMD instructions.
+find_path(XXHASH_INCLUDE_DIR xxh_x86dispatch.h REQUIRED)
+find_library(XXHASH_LIBRARY libxxhash.a REQUIRED)
 add_library(cuaudit_xxhash INTERFACE)
 target_include_directories(cuaudit_xxhash SYSTEM INTERFACE ${XXHASH_INCLUDE_DIR})
-target_compile_definitions(cuaudit_xxhash INTERFACE XXH_INLINE_ALL)
+target_link_libraries(cuaudit_xxhash INTERFACE ${XXHASH_LIBRARY})
 
 find_path(CUPTI_INCLUDE_DIR cupti_callbacks.h REQUIRED
   HINTS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include)

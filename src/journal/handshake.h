@@ -21,8 +21,8 @@ class Handshake {
   // The status that the process is to exit with if its own is 0.
   void answer(int exit_status);
 
-  // The process's side. Waits for as long as the reporter lives; empty if it dies or never came.
-  std::optional<int> request_verdict();
+  // The process's side. Waits for as long as the reporter lives; empty if it dies.
+  std::optional<int> request_verdict(int reporter);
 
  private:
   Mapping header_;

@@ -45,6 +45,8 @@ constexpr const ApiInfo& info(Api api) { return api_table.at(static_cast<std::si
 // Takes an exported name, with or without _ptds or _ptsz. Null if the table lacks it.
 const ApiInfo* api_named(std::string_view name);
 
-constexpr bool is_per_thread_variant(std::string_view name) { return name.ends_with("_ptds") || name.ends_with("_ptsz"); }
+constexpr bool is_per_thread_variant(std::string_view name) {
+  return name.ends_with("_ptds") || name.ends_with("_ptsz");
+}
 
 }  // namespace cuaudit

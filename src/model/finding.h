@@ -33,8 +33,8 @@ struct Finding {
   std::string message;
   std::vector<Detail> details;
   std::string help;
-  std::string kernel;           // demangled; empty if there is none or the driver never named it
-  SiteId stub = SiteId::none;   // a stack through nvcc's launch stub, which names the kernel when `kernel` cannot
+  std::string kernel;          // demangled; empty if there is none or the driver never named it
+  SiteId stub = SiteId::none;  // a stack through nvcc's launch stub, which names the kernel when `kernel` cannot
   BufferId buffer = BufferId::none;
   FindingId cause = FindingId::none;  // may be a later finding, or one that no longer stands
   bool uses_cause = false;            // the program went on to use what the failed cause should have produced

@@ -14,13 +14,13 @@ namespace cuaudit {
 
 enum class Memory : std::uint8_t { unknown, unmapped, pageable, heap, stack, global, pinned, device, managed, array };
 template <>
-inline constexpr auto names_of<Memory> =
-    spelled("unknown", "unmapped", "pageable", "heap", "stack", "global", "pinned", "device", "managed", "array");
+inline constexpr auto names_of<Memory> = spelled("unknown", "unmapped", "pageable", "heap", "stack", "global", "pinned",
+                                                 "device", "managed", "array");
 
 enum class Direction : std::uint8_t { upload, download, on_device, on_host };
 template <>
-inline constexpr auto names_of<Direction> =
-    spelled("host-to-device", "device-to-host", "device-to-device", "host-to-host");
+inline constexpr auto names_of<Direction> = spelled("host-to-device", "device-to-host", "device-to-device",
+                                                    "host-to-host");
 
 // What became of a copy. All but the first are reasons for calling it unverified.
 enum class Verdict : std::uint8_t {
@@ -69,9 +69,9 @@ enum class Action : std::uint8_t {
   freed,
 };
 template <>
-inline constexpr auto names_of<Action> =
-    spelled("allocated", "uploaded", "downloaded", "copied in", "copied out", "filled", "given to a kernel",
-            "changed by a kernel", "given to a refused kernel", "used by a graph", "freed");
+inline constexpr auto names_of<Action> = spelled("allocated", "uploaded", "downloaded", "copied in", "copied out",
+                                                 "filled", "given to a kernel", "changed by a kernel",
+                                                 "given to a refused kernel", "used by a graph", "freed");
 
 constexpr bool is_copy(Action action) { return action >= Action::uploaded && action <= Action::copied_out; }
 

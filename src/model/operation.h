@@ -24,8 +24,8 @@ struct Place {
 
 enum class Origin : std::uint8_t { device, managed, pinned, registered, pooled, mapped, array, symbol, imported };
 template <>
-inline constexpr auto names_of<Origin> =
-    spelled("device", "managed", "pinned", "registered", "pooled", "mapped", "array", "symbol", "imported");
+inline constexpr auto names_of<Origin> = spelled("device", "managed", "pinned", "registered", "pooled", "mapped",
+                                                 "array", "symbol", "imported");
 
 struct Allocate {
   Origin origin{};
@@ -105,6 +105,18 @@ struct Copy {
   bool more_pointers = false;  // than are listed
 };
 
+// Goes by where an end really is, and by what the call says where that is not known.
+constexpr bool is_on_host(const End& end) {
+  if (is_host(end.place.memory)) return true;
+  if (end.place.memory == Memory::device || end.place.memory == Memory::array) return false;
+  return end.side == Side::host;
+}
+
+constexpr Direction direction_of(const Copy& copy) {
+  if (is_on_host(copy.from)) return is_on_host(copy.to) ? Direction::on_host : Direction::upload;
+  return is_on_host(copy.to) ? Direction::download : Direction::on_device;
+}
+
 struct CopyBatch {
   std::vector<Copy> copies;
 };
@@ -125,8 +137,8 @@ enum class Passing : std::uint8_t {
   member,   // a word of a struct argument that looks like a pointer
 };
 template <>
-inline constexpr auto names_of<Passing> =
-    spelled("scalar", "pointer", "const-pointer", "volatile-pointer", "untyped", "member");
+inline constexpr auto names_of<Passing> = spelled("scalar", "pointer", "const-pointer", "volatile-pointer", "untyped",
+                                                  "member");
 
 struct Argument {
   std::uint16_t index = 0;
@@ -171,6 +183,7 @@ struct Launch {
   Dim3 grid, block;
   Bytes shared = 0;
   bool chevrons = false;
+  Address caller{};  // of a <<<>>> launch: the same for one line, whatever the stack above it
   SiteId stub = SiteId::none;
   bool arguments_known = false;
   std::vector<Argument> arguments;
@@ -215,10 +228,10 @@ enum class Ordering : std::uint8_t {
   signal,  // the stream waits for, or gives, a value or a semaphore
 };
 template <>
-inline constexpr auto names_of<Ordering> =
-    spelled("create-blocking-stream", "create-non-blocking-stream", "destroy-stream", "begin-capture", "end-capture",
-            "record-event", "destroy-event", "stream-waits-for-event", "wait-for-event", "wait-for-stream",
-            "wait-for-context", "host-function", "signal");
+inline constexpr auto names_of<Ordering> = spelled("create-blocking-stream", "create-non-blocking-stream",
+                                                   "destroy-stream", "begin-capture", "end-capture", "record-event",
+                                                   "destroy-event", "stream-waits-for-event", "wait-for-event",
+                                                   "wait-for-stream", "wait-for-context", "host-function", "signal");
 
 // Acts on the call's stream.
 struct Order {

@@ -1,0 +1,77 @@
+#include "audit/buffers.h"
+
+namespace cuaudit::audit {
+namespace {
+
+// The first entry that contains `address` or lies above it.
+template <class Map>
+auto first_from(Map& map, Address address) {
+  auto found = map.upper_bound(address);
+  if (found != map.begin() && std::prev(found)->second.range().contains(address)) --found;
+  return found;
+}
+
+template <class Map>
+auto* containing(Map& map, Address address) {
+  const auto found = first_from(map, address);
+  return found != map.end() && found->first <= address ? &found->second : nullptr;
+}
+
+}  // namespace
+
+Memory Buffer::memory() const {
+  if (origin() == Origin::pinned || origin() == Origin::registered) return Memory::pinned;
+  if (origin() == Origin::managed) return Memory::managed;
+  return origin() == Origin::array ? Memory::array : Memory::device;
+}
+
+Buffer& Buffers::add(const Allocate& allocation, const Call& call, Tick now) {
+  const Range range = allocation.range;
+  freed_.erase(first_from(freed_, range.begin), freed_.lower_bound(range.end()));
+  return live_[range.begin] = Buffer{.id = BufferId{++count_},
+                                     .allocation = allocation,
+                                     .context = call.context,
+                                     .device = call.device,
+                                     .site = call.site,
+                                     .born = now};
+}
+
+void Buffers::retire(Buffer& buffer, const Call& call, Tick now) {
+  auto node = live_.extract(buffer.range().begin);
+  if (buffer.origin() == Origin::symbol || buffer.origin() == Origin::imported ||
+      buffer.origin() == Origin::registered) {
+    return;
+  }
+  buffer.freed_at = call.site;
+  buffer.freed = now;
+  buffer.freed_by_reset = std::holds_alternative<Reset>(call.operation);
+  freed_order_.emplace_back(node.key(), buffer.id);
+  freed_.insert(std::move(node));
+  if (freed_order_.size() <= freed_limit) return;
+  const auto oldest = freed_.find(freed_order_.front().first);
+  if (oldest != freed_.end() && oldest->second.id == freed_order_.front().second) freed_.erase(oldest);
+  freed_order_.pop_front();
+}
+
+Buffer* Buffers::live_at(Address address) { return containing(live_, address); }
+
+const Buffer* Buffers::live_at(Address address) const { return containing(live_, address); }
+
+const Buffer* Buffers::freed_at(Address address) const { return containing(freed_, address); }
+
+Buffer* Buffers::live(const End& end) {
+  Buffer* buffer = live_at(end.address);
+  if (buffer == nullptr || (buffer->origin() == Origin::array) != (end.side == Side::array)) return nullptr;
+  // Without the driver's word, registered memory looks like the heap that it lies in.
+  return is_pageable(end.place.memory) && buffer->origin() != Origin::registered ? nullptr : buffer;
+}
+
+std::vector<Buffer*> Buffers::overlapping(Range range) {
+  std::vector<Buffer*> found;
+  for (auto at = first_from(live_, range.begin); at != live_.end() && at->first < range.end(); ++at) {
+    found.push_back(&at->second);
+  }
+  return found;
+}
+
+}  // namespace cuaudit::audit

@@ -1,0 +1,122 @@
+// What a rule is: hooks that see each event before it changes the state, and a way to raise findings.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "audit/causes.h"
+#include "audit/findings.h"
+#include "audit/state.h"
+#include "audit/stories.h"
+#include "audit/work.h"
+
+namespace cuaudit::audit {
+
+// What a finding is about. It is known at every occurrence, while the text is built only when it is wanted.
+struct Subject {
+  Rule rule{};
+  SiteId site = SiteId::none;  // the call's, if none
+  BufferId buffer = BufferId::none;
+  int variant = 0;
+  bool provisional = false;
+};
+
+class Scene {
+ public:
+  Scene(const State& now, const Call& current, Findings& all, Causes& links, Stories& stories)
+      : state(now), call(current), findings(all), causes(links), stories_(stories) {}
+
+  const State& state;
+  const Call& call;  // a blank one at a completion
+  Findings& findings;
+  Causes& causes;
+  const Stream* stream = nullptr;  // set for transfers and launches
+
+  // `write` fills in the text of a Finding, and may change its level or cause.
+  template <class Write>
+  FindingId raise(Subject subject, const Write& write) {
+    return raise(subject, false, write);
+  }
+
+  // Raises a finding that says what is wrong with this call. If the call failed, it becomes that failure's finding.
+  template <class Write>
+  FindingId diagnose(Subject subject, const Write& write) {
+    if (!call.succeeded()) subject.variant = raw(call.status);
+    return diagnosis_ = raise(subject, !call.succeeded(), write);
+  }
+
+  // For use while writing a finding. One mistake, such as a wrong count, often shows on several lines: this folds the
+  // finding under the first that had the same `mistake` in its own rule, or in `family`.
+  void fold_with_same(Finding& finding, std::uint64_t mistake, std::optional<Rule> family = std::nullopt);
+  // Shows a buffer's history without taking the blame for what else befalls it.
+  void show_history(Finding& finding, const Buffer& buffer);
+
+  [[nodiscard]] FindingId diagnosis() const { return diagnosis_; }
+  [[nodiscard]] bool diagnosed() const { return diagnosis_ != FindingId::none; }
+  [[nodiscard]] bool undiagnosed_failure() const {
+    return !call.succeeded() && !is_expected(call.status) && !diagnosed();
+  }
+
+ private:
+  template <class Write>
+  FindingId raise(Subject subject, bool failure, const Write& write) {
+    if (subject.site == SiteId::none) subject.site = call.site;
+    const auto [id, wants_text] = findings.count({subject.rule, subject.site, subject.variant});
+    if (wants_text) {
+      Finding finding = outline(subject, failure);
+      finding.id = id;
+      write(finding);
+      findings.write(std::move(finding));
+    }
+    link(subject, id);
+    return id;
+  }
+
+  [[nodiscard]] Finding outline(const Subject& subject, bool failure) const;
+  void link(const Subject& subject, FindingId id);
+
+  Stories& stories_;
+  FindingId diagnosis_ = FindingId::none;
+};
+
+// Captured work reaches no hook until its graph is launched.
+class Check {
+ public:
+  Check() = default;
+  Check(const Check&) = delete;
+  Check& operator=(const Check&) = delete;
+  virtual ~Check() = default;
+
+  // A call failed, and nothing has yet looked at what it asked for.
+  virtual void on_failure(Scene& /*scene*/) {}
+  // The first call to fail with a kernel's fault. Suspects are in order of launch.
+  virtual void on_fault(Scene& /*scene*/, std::span<const RecentLaunch* const> /*suspects*/) {}
+  virtual void on_transfer(Scene& /*scene*/, const Transfer& /*transfer*/) {}
+  virtual void on_overrun(Scene& /*scene*/, const Transfer& /*transfer*/) {}
+  virtual void on_launch(Scene& /*scene*/, const Kernel& /*kernel*/) {}
+  virtual void on_graph_launch(Scene& /*scene*/, const Graph& /*graph*/) {}
+  virtual void on_release(Scene& /*scene*/, const Release& /*release*/) {}
+  // No other rule has explained this failure.
+  virtual void on_unexplained(Scene& /*scene*/) {}
+  virtual void on_driver_attempt(Scene& /*scene*/, const DriverAttempt& /*attempt*/) {}
+  virtual void on_retired(Scene& /*scene*/, const Buffer& /*buffer*/) {}
+
+  // These come after the change.
+  virtual void on_born(Scene& /*scene*/, const Buffer& /*buffer*/) {}
+  virtual void on_completion(Scene& /*scene*/, const PendingCopy& /*copy*/, const Completion& /*completion*/,
+                             Verdict /*verdict*/) {}
+  virtual void after_call(Scene& /*scene*/) {}
+};
+
+struct RuleDefinition {
+  Rule rule{};
+  Explanation explanation;
+  std::unique_ptr<Check> (*make)() = nullptr;  // null for a rule that the reporter raises
+};
+
+template <class Kind>
+std::unique_ptr<Check> make() {
+  return std::make_unique<Kind>();
+}
+
+}  // namespace cuaudit::audit

@@ -1,0 +1,48 @@
+// A copy delivered something other than its source.
+#include "audit/phrases.h"
+#include "audit/rules/all.h"
+
+namespace cuaudit::audit {
+namespace {
+
+class CorruptCopy final : public Check {
+  void on_completion(Scene& scene, const PendingCopy& copy, const Completion& completion, Verdict verdict) override {
+    if (verdict != Verdict::mismatch || completion.before == completion.after) return;
+    scene.raise({Rule::corrupt_copy, copy.site, copy.device_buffer()}, [&](Finding& finding) {
+      finding.message = fmt::format("the {} of {} reported success, but its destination differs from its source",
+                                    noun(copy.direction), format_size(copy.bytes));
+      if (const auto& bad = completion.first_bad) {
+        finding.details.push_back({bad->size == 1 ? fmt::format("the first bad byte is at offset {}", raw(bad->begin))
+                                                  : fmt::format("the first bad byte is between offsets {} and {}",
+                                                                raw(bad->begin), raw(bad->end()))});
+      }
+      finding.details.push_back(digest_detail(completion));
+      finding.help =
+          "unless another thread wrote to either end meanwhile, suspect what lies under the call: a virtualisation "
+          "layer, the driver or the link";
+      finding.injected = copy.injected;
+    });
+  }
+};
+
+}  // namespace
+
+constinit const RuleDefinition corrupt_copy{
+    .rule = Rule::corrupt_copy,
+    .explanation =
+        {
+            .summary = "A copy changed its destination, which now differs from the source.",
+            .details =
+                "Gives the first bad offset: exactly for a blocking copy, and to an eighth of the copy for an "
+                "asynchronous"
+                " one. If other queued work may have written either end, the copy is counted as raced and there is no "
+                "finding.",
+            .faulty = "// Under a layer that loses data:\n"
+                      "cudaMemcpy(d, in, bytes, cudaMemcpyHostToDevice);\n",
+            .fixed = "// The same call, with that layer repaired or removed.\n"
+                     "cudaMemcpy(d, in, bytes, cudaMemcpyHostToDevice);\n",
+        },
+    .make = make<CorruptCopy>,
+};
+
+}  // namespace cuaudit::audit

@@ -1,0 +1,62 @@
+// Pinned memory changed or was released while a copy was still to use it.
+#include "audit/phrases.h"
+#include "audit/rules/all.h"
+
+namespace cuaudit::audit {
+namespace {
+
+constexpr std::string_view advice = "wait for the stream, or for an event recorded after the copy, first";
+
+class InFlightBuffer final : public Check {
+  void on_completion(Scene& scene, const PendingCopy& copy, const Completion& completion, Verdict verdict) override {
+    const bool changed =
+        completion.source_at_call && completion.source_later && completion.source_later != completion.source;
+    if (verdict != Verdict::raced || !changed || !copy.asynchronous || copy.disturbed) return;
+    scene.raise({Rule::in_flight_buffer, copy.site, copy.from_buffer}, [&](Finding& finding) {
+      finding.message = fmt::format("the pinned source changed while its {} was still queued", noun(copy.direction));
+      finding.details = {{"what arrived is not what the buffer held at the call"}, digest_detail(completion)};
+      finding.help = advice;
+    });
+  }
+
+  // A copy still has no verdict at a release only if it had not finished when the release began.
+  void on_release(Scene& scene, const Release& release) override {
+    const Buffer* buffer = scene.state.buffers.live_at(release.range.begin);
+    if (!scene.call.succeeded() || buffer == nullptr || buffer->memory() != Memory::pinned) return;
+    for (const Ticket ticket : buffer->copies) {
+      const PendingCopy& copy = scene.state.copies.at(ticket);
+      if (!copy.asynchronous || scene.state.streams.may_be_seen(copy.stamp)) continue;
+      // A download that is never waited for is an unsynced-copy.
+      if (copy.from_buffer != buffer->id) continue;
+      scene.raise({Rule::in_flight_buffer, copy.site, buffer->id, 1}, [&](Finding& finding) {
+        finding.message =
+            fmt::format("the pinned source was released while its {} was still queued", noun(copy.direction));
+        finding.details = {{fmt::format("{} released it", api_name(scene.call)), scene.call.site}};
+        finding.help = advice;
+      });
+    }
+  }
+};
+
+}  // namespace
+
+constinit const RuleDefinition in_flight_buffer{
+    .rule = Rule::in_flight_buffer,
+    .explanation =
+        {
+            .summary = "Pinned memory changed or was released while its copy was pending.",
+            .details = "An asynchronous copy reads pinned memory when its turn comes, not at the call. The finding "
+                       "needs proof: "
+                       "the bytes that arrived differ from those at the call, and so does the source now. Pageable "
+                       "sources, and "
+                       "buffers that queued work may rightly write, give no finding.",
+            .faulty = "cudaMemcpyAsync(d, staging, bytes, cudaMemcpyHostToDevice, s);\n"
+                      "refill(staging);\n",
+            .fixed = "cudaMemcpyAsync(d, staging, bytes, cudaMemcpyHostToDevice, s);\n"
+                     "cudaStreamSynchronize(s);\n"
+                     "refill(staging);\n",
+        },
+    .make = make<InFlightBuffer>,
+};
+
+}  // namespace cuaudit::audit

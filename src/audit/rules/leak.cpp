@@ -1,0 +1,48 @@
+// Memory is still allocated when the process ends.
+#include <unordered_map>
+
+#include "audit/phrases.h"
+#include "audit/rules/all.h"
+
+namespace cuaudit::audit {
+namespace {
+
+class Leak final : public Check {
+  void on_born(Scene& scene, const Buffer& buffer) override {
+    if (buffer.origin() == Origin::symbol || buffer.origin() == Origin::imported ||
+        buffer.origin() == Origin::registered)
+      return;
+    findings_[buffer.id] =
+        scene.raise({.rule = Rule::leak, .buffer = buffer.id, .provisional = true}, [&](Finding& finding) {
+          finding.message = fmt::format("a {} is never freed", block_noun(buffer.memory()));
+          finding.help = "free it, if the program is ever to do this more than once";
+        });
+  }
+
+  void on_retired(Scene& scene, const Buffer& buffer) override {
+    if (const auto node = findings_.extract(buffer.id)) scene.findings.withdraw(node.mapped());
+  }
+
+  std::unordered_map<BufferId, FindingId> findings_;
+};
+
+}  // namespace
+
+constinit const RuleDefinition leak{
+    .rule = Rule::leak,
+    .explanation =
+        {
+            .summary = "A buffer is still allocated when the process ends.",
+            .details =
+                "The count is the number of such buffers from that line. It never fails a run, since the driver frees "
+                "everything at exit.",
+            .faulty = "cudaMalloc(&d, bytes);\n"
+                      "return 0;\n",
+            .fixed = "cudaMalloc(&d, bytes);\n"
+                     "cudaFree(d);\n"
+                     "return 0;\n",
+        },
+    .make = make<Leak>,
+};
+
+}  // namespace cuaudit::audit

@@ -1,0 +1,112 @@
+// The count of a copy is in elements, or is the size of a pointer.
+#include <array>
+#include <unordered_map>
+
+#include "audit/phrases.h"
+#include "audit/rules/all.h"
+
+namespace cuaudit::audit {
+namespace {
+
+constexpr Bytes pointer_size = 8;
+
+bool fits_elements(Bytes count, Bytes block, Bytes element) {
+  if (element > 1) return count * element == block;
+  return element == 0 && (count * 4 == block || count * 8 == block);
+}
+
+// One element of a reduction is as small as a pointer when the elements are that wide.
+bool fits_pointer(Bytes count, Bytes block, Bytes element, Direction direction) {
+  return count == pointer_size && block >= 4 * pointer_size &&
+         (element != pointer_size || direction == Direction::upload);
+}
+
+class ShortCopy final : public Check {
+  struct Side {
+    FindingId finding = FindingId::none;
+    Bytes count = 0;
+    bool rest_moved = false;
+  };
+  using Sides = std::array<Side, 2>;  // upload, download
+
+  void on_transfer(Scene& scene, const Transfer& transfer) override {
+    const bool upload = transfer.is(Direction::upload);
+    if (!scene.call.succeeded() || !transfer.source || (!upload && !transfer.is(Direction::download))) return;
+    const BoundEnd& device = upload ? transfer.to : *transfer.source;
+    const BoundEnd& host = upload ? *transfer.source : transfer.to;
+    const Buffer* buffer = device.buffer;
+    if (buffer == nullptr || buffer->origin() == Origin::array) return;
+
+    const Bytes count = transfer.bytes();
+    const Range block = buffer->range();
+    const Range host_block = host.buffer != nullptr ? host.buffer->range() : host.end.place.block;
+    const bool from_start =
+        transfer.shape.flat() && device.span.begin == block.begin && host.span.begin == host_block.begin;
+    const Direction direction = upload ? Direction::upload : Direction::download;
+    const bool as_pointer = fits_pointer(count, block.size, buffer->element_size, direction);
+    const bool suspicious =
+        from_start && host_block.size == block.size && count < block.size &&
+        (as_pointer || (count > pointer_size && fits_elements(count, block.size, buffer->element_size)));
+
+    Side& side = sides_[buffer->id][upload ? 0 : 1];
+    if (!suspicious || (side.count != 0 && side.count != count)) {
+      if (device.span.end() - block.begin > std::max(side.count, pointer_size)) clear(scene, side);
+      return;
+    }
+    if (side.rest_moved || side.finding != FindingId::none) return;
+    side.count = count;
+    side.finding =
+        scene.raise({.rule = Rule::short_copy, .buffer = buffer->id, .provisional = true}, [&](Finding& finding) {
+          finding.message =
+              fmt::format("the {} moves only {} of {}", noun(transfer), format_size(count), format_size(block.size));
+          finding.details = {
+              {fmt::format("both blocks hold {}, and the rest is never {}ed", exact_size(block.size), noun(transfer))},
+              {as_pointer ? "the count is the size of a pointer"
+                          : fmt::format("the count fits {} elements of {} bytes", count, block.size / count)}};
+          finding.help = "give the count in bytes: the number of elements times the size of one";
+          scene.fold_with_same(finding, count);
+        });
+  }
+
+  // A kernel's signature may show that the count is not the number of elements after all.
+  void on_launch(Scene& scene, const Kernel& kernel) override {
+    for (const BoundArgument& pointer : kernel.pointers) {
+      const Bytes element = pointer.argument->typed_pointer() ? pointer.argument->size : 0;
+      const auto found = pointer.buffer != nullptr && element != 0 ? sides_.find(pointer.buffer->id) : sides_.end();
+      if (found == sides_.end()) continue;
+      Side& upload = found->second[0];
+      if (upload.count > pointer_size && !fits_elements(upload.count, pointer.buffer->range().size, element))
+        clear(scene, upload);
+    }
+  }
+
+  void on_retired(Scene& /*scene*/, const Buffer& buffer) override { sides_.erase(buffer.id); }
+
+  static void clear(Scene& scene, Side& side) {
+    scene.findings.withdraw(side.finding);
+    side = {.rest_moved = true};
+  }
+
+  std::unordered_map<BufferId, Sides> sides_;
+};
+
+}  // namespace
+
+constinit const RuleDefinition short_copy{
+    .rule = Rule::short_copy,
+    .explanation =
+        {
+            .summary = "The count of a copy looks like a number of elements or the size of a pointer.",
+            .details =
+                "It fires when both blocks have the same size, the copy starts at the start of each, the count is that "
+                "size over the size of an element (4 or 8 bytes, or what a kernel's signature says) or is 8, and no "
+                "other "
+                "copy in that direction moves the rest. Chunks, halos, scalars and host blocks of unknown size give no "
+                "finding.",
+            .faulty = "cudaMemcpy(d, in, n, cudaMemcpyHostToDevice);\n",
+            .fixed = "cudaMemcpy(d, in, n * sizeof(float), cudaMemcpyHostToDevice);\n",
+        },
+    .make = make<ShortCopy>,
+};
+
+}  // namespace cuaudit::audit

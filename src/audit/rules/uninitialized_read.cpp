@@ -1,0 +1,89 @@
+// A download fetches bytes that nothing can have written.
+#include <algorithm>
+
+#include "audit/phrases.h"
+#include "audit/rules/all.h"
+
+namespace cuaudit::audit {
+namespace {
+
+// Shorter runs are taken for padding.
+constexpr Bytes shortest_gap = 256;
+
+bool is_followed(const State& state, const Buffer& buffer) {
+  const bool own = buffer.origin() == Origin::device || buffer.origin() == Origin::pooled;
+  // --deep watches the buffers that kernels reach through tables too.
+  const bool reachable = !state.conditions.deep && (buffer.escaped || state.all_escaped > buffer.born);
+  return own && state.conditions.sees_driver && !buffer.exported && !reachable && state.last_wild < buffer.born;
+}
+
+class UninitializedRead final : public Check {
+  void on_transfer(Scene& scene, const Transfer& transfer) override {
+    if (!scene.call.succeeded() || !transfer.is(Direction::download) || !transfer.source) return;
+    const Buffer* buffer = transfer.source->buffer;
+    const Range span = transfer.source->span;
+    if (buffer == nullptr || !is_followed(scene.state, *buffer) || !buffer->range().covers(span)) return;
+    const Range gap = buffer->written.longest_gap(span);
+    const bool has_padding = buffer->allocation.pitch != 0 || span.size != transfer.bytes();
+    const Bytes enough = std::max(shortest_gap, scene.state.conditions.deep ? 0 : span.size / 2);
+    if (gap.size < span.size && (has_padding || gap.size < enough)) return;
+
+    scene.raise({.rule = Rule::uninitialized_read, .buffer = buffer->id}, [&](Finding& finding) {
+      const Bytes offset = gap.begin - buffer->range().begin;
+      finding.message = gap.size == span.size
+                            ? "the download returns memory that nothing has written"
+                            : fmt::format("the download returns {} that nothing has written", format_size(gap.size));
+      finding.details = {
+          {fmt::format("bytes {} to {} still hold whatever the allocation did", offset, offset + gap.size)}};
+      finding.help = buffer->given_to_kernel ? "check that the grid and the kernel's bounds cover the whole output"
+                                             : "check that this is the buffer which the kernel was given";
+      if (const Causes::Missed missed = scene.causes.missed(*buffer); missed.finding != FindingId::none) {
+        finding.cause = missed.finding;
+        finding.uses_cause = true;
+      }
+    });
+  }
+
+  // A kernel gives no sign of reading, so this needs an upload to the buffer that failed.
+  void on_launch(Scene& scene, const Kernel& kernel) override {
+    if (!scene.call.succeeded()) return;
+    for (const BoundArgument& pointer : kernel.pointers) {
+      const Buffer* buffer = pointer.buffer;
+      if (buffer == nullptr || !buffer->written.empty() || buffer->memory() != Memory::device) continue;
+      const Causes::Missed missed = scene.causes.missed(*buffer);
+      if (missed.finding == FindingId::none || missed.by_kernel ||
+          scene.findings.at(missed.finding).buffer != buffer->id)
+        continue;
+      scene.raise({.rule = Rule::uninitialized_read, .buffer = buffer->id}, [&](Finding& finding) {
+        finding.message = kernel_phrase(kernel.launch.kernel) + " is given a buffer that was never filled";
+        finding.help = "stop when the copy fails";
+        finding.cause = missed.finding;
+        finding.uses_cause = true;
+      });
+    }
+  }
+};
+
+}  // namespace
+
+constinit const RuleDefinition uninitialized_read{
+    .rule = Rule::uninitialized_read,
+    .explanation =
+        {
+            .summary = "A download returns bytes that nothing can have written.",
+            .details =
+                "By default a kernel counts as writing all of each buffer that it may reach, so this finds the wrong "
+                "buffer or a missing step. With --deep the bytes that kernels change are known, and any unwritten run "
+                "of "
+                "256 bytes is found. Buffers reached through pointer tables, padding and zeros that were really "
+                "written "
+                "give no finding.",
+            .faulty = "add<<<blocks, 256>>>(d_a, d_b, d_sum);\n"
+                      "cudaMemcpy(out, d_spare, bytes, cudaMemcpyDeviceToHost);\n",
+            .fixed = "add<<<blocks, 256>>>(d_a, d_b, d_sum);\n"
+                     "cudaMemcpy(out, d_sum, bytes, cudaMemcpyDeviceToHost);\n",
+        },
+    .make = make<UninitializedRead>,
+};
+
+}  // namespace cuaudit::audit

@@ -1,0 +1,42 @@
+// The history of each buffer, as findings and the timeline show it.
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+
+#include "audit/buffers.h"
+#include "model/ledger.h"
+
+namespace cuaudit::audit {
+
+// A story is kept for every live or lately freed buffer, and published for the first few and for those that are named.
+class Stories {
+ public:
+  static constexpr std::uint64_t published_from_start = 128;
+  static constexpr std::size_t published_limit = 2048;
+
+  explicit Stories(LedgerSink& sink) : sink_(sink) {}
+
+  void add(const Buffer& buffer, const Step& step);
+  void settle(BufferId buffer, SiteId site, Verdict verdict);
+  void publish(BufferId buffer);
+  void close(BufferId buffer);
+
+ private:
+  struct Story {
+    Range range;
+    Memory memory{};
+    std::vector<Step> steps;
+    std::uint64_t omitted = 0;
+    bool published = false;
+  };
+
+  void write(BufferId buffer, const Story& story);
+
+  LedgerSink& sink_;
+  std::unordered_map<BufferId, Story> stories_;
+  std::deque<BufferId> closed_;
+  std::size_t published_ = 0;
+};
+
+}  // namespace cuaudit::audit

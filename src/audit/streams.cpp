@@ -1,0 +1,256 @@
+#include "audit/streams.h"
+
+#include <algorithm>
+
+namespace cuaudit::audit {
+namespace {
+
+// Threads come and go without a word about their default streams, so idle ones are dropped past this many.
+constexpr std::size_t stream_limit = 4096;
+
+bool follows(const Stream& later, Stamp stamp) {
+  return later.id == stamp.stream || std::any_of(later.clock.begin(), later.clock.end(), [&](Stamp known) {
+           return known.stream == stamp.stream && known.tick >= stamp.tick;
+         });
+}
+
+void merge(Clock& clock, Stamp stamp) {
+  const auto known = std::find_if(clock.begin(), clock.end(), [&](Stamp each) { return each.stream == stamp.stream; });
+  if (known == clock.end()) {
+    clock.push_back(stamp);
+  } else {
+    known->tick = std::max(known->tick, stamp.tick);
+  }
+}
+
+bool implicitly_ordered(const Stream& a, const Stream& b) {
+  using Kind = Stream::Kind;
+  return a.context == b.context && a.kind != b.kind && a.kind != Kind::non_blocking && b.kind != Kind::non_blocking;
+}
+
+}  // namespace
+
+Streams::Key Streams::key_of(const Call& call) {
+  if (call.stream == legacy_stream) return {call.stream, call.context, 0};
+  if (call.stream == per_thread_stream) return {call.stream, call.context, call.thread};
+  return {call.stream, {}, 0};
+}
+
+Stream& Streams::find_or_add(const Call& call) {
+  if (const auto known = ids_.find(key_of(call)); known != ids_.end()) return streams_.at(known->second);
+  if (ids_.size() >= stream_limit) {
+    std::erase_if(ids_, [&](const auto& entry) {
+      const Stream& stream = streams_.at(entry.second);
+      return std::get<0>(entry.first) == per_thread_stream && stream.done >= stream.last &&
+             streams_.erase(entry.second);
+    });
+  }
+  const StreamId id{++count_};
+  ids_[key_of(call)] = id;
+  const auto kind = call.stream == legacy_stream ? Stream::Kind::legacy : Stream::Kind::blocking;
+  return streams_[id] = Stream{.id = id, .kind = kind, .context = call.context};
+}
+
+const Stream* Streams::find(StreamId id) const {
+  const auto found = streams_.find(id);
+  return found == streams_.end() ? nullptr : &found->second;
+}
+
+void Streams::join(Stream& stream, const Clock& clock) const {
+  for (const Stamp stamp : clock) {
+    if (stamp.stream != stream.id) merge(stream.clock, stamp);
+  }
+  std::erase_if(stream.clock, [this](Stamp stamp) { return is_done(stamp); });
+}
+
+void Streams::join(Stream& stream, const Stream& earlier) const {
+  if (follows(stream, {earlier.id, earlier.last})) return;
+  merge(stream.clock, {earlier.id, earlier.last});
+  join(stream, earlier.clock);
+}
+
+void Streams::join_all(Stream& stream) const {
+  for (const Stream* other : busy_) join(stream, *other);
+}
+
+Stream& Streams::enter(const Call& call) {
+  Stream& stream = find_or_add(call);
+  for (const Stream* other : busy_) {
+    if (implicitly_ordered(stream, *other)) join(stream, *other);
+  }
+  return stream;
+}
+
+Stamp Streams::queue(Stream& stream, Tick now) {
+  if (std::find(busy_.begin(), busy_.end(), &stream) == busy_.end()) busy_.push_back(&stream);
+  stream.last = now;
+  return {stream.id, now};
+}
+
+void Streams::advance(Stamp stamp, bool certain) {
+  const auto found = streams_.find(stamp.stream);
+  if (found == streams_.end()) return;
+  Stream& stream = found->second;
+  stream.seen = std::max(stream.seen, stamp.tick);
+  if (certain) stream.done = std::max(stream.done, stamp.tick);
+}
+
+void Streams::tidy() {
+  std::erase_if(busy_, [this](const Stream* stream) {
+    if (stream->done < stream->last) return false;
+    if (stream->destroyed) streams_.erase(StreamId{stream->id});
+    return true;
+  });
+}
+
+void Streams::wait_for(const Stream& stream) {
+  for (const Stamp stamp : stream.clock) advance(stamp, true);
+  advance({stream.id, stream.last}, true);
+  tidy();
+}
+
+void Streams::may_have_waited_for(const Stream& stream) {
+  for (const Stamp stamp : stream.clock) advance(stamp, false);
+  advance({stream.id, stream.last}, false);
+}
+
+void Streams::wait_for_context(Handle context) {
+  for (Stream* stream : busy_) {
+    if (stream->context != context && stream->context != Handle{} && context != Handle{}) continue;
+    for (const Stamp stamp : stream->clock) advance(stamp, true);
+    stream->done = stream->seen = stream->last;
+  }
+  tidy();
+}
+
+void Streams::forget_context(Handle context) {
+  wait_for_context(context);
+  std::erase_if(ids_, [&](const auto& entry) {
+    return streams_.at(entry.second).context == context && streams_.erase(entry.second);
+  });
+}
+
+// An event with no recording here may have one in a graph or another process, so it may stand for any work.
+void Streams::apply_event(const Order& order, const Call& call) {
+  const auto found = events_.find(order.event);
+  const Recording* recording = found == events_.end() ? nullptr : &found->second;
+  const bool known = recording != nullptr && recording->capture == StreamId::none;
+  if (order.ordering == Ordering::wait_for_event) {
+    if (known) {
+      for (const Stamp stamp : recording->clock) advance(stamp, true);
+      tidy();
+    } else {
+      for (Stream* stream : busy_) stream->seen = stream->last;
+    }
+    return;
+  }
+  Stream& stream = enter(call);
+  const Stream* origin = recording != nullptr ? find(recording->capture) : nullptr;
+  if (origin != nullptr && origin->capture == origin->id) {
+    stream.capture = origin->id;
+  } else if (known) {
+    join(stream, recording->clock);
+  } else {
+    join_all(stream);
+  }
+}
+
+void Streams::apply(const Order& order, const Call& call, Tick now) {
+  switch (order.ordering) {
+    case Ordering::create_blocking_stream:
+    case Ordering::create_non_blocking_stream:
+      find_or_add(call).kind =
+          order.ordering == Ordering::create_blocking_stream ? Stream::Kind::blocking : Stream::Kind::non_blocking;
+      break;
+    case Ordering::destroy_stream: {
+      Stream& stream = find_or_add(call);
+      ids_.erase(key_of(call));
+      stream.destroyed = true;
+      if (stream.done >= stream.last) streams_.erase(StreamId{stream.id});
+      break;
+    }
+    case Ordering::begin_capture: {
+      Stream& stream = find_or_add(call);
+      stream.capture = stream.id;
+      break;
+    }
+    case Ordering::end_capture: {
+      const StreamId origin = find_or_add(call).id;
+      for (auto& [id, stream] : streams_) {
+        if (stream.capture == origin) stream.capture = StreamId::none;
+      }
+      break;
+    }
+    case Ordering::record_event: {
+      const Stream& stream = enter(call);
+      Recording& recording = events_[order.event];
+      recording.capture = stream.capture;
+      recording.clock = stream.clock;
+      merge(recording.clock, {stream.id, stream.last});
+      break;
+    }
+    case Ordering::destroy_event:
+      events_.erase(order.event);
+      break;
+    case Ordering::stream_waits_for_event:
+    case Ordering::wait_for_event:
+      apply_event(order, call);
+      break;
+    case Ordering::wait_for_stream:
+      wait_for(enter(call));
+      break;
+    case Ordering::wait_for_context:
+      wait_for_context(call.context);
+      break;
+    case Ordering::host_function:
+    case Ordering::signal: {
+      Stream& stream = enter(call);
+      if (stream.capture != StreamId::none) break;
+      stream.last_gate = queue(stream, now).tick;
+      if (order.ordering == Ordering::signal) {
+        stream.last_signal = stream.last_wild = now;
+      } else {
+        stream.last_host_function = now;
+      }
+      may_have_waited_for(stream);
+      break;
+    }
+  }
+}
+
+bool Streams::is_done(Stamp stamp) const {
+  const Stream* stream = find(stamp.stream);
+  return stream == nullptr || stamp.tick <= stream->done;
+}
+
+bool Streams::may_be_seen(Stamp stamp) const {
+  const Stream* stream = find(stamp.stream);
+  return stream == nullptr || stamp.tick <= stream->seen;
+}
+
+bool Streams::certainly_precedes(Stamp stamp, const Stream& later) const {
+  return follows(later, stamp) || is_done(stamp);
+}
+
+// A stream that waits for a value may be let through by any other work.
+bool Streams::may_precede(Stamp stamp, const Stream& later) const {
+  return follows(later, stamp) || may_be_seen(stamp) || later.last_signal > later.done;
+}
+
+bool Streams::concurrent(Tick Stream::*sort, const Stream& stream) const {
+  return std::any_of(busy_.begin(), busy_.end(), [&](const Stream* other) {
+    return other->*sort > other->done && !follows(stream, {other->id, other->*sort});
+  });
+}
+
+bool Streams::pending(Tick Stream::*sort) const {
+  return std::any_of(busy_.begin(), busy_.end(), [&](const Stream* stream) { return stream->*sort > stream->done; });
+}
+
+bool Streams::queued_beside(Tick Stream::*sort, Stamp stamp) const {
+  return std::any_of(streams_.begin(), streams_.end(), [&](const auto& entry) {
+    return entry.first != stamp.stream && entry.second.*sort > stamp.tick && !follows(entry.second, stamp);
+  });
+}
+
+}  // namespace cuaudit::audit

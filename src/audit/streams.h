@@ -1,0 +1,94 @@
+// Happens-before among streams, events and the host.
+#pragma once
+
+#include <map>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "model/event.h"
+
+namespace cuaudit::audit {
+
+enum class StreamId : std::uint32_t { none };
+
+// One piece of queued work.
+struct Stamp {
+  StreamId stream{};
+  Tick tick = 0;
+};
+
+// The latest work of other streams that is known to come earlier.
+using Clock = std::vector<Stamp>;
+
+struct Stream {
+  enum class Kind : std::uint8_t { legacy, blocking, non_blocking };
+
+  StreamId id{};
+  Kind kind = Kind::blocking;
+  Handle context{};
+  Clock clock;
+  StreamId capture = StreamId::none;  // the stream that began the capture which this one is part of
+  bool destroyed = false;
+
+  Tick last = 0;
+  Tick last_kernel = 0;
+  Tick last_wild = 0;  // work that may write any buffer
+  Tick last_host_function = 0;
+  Tick last_signal = 0;
+  Tick last_gate = 0;  // work that may write host memory, or hold the stream until the host says so
+  Tick done = 0;       // the host has certainly waited for all work up to here
+  Tick seen = 0;       // the host may have: a callback or a flag can tell it without any call
+};
+
+// All host threads are taken as one: what any has waited for, all have. That can hide a race but never invents one.
+class Streams {
+ public:
+  // The call's stream, with the legacy stream's implicit ordering applied.
+  Stream& enter(const Call& call);
+  Stamp queue(Stream& stream, Tick now);
+  void apply(const Order& order, const Call& call, Tick now);
+
+  void wait_for(const Stream& stream);
+  void may_have_waited_for(const Stream& stream);
+  void may_have_waited_for(Stamp stamp) { advance(stamp, false); }
+  void wait_for_context(Handle context);
+  void forget_context(Handle context);
+
+  [[nodiscard]] bool is_done(Stamp stamp) const;
+  [[nodiscard]] bool may_be_seen(Stamp stamp) const;
+  // Whether the work certainly ends before anything that is queued on `later` now.
+  [[nodiscard]] bool certainly_precedes(Stamp stamp, const Stream& later) const;
+  [[nodiscard]] bool may_precede(Stamp stamp, const Stream& later) const;
+
+  // Whether work of the given sort may run beside what is queued on `stream` now.
+  [[nodiscard]] bool concurrent(Tick Stream::*sort, const Stream& stream) const;
+  [[nodiscard]] bool pending(Tick Stream::*sort) const;
+  // Whether work of that sort was queued after `stamp` on a stream that does not follow it.
+  [[nodiscard]] bool queued_beside(Tick Stream::*sort, Stamp stamp) const;
+
+ private:
+  using Key = std::tuple<Handle, Handle, std::uint32_t>;  // stream; context and thread where they tell streams apart
+  struct Recording {
+    Clock clock;
+    StreamId capture = StreamId::none;
+  };
+
+  static Key key_of(const Call& call);
+  Stream& find_or_add(const Call& call);
+  [[nodiscard]] const Stream* find(StreamId id) const;
+  void join(Stream& stream, const Clock& clock) const;
+  void join(Stream& stream, const Stream& earlier) const;
+  void join_all(Stream& stream) const;
+  void advance(Stamp stamp, bool certain);
+  void apply_event(const Order& order, const Call& call);
+  void tidy();
+
+  std::map<Key, StreamId> ids_;
+  std::unordered_map<StreamId, Stream> streams_;
+  std::vector<Stream*> busy_;  // those with work that is not done
+  std::unordered_map<Handle, Recording> events_;
+  std::uint32_t count_ = 0;
+};
+
+}  // namespace cuaudit::audit

@@ -1,0 +1,63 @@
+#include "audit/work.h"
+
+#include <algorithm>
+
+namespace cuaudit::audit {
+namespace {
+
+// An array has no addresses: its handle stands for all of it.
+BoundEnd bind_end(Buffers& buffers, const End& end, const Shape& shape, bool destination) {
+  return {end, end.side == Side::array ? Range{end.address, 1} : end.span(shape), buffers.live(end), destination};
+}
+
+}  // namespace
+
+Transfer bind(Buffers& buffers, const Copy& copy) {
+  return {.shape = copy.shape,
+          .to = bind_end(buffers, copy.to, copy.shape, true),
+          .source = bind_end(buffers, copy.from, copy.shape, false),
+          .copy = &copy};
+}
+
+Transfer bind(Buffers& buffers, const Fill& fill) {
+  return {.shape = fill.shape, .to = bind_end(buffers, fill.to, fill.shape, true), .fill = &fill};
+}
+
+Kernel bind(const Buffers& buffers, const Launch& launch, std::vector<BoundArgument>& storage) {
+  storage.clear();
+  Kernel kernel{launch, storage, !launch.arguments_known};
+  for (const Argument& argument : launch.arguments) {
+    if (argument.passing == Passing::scalar) continue;
+    const Buffer* buffer = is_pageable(argument.memory) ? nullptr : buffers.live_at(argument.address());
+    if (buffer != nullptr && buffer->origin() == Origin::array) buffer = nullptr;
+    storage.push_back({&argument, buffer});
+    // The host can store any pointer in these without a call. A pointer into no buffer may be one that is offset.
+    const Memory memory = buffer != nullptr ? buffer->memory() : argument.memory;
+    kernel.uses_host_memory |= memory == Memory::pinned || memory == Memory::managed;
+    kernel.wild |= buffer == nullptr && argument.typed_pointer() && argument.value != 0;
+  }
+  kernel.wild |= kernel.uses_host_memory;
+  return kernel;
+}
+
+Access access_of(const Kernel& kernel, const BoundArgument& pointer) {
+  const Passing passing = pointer.argument->passing;
+  // With no signature, the only buffer of a kernel must be its output, and so must one that nothing else has written.
+  const auto buffers = std::count_if(kernel.pointers.begin(), kernel.pointers.end(),
+                                     [](const BoundArgument& each) { return each.buffer != nullptr; });
+  const bool evident_output = passing == Passing::untyped && (buffers == 1 || pointer.buffer->written.empty());
+  return {.by = Access::By::kernel,
+          .writes = pointer.may_write(),
+          .certain = passing == Passing::pointer || passing == Passing::const_pointer || evident_output,
+          .range = {pointer.argument->address(), 1},
+          .kernel = kernel.launch.kernel};
+}
+
+Access access_of(const Transfer& transfer, const BoundEnd& end) {
+  return {.by = transfer.copy != nullptr ? Access::By::copy : Access::By::fill,
+          .writes = end.destination,
+          .certain = end.span.size == transfer.bytes() && end.end.side != Side::array,
+          .range = end.span};
+}
+
+}  // namespace cuaudit::audit
