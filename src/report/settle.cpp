@@ -85,16 +85,17 @@ void settle_failure(Node& node) {
 }
 
 void settle_levels(std::vector<Node>& nodes) {
-  const std::vector<std::size_t> order = parents_first(causes_of(nodes));
-  for (auto at = order.rbegin(); at != order.rend(); ++at) {
-    Node& node = nodes[*at];
+  std::vector<std::size_t> order = parents_first(causes_of(nodes));
+  std::reverse(order.begin(), order.end());
+  for (const std::size_t i : order) {
+    Node& node = nodes[i];
     if (node.use) settle_failure(node);
     if (!node.cause) continue;
     Node& cause = nodes[*node.cause];
     cause.was_used |= node.finding->uses_cause;
     cause.led_to_harm |= node.led_to_harm || node.level != Level::note;
     // Siblings come last to first, so the earliest ignored failure is the one that stays.
-    if (node.use == StatusUse::ignored && node.level != Level::note) cause.heir = *at;
+    if (node.use == StatusUse::ignored && node.level != Level::note) cause.heir = i;
   }
 }
 
