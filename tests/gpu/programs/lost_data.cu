@@ -75,12 +75,15 @@ FAULTY(peer_copy_dropped) {
   return device_holds(to);
 }
 
-// bug-options: --inject drop:api=cudaMemcpy2DToArray,nth=1
+// bug-options: --inject cut:api=cudaMemcpyAsync,nth=1
 // verified: 2
-FAULTY(array_upload_dropped) {
-  cudaArray_t array = device_array();
-  cudaMemcpy2DToArray(array, 0, 0, sequence().data(), row_bytes, row_bytes, rows, up);  // expect: noop-copy
-  return array_holds(array);
+FAULTY(copy_into_managed_memory_cut) {
+  float *data = device_sequence(), *managed = nullptr;
+  cudaMallocManaged(&managed, bytes);
+  std::fill_n(managed, count, 0.0F);
+  cudaMemcpyAsync(managed, data, bytes, cudaMemcpyDefault);  // expect: corrupt-copy
+  cudaDeviceSynchronize();
+  return holds(managed);
 }
 
 // verified: 4
