@@ -90,6 +90,7 @@ class Reporter {
 int watch_command(const fs::path& journal) {
   // Batch systems signal every process of a job. This one ends soon after the program does.
   for (const int signal : {SIGPIPE, SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2, SIGXFSZ}) std::signal(signal, SIG_IGN);
+  dup2(STDERR_FILENO, STDOUT_FILENO);  // where a report named "-" can still be seen
   journal::Handshake handshake(journal);
   handshake.announce_reporter();
   Reporter reporter(journal);
