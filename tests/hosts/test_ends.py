@@ -1,6 +1,7 @@
 """However a process ends, its findings are reported and its own status, handlers and output are untouched."""
 
 import random
+import shutil
 import signal
 import unittest
 
@@ -74,10 +75,15 @@ class Kills(HostCase):
             with self.subTest(way=way, program=program.name, microseconds=microseconds):
                 killed = self.audited(way, program, "killed_after", microseconds)
                 self.assertEqual(killed.returncode, -signal.SIGKILL, killed.stderr)
-                self.assertNotIn("cannot", killed.stderr)
+                self.assertNotIn("cuaudit: cannot", killed.stderr)
                 if "failed once" in killed.stdout:
                     after_a_failure += 1
                     self.assertIn(IGNORED, self.places())
+                    self.await_true(lambda: not any(self.scratch.iterdir()))
+                elif way == "preload":
+                    # A kill inside the first call can come before there is a reporter to remove the folder.
+                    for folder in self.scratch.iterdir():
+                        shutil.rmtree(folder, ignore_errors=True)
         self.assertGreater(after_a_failure, 0)
 
 

@@ -23,11 +23,13 @@ class Paths(HostCase):
         for text in ("CUAUDIT_DEPP", "CUAUDIT_DEEP=maybe", "cuda-unavailable"):
             self.assertEqual(audited.stderr.count(text), 1, audited.stderr)
 
-    def test_a_library_without_its_command_says_so(self):
+    def test_a_library_without_its_command_leaves_its_journal(self):
         (self.folder / "alone.so").write_bytes(LIBRARY.read_bytes())
         audited = self.execute(*PROGRAM, LD_PRELOAD=self.folder / "alone.so", PATH="/nowhere")
         self.assertEqual((audited.returncode, audited.stdout), (0, self.execute(*PROGRAM).stdout))
-        self.assertIn("cuaudit: ", audited.stderr)
+        (journals,) = self.scratch.iterdir()
+        self.assertIn(f"cuaudit report {journals}", audited.stderr)
+        self.assertIn("cuda-unavailable", self.cuaudit(86, "report", journals.rename(self.folder / "kept")).stderr)
 
     def test_a_limit_on_file_size_does_not_kill_the_program(self):
         for way in WAYS:

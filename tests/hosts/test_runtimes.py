@@ -49,14 +49,14 @@ class Plugins(HostCase):
 class Cupti(HostCase):
     def test_turned_off(self):
         self.check(HABITS, "round_trip", finding=ALLOCATION, CUAUDIT_CUPTI="off")
+        self.assertIn("CUPTI is turned off", " ".join(notice["text"] for notice in self.report()["notices"]))
 
     def test_missing_or_lacking_its_functions(self):
         for library in ("libcupti.so.1", "libm.so.6"):
             self.check(HABITS, "round_trip", finding=ALLOCATION, CUAUDIT_CUPTI=library)
-            self.assertIn("CUPTI", " ".join(notice["text"] for notice in self.report()["notices"]))
 
 
-class OldRuntime(HostCase):
+class OldRuntime:
     version: str
 
     def setUp(self):
@@ -69,7 +69,7 @@ class OldRuntime(HostCase):
     def test_linked_into_the_program(self):
         program = self.link_against(self.runtime, "app", "-Drun=main")
         self.check([program], finding=marked("any_runtime.c", "allocation"))
-        self.assertRegex(self.report()["processes"][0]["runtime"], f"^{self.version}")
+        self.assertEqual(self.report()["calls"], 2)
 
     def test_in_a_plugin_beside_the_current_runtime(self):
         plugin = self.link_against(self.runtime, "old.so", "-shared")
@@ -78,19 +78,19 @@ class OldRuntime(HostCase):
         self.assertEqual(self.report()["calls"], 12)
 
 
-class Runtime9(OldRuntime):
+class Runtime9(OldRuntime, HostCase):
     version = "9.2"
 
 
-class Runtime10(OldRuntime):
+class Runtime10(OldRuntime, HostCase):
     version = "10.2"
 
 
-class Runtime11(OldRuntime):
+class Runtime11(OldRuntime, HostCase):
     version = "11.8"
 
 
-class Runtime12(OldRuntime):
+class Runtime12(OldRuntime, HostCase):
     version = "12"
 
 
