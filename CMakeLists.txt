@@ -23,17 +23,13 @@ include(cmake/Sanitize.cmake)
 include(cmake/Targets.cmake)
 
 foreach(stage model journal audit probe record cupti interpose report cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${stage}/CMakeLists.txt)
-    add_subdirectory(src/${stage})
-  endif()
+  add_subdirectory(src/${stage})
 endforeach()
 
-if(TARGET cuaudit_command AND TARGET cuaudit_preload)
 add_executable(cuaudit::cuaudit ALIAS cuaudit_command)
 include(cmake/AddTest.cmake)
 if(CUAUDIT_INSTALL)
   include(cmake/Install.cmake)
-endif()
 endif()
 
 if(CUAUDIT_BUILD_TESTS)
