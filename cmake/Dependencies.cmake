@@ -9,8 +9,7 @@ add_library(cuaudit_spdlog INTERFACE)
 target_include_directories(cuaudit_spdlog SYSTEM INTERFACE ${SPDLOG_INCLUDE_DIR})
 target_compile_definitions(cuaudit_spdlog INTERFACE FMT_HEADER_ONLY)
 
-# Only the static library has the run-time choice of SIMD instructions.
-find_path(XXHASH_INCLUDE_DIR xxh_x86dispatch.h REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_library(XXHASH_LIBRARY libxxhash.a REQUIRED)
 add_library(cuaudit_xxhash INTERFACE)
 target_include_directories(cuaudit_xxhash SYSTEM INTERFACE ${XXHASH_INCLUDE_DIR})

@@ -42,13 +42,17 @@ Outlook outlook_for(const State& state, const Stream& stream) {
           .kernels_pending = state.streams.pending(&Stream::last_kernel) || state.streams.pending(&Stream::last_gate),
           .kernels_beside = state.streams.concurrent(&Stream::last_kernel, stream),
           .host_functions_beside = state.streams.concurrent(&Stream::last_host_function, stream),
+          .may_wait_for_host = state.streams.pending(&Stream::last_signal),
           .stream_busy = stream.last > stream.done};
 }
 
 CopyOutlook outlook_for(const State& state, const Copy& copy) {
   return {.touches_freed = is_freed(state, copy.to) || is_freed(state, copy.from),
-          .source_settled = is_pageable(copy.from.place.memory) ? !state.streams.pending(&Stream::last_host_function) : copy.from.place.memory != Memory::pinned ||
-                            is_settled(state, state.buffers.live_at(copy.from.address), copy.from.span(copy.shape)),
+          .source_settled =
+              is_pageable(copy.from.place.memory)
+                  ? !state.streams.pending(&Stream::last_host_function)
+                  : copy.from.place.memory != Memory::pinned ||
+                        is_settled(state, state.buffers.live_at(copy.from.address), copy.from.span(copy.shape)),
           .before = known_contents(state, copy)};
 }
 

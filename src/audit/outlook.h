@@ -13,6 +13,7 @@ struct Outlook {
   bool kernels_pending = false;        // anywhere; loading a module now might wait for them
   bool kernels_beside = false;         // may be running while this stream's next work does, perhaps waiting for it
   bool host_functions_beside = false;  // may hold up any other host function
+  bool may_wait_for_host = false;      // queued work polls a flag or waits for a value, so a wait now might never end
   bool stream_busy = false;            // has work that the host has not waited for
 };
 

@@ -35,10 +35,10 @@ struct Stream {
   Tick last_kernel = 0;
   Tick last_wild = 0;  // work that may write any buffer
   Tick last_host_function = 0;
-  Tick last_signal = 0;
-  Tick last_gate = 0;  // work that may write host memory, or hold the stream until the host says so
-  Tick done = 0;       // the host has certainly waited for all work up to here
-  Tick seen = 0;       // the host may have: a callback or a flag can tell it without any call
+  Tick last_signal = 0;  // work that waits for a value in memory
+  Tick last_gate = 0;    // work that may write host memory, or hold the stream until the host says so
+  Tick done = 0;         // the host has certainly waited for all work up to here
+  Tick seen = 0;         // the host may have: a callback or a flag can tell it without any call
 };
 
 // All host threads are taken as one: what any has waited for, all have. That can hide a race but never invents one.

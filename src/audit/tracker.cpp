@@ -184,6 +184,7 @@ void Tracker::launch(const Call& call, Stream& stream, const Kernel& kernel) {
     tell(call, &stream, buffer, call.succeeded() ? given : Action::kernel_refused, buffer.range());
     if (!call.succeeded()) continue;
     touch(call, stream, buffer, access_of(kernel, pointer));
+    if (pointer.argument->passing == Passing::volatile_pointer) stream.last_signal = state_.now;
     buffer.given_to_kernel = true;
     if (pointer.argument->typed_pointer()) buffer.element_size = pointer.argument->size;
     if (pointer.may_write() && (!effects || buffer.memory() == Memory::pinned))

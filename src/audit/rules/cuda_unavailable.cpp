@@ -60,7 +60,7 @@ class CudaUnavailable final : public Check {
       const std::string failed =
           launch != nullptr ? kernel_phrase(launch->kernel) + " never ran" : fmt::format("{} failed", api_name(call));
       finding.message = follows ? failed : fmt::format("{}: {}", failed, outage->what);
-      finding.details.push_back({fmt::format("{} ({})", outage->what, status_name(call.status))});
+      finding.details.push_back({fmt::format("{} returned {}", api_name(call), status_name(call.status))});
       if (!call.reason.empty()) finding.details.push_back({call.reason});
       finding.help = outage->help;
       finding.cause = scene.causes.outage;

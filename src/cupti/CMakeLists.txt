@@ -1,0 +1,1 @@
+cuaudit_stage(cupti USES record SOURCES callbacks.cpp subscriber.cpp)

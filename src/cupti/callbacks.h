@@ -1,0 +1,18 @@
+// Turns CUPTI's callbacks into entries and exits of the recorder.
+#pragma once
+
+#include <cupti_callbacks.h>
+
+#include <string_view>
+
+namespace cuaudit::cupti {
+
+inline constexpr CUpti_CallbackId id_limit = 2048;
+
+// Ids differ between toolkits, so they are matched to the table of APIs by CUPTI's name for them, such as
+// "cudaMemcpy_ptds_v7000". Returns whether the id is wanted.
+bool adopt(CUpti_CallbackDomain domain, CUpti_CallbackId id, std::string_view name);
+
+void CUPTIAPI on_callback(void* user, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) noexcept;
+
+}  // namespace cuaudit::cupti

@@ -1,0 +1,12 @@
+// The way in through CUPTI, which sees static runtimes, the driver API and NVIDIA's libraries.
+#pragma once
+
+namespace cuaudit::cupti {
+
+// Has the driver call `attach` when the program starts it, unless another tool has asked for the same.
+void request_attachment();
+
+// Loads the user's CUPTI and subscribes. If it cannot, the report says what was not seen.
+void attach() noexcept;
+
+}  // namespace cuaudit::cupti

@@ -1,0 +1,99 @@
+#include "interpose/wrappers.h"
+
+#include <utility>
+
+#include "record/decode.h"
+#include "record/recorder.h"
+
+namespace cuaudit::interpose {
+
+constinit thread_local const LinkedRuntime* redirected_from = nullptr;
+
+namespace {
+
+using namespace record::decode;  // NOLINT(google-build-using-namespace)
+using record::Request;
+using Word = std::uint64_t;
+
+class Forwarding {
+ public:
+  template <class Forward>
+  explicit Forwarding(const Forward& forward)
+      : context_(&forward),
+        run_([](const void* context, void* real) { return (*static_cast<const Forward*>(context))(real); }) {}
+
+  int operator()(void* real) const { return run_(context_, real); }
+
+ private:
+  const void* context_;
+  int (*run_)(const void*, void*);
+};
+
+[[gnu::noinline]] int intercept(Api api, bool per_thread, probe::ReturnSlot caller, record::Decoding decode,
+                                Forwarding forward) {
+  const LinkedRuntime* runtime = std::exchange(redirected_from, nullptr);
+  if (runtime == nullptr) runtime = shared_runtime_for(*caller);
+  void* real = runtime != nullptr ? runtime->functions[raw(api)][per_thread ? 1 : 0] : nullptr;
+  // The program found the wrapper by looking the name up, and has no runtime that defines it.
+  if (real == nullptr) return raw(Status::insufficient_driver);
+
+  record::Recorder* recorder = record::Recorder::of_this_thread();
+  if (recorder == nullptr || recorder->in_call()) return forward(real);
+  const record::Sighting sighting{api, per_thread, caller, &runtime->facts, runtime->facts.old_batch_abi};
+  const std::optional<int> forced = recorder->enter(sighting, decode);
+  return recorder->leave(sighting, decode, forced ? *forced : forward(real));
+}
+
+template <Api api, bool per_thread, auto decoder>
+struct Wrapper;
+
+// Six more words than the decoder takes are passed on, whatever they hold. So one wrapper serves the toolkits in which
+// an API has more parameters, and a decoder need not list those that it ignores.
+template <Api api, bool per_thread, class... Parameters, void (*decoder)(Request&, Parameters...)>
+struct Wrapper<api, per_thread, decoder> {
+  __attribute__((no_sanitize("address"))) static int call(Parameters... arguments, Word a, Word b, Word c, Word d,
+                                                          Word e, Word f) {
+    const auto decode = [&](Request& request) { decoder(request, arguments...); };
+    const auto forward = [&](void* real) {
+      return reinterpret_cast<decltype(&call)>(real)(arguments..., a, b, c, d, e, f);
+    };
+    return intercept(api, per_thread, CUAUDIT_RETURN_SLOT(), record::Decoding(decode), Forwarding(forward));
+  }
+};
+
+}  // namespace
+
+// An export is a jump through a pointer, so that its signature can come from the decoder.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define EXPORT(symbol, name, per_thread, decoder)                                      \
+  extern "C" [[gnu::used]] constinit auto* const cuaudit_##symbol =                    \
+      &Wrapper<Api::api_##name, per_thread, decoder>::call;                            \
+  asm(".pushsection .text\n.globl " #symbol "\n.type " #symbol ", @function\n" #symbol \
+      ":\nendbr64\njmp *cuaudit_" #symbol "(%rip)\n.size " #symbol ", .-" #symbol "\n.popsection");
+#define EXPORT_ONLY(name, decoder)
+#define EXPORT_PTDS(name, decoder) EXPORT(name##_ptds, name, true, decoder)
+#define EXPORT_PTSZ(name, decoder) EXPORT(name##_ptsz, name, true, decoder)
+#define RUNTIME(name, variant, decoder, traits) EXPORT(name, name, false, decoder) EXPORT_##variant(name, decoder)
+#define DRIVER(name, decoder, traits)
+#include "model/apis.def"
+
+void* wrapper_for(Api api, bool per_thread) {
+  const auto either = [&](auto* plain, auto* own) {
+    return per_thread ? reinterpret_cast<void*>(own) : reinterpret_cast<void*>(plain);
+  };
+  switch (api) {
+#define VARIANT_ONLY(name) static_cast<void*>(nullptr)
+#define VARIANT_PTDS(name) cuaudit_##name##_ptds
+#define VARIANT_PTSZ(name) cuaudit_##name##_ptsz
+#define RUNTIME(name, variant, decoder, traits) \
+  case Api::api_##name:                         \
+    return either(cuaudit_##name, VARIANT_##variant(name));
+#define DRIVER(name, decoder, traits)
+#include "model/apis.def"
+    default:
+      return nullptr;
+  }
+}
+// NOLINTEND(bugprone-macro-parentheses)
+
+}  // namespace cuaudit::interpose

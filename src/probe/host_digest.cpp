@@ -1,0 +1,100 @@
+#include "probe/host_digest.h"
+
+#include <xxhash.h>
+
+#include <algorithm>
+
+#include "probe/chunk_hash.h"
+
+namespace cuaudit::probe {
+namespace {
+
+constexpr std::uint64_t chunks_per_task = 64;
+constexpr std::uint64_t fewest_chunks_for_pool = 512;
+
+}  // namespace
+
+Digest fold(const Parts& parts) { return Digest{XXH3_64bits(&parts, sizeof parts)}; }
+
+std::optional<Range> first_difference(const Parts& a, const Parts& b, Bytes bytes) {
+  const auto start_of = [&](std::uint64_t part) {
+    return std::min(bytes, (part * chunks_in(bytes) + part_count - 1) / part_count * chunk_size);
+  };
+  for (unsigned part = 0; part < part_count; part++) {
+    if (a.sums[part] != b.sums[part]) return Range{Address{start_of(part)}, start_of(part + 1) - start_of(part)};
+  }
+  return std::nullopt;
+}
+
+std::uint64_t hash_chunk(const std::byte* chunk) {
+  static const auto best = [] {
+    __builtin_cpu_init();
+    if (__builtin_cpu_supports("avx512f")) return hash_chunk_avx512f;
+    return __builtin_cpu_supports("avx2") ? hash_chunk_avx2 : hash_chunk_sse2;
+  }();
+  return best(chunk);
+}
+
+void Digester::add_chunks(const std::byte* data, std::uint64_t first, std::uint64_t count) {
+  Parts local;
+  for (std::uint64_t chunk = first; chunk < first + count; chunk++, data += chunk_size) {
+    local.sums[part_of(chunk, chunks_)] += weighted(hash_chunk(data), chunk);
+  }
+  for (unsigned part = 0; part < part_count; part++) {
+    if (local.sums[part] != 0) sums_[part].fetch_add(local.sums[part], std::memory_order_relaxed);
+  }
+}
+
+void Digester::add(std::span<const std::byte> piece) {
+  wait();
+  if (!partial_.empty()) {
+    const auto head = piece.first(std::min<std::size_t>(piece.size(), chunk_size - partial_.size()));
+    partial_.insert(partial_.end(), head.begin(), head.end());
+    piece = piece.subspan(head.size());
+    if (partial_.size() < chunk_size) return;
+    add_chunks(partial_.data(), next_chunk_++, 1);
+  }
+  const std::uint64_t first = next_chunk_;
+  const std::uint64_t count = piece.size() / chunk_size;
+  next_chunk_ += count;
+  if (count >= fewest_chunks_for_pool) {
+    job_.emplace((count + chunks_per_task - 1) / chunks_per_task, [this, piece, first, count](std::size_t task) {
+      const std::uint64_t skipped = task * chunks_per_task;
+      add_chunks(piece.data() + skipped * chunk_size, first + skipped, std::min(chunks_per_task, count - skipped));
+    });
+  } else {
+    add_chunks(piece.data(), first, count);
+  }
+  const auto tail = piece.subspan(count * chunk_size);
+  if (!tail.empty()) partial_.reserve(chunk_size);
+  partial_.assign(tail.begin(), tail.end());
+}
+
+void Digester::add(const End& end, const Shape& shape) {
+  const auto* start = as_pointer<const std::byte*>(end.address);
+  if (is_contiguous(end, shape)) return add({start, shape.bytes()});
+  for (std::uint64_t plane = 0; plane < shape.depth; plane++) {
+    for (std::uint64_t row = 0; row < shape.height; row++)
+      add({start + plane * end.slice + row * end.pitch, shape.width});
+  }
+}
+
+Parts Digester::finish() {
+  if (!partial_.empty()) {
+    partial_.resize(chunk_size);
+    add_chunks(partial_.data(), next_chunk_++, 1);
+    partial_.clear();
+  }
+  wait();
+  Parts parts;
+  std::copy(sums_.begin(), sums_.end(), std::begin(parts.sums));
+  return parts;
+}
+
+Parts host_digest(const End& end, const Shape& shape) {
+  Digester digester(shape.bytes());
+  digester.add(end, shape);
+  return digester.finish();
+}
+
+}  // namespace cuaudit::probe

@@ -1,0 +1,187 @@
+#include "probe/kernels.h"
+
+#include <cstring>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <unordered_map>
+
+#include "model/text.h"
+#include "probe/driver.h"
+#include "probe/places.h"
+#include "probe/signature.h"
+
+namespace cuaudit::probe {
+namespace {
+
+constexpr std::size_t most_member_lookups = 16;
+
+struct Placed {
+  Parameter parameter;
+  std::size_t offset = 0;
+  std::size_t bytes = 0;
+};
+
+struct KernelInfo {
+  std::string_view name;
+  bool layout_known = false;
+  bool reads_pageable = false;
+  std::vector<Placed> parameters;
+};
+
+// The driver has no call for the number of parameters: asking past the last one gives "invalid value".
+bool read_layout(const Driver& api, void* function, std::vector<Placed>& layout) {
+  for (const auto* ask : {&api.function_parameter, &api.kernel_parameter}) {
+    Placed next;
+    CUresult status = CUDA_SUCCESS;
+    while ((status = (*ask)(function, layout.size(), &next.offset, &next.bytes)) == CUDA_SUCCESS)
+      layout.push_back(next);
+    if (!layout.empty()) return status == CUDA_ERROR_INVALID_VALUE;
+  }
+  return false;
+}
+
+KernelInfo read_kernel(const KernelCall& call, int device) {
+  const Driver* api = driver();
+  const char* symbol = call.symbol;
+  if (symbol == nullptr && api != nullptr && api->function_name(&symbol, call.function) != CUDA_SUCCESS) {
+    api->kernel_name(&symbol, call.function);
+  }
+  KernelInfo kernel{.name = symbol != nullptr ? intern(demangle(symbol)) : std::string_view()};
+  if (api == nullptr) return kernel;
+  kernel.reads_pageable = device_attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, device) != 0;
+  kernel.layout_known = kernel.name.ends_with("()") || read_layout(*api, call.function, kernel.parameters);
+  const std::vector<Parameter> signature = parse_signature(kernel.name);
+  for (std::size_t i = 0; i < kernel.parameters.size(); i++) {
+    Placed& placed = kernel.parameters[i];
+    if (signature.size() == kernel.parameters.size()) {
+      placed.parameter = signature[i];
+    } else if (placed.bytes != sizeof(void*)) {
+      placed.parameter = {{},
+                          placed.bytes < sizeof(void*) ? Passing::scalar : Passing::member,
+                          static_cast<std::uint16_t>(placed.bytes)};
+    }
+  }
+  return kernel;
+}
+
+class KernelCache {
+ public:
+  std::shared_ptr<const KernelInfo> find(const KernelCall& call, int device) {
+    {
+      const std::lock_guard guard(lock_);
+      if (const auto found = kernels_.find(call.function); found != kernels_.end()) return found->second;
+    }
+    auto kernel = std::make_shared<const KernelInfo>(read_kernel(call, device));
+    const std::lock_guard guard(lock_);
+    return kernels_[call.function] = std::move(kernel);
+  }
+
+  void clear() {
+    const std::lock_guard guard(lock_);
+    kernels_.clear();
+  }
+
+ private:
+  std::mutex lock_;
+  std::unordered_map<void*, std::shared_ptr<const KernelInfo>> kernels_;
+};
+
+KernelCache& cache() {
+  static auto& kernels = *new KernelCache;
+  return kernels;
+}
+
+// The arguments as one buffer, if the launch passes them so.
+std::span<const std::byte> packed_arguments(void** extra) {
+  const std::byte* buffer = nullptr;
+  std::size_t size = 0;
+  for (; extra != nullptr && *extra != CU_LAUNCH_PARAM_END; extra += 2) {
+    if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER) buffer = static_cast<const std::byte*>(extra[1]);
+    if (*extra == CU_LAUNCH_PARAM_BUFFER_SIZE) size = *static_cast<const std::size_t*>(extra[1]);
+  }
+  return {buffer, buffer != nullptr ? size : 0};
+}
+
+std::uint64_t word_at(const std::byte* data, std::size_t bytes) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, data, std::min(bytes, sizeof word));
+  return word;
+}
+
+void add_members(Launch& launch, Argument argument, std::span<const std::byte> data, std::size_t& lookups) {
+  const std::size_t before = launch.arguments.size();
+  for (std::size_t offset = 0; offset + sizeof(void*) <= data.size(); offset += sizeof(void*)) {
+    argument.value = word_at(&data[offset], sizeof(void*));
+    if (!looks_like_pointer(argument.value)) continue;
+    argument.memory = ++lookups <= most_member_lookups ? place_of_word(argument.value).memory : Memory::unknown;
+    launch.arguments.push_back(argument);
+  }
+  if (launch.arguments.size() == before) launch.arguments.push_back({.index = argument.index, .type = argument.type});
+}
+
+void add_argument(Launch& launch, std::uint16_t index, const Parameter& parameter, std::span<const std::byte> data,
+                  std::size_t& lookups) {
+  Argument argument{index, parameter.passing, parameter.size, 0, parameter.type};
+  if (argument.passing == Passing::member) return add_members(launch, argument, data, lookups);
+  argument.value = word_at(data.data(), data.size());
+  if (argument.typed_pointer()) {
+    argument.memory = place_of(argument.address()).memory;
+  } else if (data.size() == sizeof(void*) && looks_like_pointer(argument.value)) {
+    // An integer may carry an address, as CUdeviceptr does.
+    argument.memory = place_of_word(argument.value).memory;
+    if (argument.passing == Passing::scalar && argument.memory != Memory::unknown) argument.passing = Passing::member;
+  }
+  launch.arguments.push_back(argument);
+}
+
+}  // namespace
+
+void describe(Launch& launch, const KernelCall& call, int device) {
+  if (call.function == nullptr) return;
+  const std::shared_ptr<const KernelInfo> kernel = cache().find(call, device);
+  launch.kernel = kernel->name;
+  launch.reads_pageable = kernel->reads_pageable;
+  launch.arguments.clear();
+  if (!kernel->layout_known) return;
+  const std::span<const std::byte> packed = packed_arguments(call.extra);
+  std::size_t lookups = 0;
+  for (std::size_t i = 0; i < kernel->parameters.size(); i++) {
+    const Placed& placed = kernel->parameters[i];
+    const std::byte* data = call.parameters != nullptr ? static_cast<const std::byte*>(call.parameters[i]) : nullptr;
+    if (data == nullptr && placed.offset + placed.bytes <= packed.size()) data = &packed[placed.offset];
+    if (data == nullptr) return;
+    add_argument(launch, static_cast<std::uint16_t>(i), placed.parameter, {data, placed.bytes}, lookups);
+  }
+  launch.arguments_known = true;
+}
+
+LaunchLimits limits_of(void* function, int device) {
+  const auto of_device = [&](CUdevice_attribute attribute) {
+    return static_cast<std::uint32_t>(device_attribute(attribute, device));
+  };
+  const auto of_kernel = [&](CUfunction_attribute attribute) {
+    const Driver* api = driver();
+    int value = 0;
+    if (api != nullptr && function != nullptr &&
+        api->cuFuncGetAttribute(&value, attribute, static_cast<CUfunction>(function)) != CUDA_SUCCESS) {
+      api->cuKernelGetAttribute(&value, attribute, static_cast<CUkernel>(function), device);
+    }
+    return static_cast<std::uint32_t>(value);
+  };
+  const std::uint32_t kernel_shared = of_kernel(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+  return {.threads = of_device(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+          .kernel_threads = of_kernel(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+          .block = {of_device(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X), of_device(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
+                    of_device(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)},
+          .grid = {of_device(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X), of_device(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
+                   of_device(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)},
+          .shared = kernel_shared != 0 ? kernel_shared : of_device(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
+          .shared_opt_in = of_device(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+          .architecture = static_cast<int>(of_device(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
+                                           of_device(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR))};
+}
+
+void modules_changed() { cache().clear(); }
+
+}  // namespace cuaudit::probe

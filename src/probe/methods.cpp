@@ -1,0 +1,84 @@
+#include "probe/methods.h"
+
+#include "probe/host_memory.h"
+#include "probe/places.h"
+
+namespace cuaudit::probe {
+namespace {
+
+// Above this, the host's threads read pinned memory faster than a kernel does across the bus.
+constexpr Bytes kernel_reads_pinned_up_to = Bytes{4} << 20U;
+
+Methods none(Verdict why) {
+  Methods methods;
+  methods.why_none = why;
+  return methods;
+}
+
+// A reservation may have holes, and a pool or a mapping may be closed to this device.
+bool is_wholly_accessible(const Driver& api, Range span) {
+  for (Address at = span.begin; at < span.end();) {
+    CUdeviceptr base = 0;
+    std::size_t size = 0;
+    unsigned access = 0;
+    if (api.cuMemGetAddressRange(&base, &size, raw(at)) != CUDA_SUCCESS || Address{base} + size <= at ||
+        api.cuPointerGetAttribute(&access, CU_POINTER_ATTRIBUTE_ACCESS_FLAGS, raw(at)) != CUDA_SUCCESS || access == 0) {
+      return false;
+    }
+    at = Address{base} + size;
+  }
+  return true;
+}
+
+Methods for_host(const Copy& copy, const End& end, bool destination, const Situation& situation) {
+  const Range span = end.span(copy.shape);
+  if (!is_readable(span, end.place)) return none(Verdict::unreadable);
+  const bool pinned = end.place.memory == Memory::pinned;
+  const bool queued = pinned && situation.asynchronous && direction_of(copy) != Direction::on_host;
+  const bool in_stream_order = situation.after_the_fact || (queued && (destination || !situation.source_settled));
+  Methods methods;
+  if (!in_stream_order) {
+    methods.allow(Method::now);
+    return methods;
+  }
+  if (!pinned) return none(Verdict::captured);
+  const bool kernel_safe = !situation.kernels_beside && end.place.block.covers(span);
+  if (kernel_safe && span.size <= kernel_reads_pinned_up_to) methods.allow(Method::kernel);
+  if (!situation.host_functions_beside) methods.allow(Method::host_function);
+  if (kernel_safe) methods.allow(Method::kernel);
+  return methods;
+}
+
+Methods for_device(const Copy& copy, const End& end, const Situation& situation, const Scratch& scratch) {
+  bool kernel_reaches = false;
+  if (end.side != Side::array) {
+    const Range span = end.span(copy.shape);
+    const Located located = locate(end.address);
+    const bool managed = located.place.memory == Memory::managed;
+    if (!located.place.block.covers(span) || (managed && !scratch.shares_managed_memory))
+      return none(Verdict::unreadable);
+    kernel_reaches = managed || located.context == scratch.home.context;
+    if (!kernel_reaches && located.context == Handle{} && located.place.device == scratch.home.device) {
+      kernel_reaches = is_wholly_accessible(*driver(), span);
+    }
+  }
+  const bool small = copy.shape.bytes() <= small_read_back;
+  Methods methods;
+  // A small asynchronous upload may be a message to a kernel that is launched a moment later and fills the GPU.
+  const bool may_be_message = small && situation.asynchronous && direction_of(copy) == Direction::upload;
+  if (may_be_message) methods.allow(Method::read_back);
+  if (kernel_reaches && !situation.kernels_beside) methods.allow(Method::kernel);
+  if (!may_be_message && (small || !situation.host_functions_beside)) methods.allow(Method::read_back);
+  return methods;
+}
+
+}  // namespace
+
+Methods methods_for(const Copy& copy, bool destination, const Situation& situation, const Scratch& scratch) {
+  const End& end = destination ? copy.to : copy.from;
+  if (is_host(end.place.memory)) return for_host(copy, end, destination, situation);
+  if (end.place.memory == Memory::unknown || end.place.memory == Memory::unmapped) return none(Verdict::unreadable);
+  return for_device(copy, end, situation, scratch);
+}
+
+}  // namespace cuaudit::probe

@@ -1,0 +1,32 @@
+// Where an address points, by the driver's word and then the host's.
+#pragma once
+
+#include "model/operation.h"
+
+namespace cuaudit::probe {
+
+struct Located {
+  Place place;
+  Handle context{};          // none for pools and mappings
+  Address device_address{};  // by which the current context reaches it
+};
+
+// Unknown unless it is the driver's memory.
+Located locate(Address address);
+
+Place place_of(Address address);
+
+// For a value that may not be a pointer at all: makes no system call, and says unknown rather than unmapped.
+Place place_of_word(std::uint64_t word);
+bool looks_like_pointer(std::uint64_t word);
+
+// Answers are cached, so this must follow every allocation and free.
+void memory_changed();
+
+// Fills in the places of an end.
+void examine(End& end);
+
+// Lists the pointers in the first and last part of the data that a copy uploads.
+void find_pointers(Copy& copy);
+
+}  // namespace cuaudit::probe

@@ -1,0 +1,171 @@
+#include "probe/reading.h"
+
+#include <algorithm>
+
+#include "probe/host_digest.h"
+#include "probe/pieces.h"
+#include "probe/places.h"
+
+namespace cuaudit::probe {
+namespace {
+
+class Immediate final : public Reading {
+ public:
+  Immediate(const End& end, const Shape& shape) : digester_(shape.bytes()) { digester_.add(end, shape); }
+
+  [[nodiscard]] bool ready() const override { return true; }
+  Parts parts() override { return digester_.finish(); }
+
+ private:
+  Digester digester_;
+};
+
+// A reading whose end the GPU marks in a slot.
+class Slotted : public Reading {
+ public:
+  explicit Slotted(std::shared_ptr<Scratch> scratch) : scratch_(std::move(scratch)) {}
+  // Blocks that the GPU may yet write are never handed out again.
+  ~Slotted() override {
+    if (!queued_ || is_marked()) return;
+    static_cast<void>(slot_.release());
+    static_cast<void>(bytes_.release());
+  }
+
+  [[nodiscard]] bool ready() const final { return is_marked(); }
+
+ protected:
+  bool take_slot(const Driver& api) {
+    slot_ = scratch_->slots.take(api);
+    if (slot_ != nullptr) slot().done = 0;
+    return slot_ != nullptr;
+  }
+  [[nodiscard]] Slot& slot() const { return *reinterpret_cast<Slot*>(slot_.get()); }
+
+  std::shared_ptr<Scratch> scratch_;
+  PinnedPool::Block slot_;
+  PinnedPool::Block bytes_;
+  bool queued_ = false;
+
+ private:
+  [[nodiscard]] bool is_marked() const { return __atomic_load_n(&slot().done, __ATOMIC_ACQUIRE) != 0; }
+};
+
+class ByKernel final : public Slotted {
+ public:
+  using Slotted::Slotted;
+
+  bool queue(const Driver& api, const End& end, const Shape& shape, CUstream stream) {
+    constexpr std::uint64_t chunks_per_block = threads_per_block / lanes_per_chunk;
+    constexpr std::uint64_t blocks_per_multiprocessor = 32;
+    if (scratch_->kernel() == nullptr || !take_slot(api)) return false;
+    const Bytes bytes = shape.bytes();
+    const std::uint32_t index = scratch_->slots.index_of(slot_);
+    DeviceJob job{.address = raw(end.place.memory == Memory::pinned ? locate(end.address).device_address : end.address),
+                  .bytes = bytes,
+                  .width = is_contiguous(end, shape) ? bytes : shape.width,
+                  .height = shape.height,
+                  .pitch = end.pitch,
+                  .slice = end.slice,
+                  .slots = scratch_->slots.device_address(slot_.get()) - index * sizeof(Slot),
+                  .slot = index};
+    const auto blocks = static_cast<unsigned>(std::min((chunks_in(bytes) + chunks_per_block - 1) / chunks_per_block,
+                                                       blocks_per_multiprocessor * scratch_->multiprocessors));
+    void* argument = &job;
+    queued_ = job.address != 0 && api.cuLaunchKernel(scratch_->kernel(), blocks, 1, 1, threads_per_block, 1, 1, 0,
+                                                     stream, &argument, nullptr) == CUDA_SUCCESS;
+    return queued_;
+  }
+
+  Parts parts() override { return slot().parts; }
+};
+
+class SmallReadBack final : public Slotted {
+ public:
+  using Slotted::Slotted;
+
+  bool queue(const Driver& api, const End& end, const Shape& shape, CUstream stream) {
+    size_ = shape.bytes();
+    if (size_ <= scratch_->small_blocks.block_size()) bytes_ = scratch_->small_blocks.take(api);
+    if (bytes_ == nullptr) bytes_ = scratch_->medium_blocks.take(api);
+    queued_ = bytes_ != nullptr && take_slot(api) && queue_read(api, end, {{}, shape}, bytes_.get(), stream);
+    const auto* mark = queued_ ? reinterpret_cast<const std::byte*>(&slot().done) : nullptr;
+    return queued_ && api.cuStreamWriteValue32(stream, scratch_->slots.device_address(mark), 1, 0) == CUDA_SUCCESS;
+  }
+
+  Parts parts() override { return host_digest({.address = address_of(bytes_.get())}, {size_}); }
+
+ private:
+  Bytes size_ = 0;
+};
+
+// Host functions in the stream feed the digester, either from pinned memory in place or from a conveyor.
+class ByHostFunctions final : public Reading, public std::enable_shared_from_this<ByHostFunctions> {
+ public:
+  ByHostFunctions(std::shared_ptr<Scratch> scratch, Bytes bytes)
+      : scratch_(std::move(scratch)), digester_(bytes), missing_(bytes) {}
+
+  bool queue(const Driver& api, const End& end, const Shape& shape, CUstream stream) {
+    if (is_host(end.place.memory)) return queue_step(api, end, shape, stream);
+    conveyor_ = scratch_->conveyor(api, stream);
+    if (conveyor_ == nullptr) return false;
+    const std::lock_guard guard(conveyor_->queueing);
+    const std::vector<Piece> pieces = cut_into_pieces(shape, scratch_->large_blocks.block_size());
+    return std::all_of(pieces.begin(), pieces.end(), [&](const Piece& piece) {
+      std::byte* block = conveyor_->block.get();
+      return queue_read(api, end, piece, block, stream) &&
+             queue_step(api, {.address = address_of(block)}, {piece.shape.bytes()}, stream);
+    });
+  }
+
+  [[nodiscard]] bool ready() const override { return missing_ == 0; }
+  Parts parts() override { return digester_.finish(); }
+
+ private:
+  struct Step {
+    std::shared_ptr<ByHostFunctions> reading;
+    End end;
+    Shape shape;
+  };
+
+  bool queue_step(const Driver& api, const End& end, const Shape& shape, CUstream stream) {
+    auto step = std::make_unique<Step>(Step{shared_from_this(), end, shape});
+    if (api.cuLaunchHostFunc(stream, run_step, step.get()) != CUDA_SUCCESS) return false;
+    static_cast<void>(step.release());
+    return true;
+  }
+
+  static void run_step(void* data) noexcept {
+    const std::unique_ptr<Step> step(static_cast<Step*>(data));
+    try {
+      step->reading->digester_.add(step->end, step->shape);
+      step->reading->digester_.wait();
+      step->reading->missing_ -= step->shape.bytes();
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the copy stays unfinished
+    }
+  }
+
+  std::shared_ptr<Scratch> scratch_;
+  std::shared_ptr<Conveyor> conveyor_;
+  Digester digester_;
+  std::atomic<Bytes> missing_;
+};
+
+template <class Kind>
+std::shared_ptr<Reading> queued(std::shared_ptr<Kind> reading, const End& end, const Shape& shape, CUstream stream) {
+  const Driver* api = driver();
+  return api != nullptr && reading->queue(*api, end, shape, stream) ? std::move(reading) : nullptr;
+}
+
+}  // namespace
+
+std::shared_ptr<Reading> Reading::start(Method method, const End& end, const Shape& shape,
+                                        const std::shared_ptr<Scratch>& scratch, CUstream stream) {
+  if (method == Method::now) return std::make_shared<Immediate>(end, shape);
+  if (method == Method::kernel) return queued(std::make_shared<ByKernel>(scratch), end, shape, stream);
+  if (method == Method::read_back && shape.bytes() <= small_read_back) {
+    return queued(std::make_shared<SmallReadBack>(scratch), end, shape, stream);
+  }
+  return queued(std::make_shared<ByHostFunctions>(scratch, shape.bytes()), end, shape, stream);
+}
+
+}  // namespace cuaudit::probe

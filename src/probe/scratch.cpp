@@ -1,0 +1,116 @@
+#include "probe/scratch.h"
+
+#include <sys/mman.h>
+
+#include <utility>
+
+#include "model/event.h"
+
+// The fat binary of digest_kernel.cu.
+asm(".pushsection .rodata\n.balign 16\n.hidden cuaudit_digest_image\ncuaudit_digest_image: .incbin "
+    "\"" CUAUDIT_KERNEL_IMAGE "\"\n.popsection");
+extern "C" const std::byte cuaudit_digest_image;
+
+namespace cuaudit::probe {
+namespace {
+
+// A handle is reused by the next context, and an id never is.
+struct Contexts {
+  std::mutex lock;
+  std::map<Handle, std::pair<unsigned long long, std::shared_ptr<Scratch>>> scratch;
+};
+
+Contexts& contexts() {
+  static auto& all = *new Contexts;
+  return all;
+}
+
+}  // namespace
+
+PinnedPool::~PinnedPool() {
+  if (start_ != nullptr) munmap(start_, block_size_ * count_);
+}
+
+void PinnedPool::pin(const Driver& api) {
+  const std::size_t size = block_size_ * count_;
+  void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED) return;
+  start_ = static_cast<std::byte*>(pages);
+  // After a fork, a write would move the parent to a copy of the page that the GPU does not see.
+  madvise(pages, size, MADV_DONTFORK);
+  const RelaxedCapture relaxed(api);
+  if (api.cuMemHostRegister(pages, size, CU_MEMHOSTREGISTER_DEVICEMAP | CU_MEMHOSTREGISTER_PORTABLE) != CUDA_SUCCESS ||
+      api.cuMemHostGetDevicePointer(&device_start_, pages, 0) != CUDA_SUCCESS) {
+    return;
+  }
+  for (std::uint32_t i = count_; i-- > 0;) free_.push_back(start_ + i * block_size_);
+}
+
+PinnedPool::Block PinnedPool::take(const Driver& api) {
+  const std::lock_guard guard(lock_);
+  if (!std::exchange(tried_, true)) pin(api);
+  if (free_.empty()) return {};
+  Block block(free_.back(), Return{this});
+  free_.pop_back();
+  return block;
+}
+
+void PinnedPool::Return::operator()(std::byte* block) const {
+  const std::lock_guard guard(pool->lock_);
+  pool->free_.push_back(block);
+}
+
+Scratch::Scratch(Current owner)
+    : home(owner),
+      multiprocessors(
+          static_cast<unsigned>(std::max(1, device_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, owner.device)))),
+      shares_managed_memory(device_attribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, owner.device) != 0) {}
+
+void Scratch::load_kernel(const Driver& api) {
+  const RelaxedCapture relaxed(api);
+  CUmodule module = nullptr;
+  CUfunction function = nullptr;
+  if (api.cuModuleLoadData(&module, &cuaudit_digest_image) == CUDA_SUCCESS &&
+      api.cuModuleGetFunction(&function, module, "cuaudit_digest") == CUDA_SUCCESS && slots.take(api)) {
+    kernel_.store(function, std::memory_order_release);
+  }
+}
+
+std::shared_ptr<Scratch> Scratch::current(bool idle) {
+  const Driver* api = driver();
+  const Current now = current_context();
+  if (api == nullptr || now.device < 0) return nullptr;
+  unsigned long long id = 0;
+  api->cuCtxGetId(as_pointer<CUcontext>(now.context), &id);
+  std::shared_ptr<Scratch> scratch;
+  {
+    const std::lock_guard guard(contexts().lock);
+    auto& entry = contexts().scratch[now.context];
+    if (entry.second == nullptr || entry.first != id) entry = {id, std::make_shared<Scratch>(now)};
+    scratch = entry.second;
+  }
+  if (idle && !scratch->tried_.load(std::memory_order_relaxed) && !scratch->tried_.exchange(true))
+    scratch->load_kernel(*api);
+  return scratch;
+}
+
+void Scratch::forget(Handle context) {
+  const std::lock_guard guard(contexts().lock);
+  contexts().scratch.erase(context);
+}
+
+std::shared_ptr<Conveyor> Scratch::conveyor(const Driver& api, CUstream stream) {
+  const std::lock_guard guard(lock_);
+  std::erase_if(conveyors_, [](const auto& entry) { return entry.second.expired(); });
+  auto& known =
+      conveyors_[{stream, handle_of(stream) == per_thread_stream ? std::this_thread::get_id() : std::thread::id()}];
+  std::shared_ptr<Conveyor> conveyor = known.lock();
+  if (conveyor != nullptr) return conveyor;
+  conveyor = std::make_shared<Conveyor>();
+  conveyor->block = large_blocks.take(api);
+  if (conveyor->block == nullptr) return nullptr;
+  known = conveyor;
+  return conveyor;
+}
+
+}  // namespace cuaudit::probe

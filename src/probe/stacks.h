@@ -1,0 +1,53 @@
+// Call stacks, unwound once and afterwards only recognised.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "model/basics.h"
+#include "model/site.h"
+
+namespace cuaudit::probe {
+
+// Where on the stack a return address lies.
+using ReturnSlot = const Address*;
+
+// In a function that is called directly by the code of interest.
+#define CUAUDIT_RETURN_SLOT() (static_cast<::cuaudit::probe::ReturnSlot>(__builtin_frame_address(0)) + 1)
+
+struct Unwound {
+  std::vector<ReturnSlot> slots;
+  std::vector<Address> addresses;
+};
+
+// The frames from `anchor` outwards.
+Unwound unwind(ReturnSlot anchor);
+
+// One thread's stacks. Unwinding costs as much as a launch, but a stack that was seen before has the same return
+// addresses in the same slots, and comparing them takes nanoseconds.
+class StackCache {
+ public:
+  [[nodiscard]] SiteId find(ReturnSlot anchor, std::uint32_t api) const;
+  void add(ReturnSlot anchor, std::uint32_t api, Unwound stack, SiteId site);
+
+ private:
+  struct Entry {
+    Unwound stack;
+    SiteId site;
+  };
+
+  std::unordered_map<std::uint64_t, std::vector<Entry>> entries_;
+  std::size_t size_ = 0;
+};
+
+struct LoadedModule {
+  Module module;
+  std::uint64_t bias = 0;
+  Range code;  // the segment that was asked about
+};
+
+std::optional<LoadedModule> module_at(Address address);
+
+}  // namespace cuaudit::probe

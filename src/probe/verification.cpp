@@ -1,0 +1,148 @@
+#include "probe/verification.h"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "probe/host_digest.h"
+#include "probe/host_memory.h"
+#include "probe/pieces.h"
+
+namespace cuaudit::probe {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+bool has_managed_end(const Copy& copy) {
+  return copy.to.place.memory == Memory::managed || copy.from.place.memory == Memory::managed;
+}
+
+// A small upload from pageable memory can return while earlier work still runs, and must not start to wait for it.
+std::chrono::microseconds patience_for(const Copy& copy, bool stream_busy) {
+  constexpr Bytes slowest_bytes_per_microsecond = 500;
+  const Bytes bytes = copy.shape.bytes();
+  if (stream_busy && bytes <= small_read_back && is_pageable(copy.from.place.memory))
+    return std::chrono::microseconds(100);
+  return std::chrono::microseconds(50000 + bytes / slowest_bytes_per_microsecond);
+}
+
+}  // namespace
+
+Verification::Verification(const Copy& copy, const Situation& situation, std::shared_ptr<Scratch> scratch)
+    : copy_{copy.to, copy.from, copy.shape, copy.peer, copy.ticket},
+      situation_(situation),
+      scratch_(std::move(scratch)),
+      source_methods_(methods_for(copy, false, situation, *scratch_)),
+      destination_methods_(methods_for(copy, true, situation, *scratch_)) {
+  for (const Methods* methods : {&source_methods_, &destination_methods_}) {
+    if (methods->list().empty()) gap_ = methods->why_none;
+  }
+  if (gap_ || situation.after_the_fact) return;
+  // A peer copy waits for the other device's work, which a probe queued ahead of it would not.
+  source_read_first_ = source_methods_.immediate() ? situation.source_settled : !copy.peer;
+  if (source_read_first_ && !source_methods_.immediate()) source_ = read(copy_.from, source_methods_);
+  read_before();
+  // The pool hashes a host source while the transfer runs.
+  if (source_read_first_ && source_methods_.immediate()) source_ = read(copy_.from, source_methods_);
+}
+
+std::shared_ptr<Reading> Verification::read(const End& end, const Methods& methods) {
+  if (gap_) return nullptr;
+  for (const Method method : methods.list()) {
+    if (auto reading = Reading::start(method, end, copy_.shape, scratch_, situation_.stream)) return reading;
+  }
+  gap_ = end.side == Side::array ? Verdict::array : Verdict::no_resources;
+  return nullptr;
+}
+
+// This digest only tells a copy that did nothing from one that did harm, so it is not worth a large read-back.
+void Verification::read_before() {
+  if (gap_ || situation_.before) return;
+  const Method method = is_host(copy_.to.place.memory) ? Method::now : destination_methods_.list().front();
+  if (method == Method::read_back && copy_.shape.bytes() > small_read_back && copy_.to.side != Side::array) return;
+  before_ = Reading::start(method, copy_.to, copy_.shape, scratch_, situation_.stream);
+  if (method == Method::now) before_->parts();
+}
+
+void Verification::call_returned(bool succeeded) {
+  if (!succeeded) gap_ = Verdict::failed;
+  if (!source_read_first_) source_ = read(copy_.from, source_methods_);
+  after_ = read(copy_.to, destination_methods_);
+  if (source_ != nullptr && source_methods_.immediate()) source_->parts();
+  if (gap_) return;
+  if (destination_methods_.immediate()) after_->parts();
+  if (source_methods_.immediate() || destination_methods_.immediate())
+    take_sample(source_methods_.immediate() ? copy_.from : copy_.to);
+
+  result_.source_at_call = situation_.asynchronous && copy_.from.place.memory == Memory::pinned &&
+                           source_methods_.immediate() && !destination_methods_.immediate();
+  if (situation_.asynchronous) {
+    const bool pageable = is_pageable(copy_.to.place.memory) || is_pageable(copy_.from.place.memory);
+    const bool on_host = direction_of(copy_) == Direction::on_host;
+    exposed_ = situation_.may_stage_late ? pageable || on_host : on_host && situation_.stream_busy;
+  } else if (direction_of(copy_) != Direction::on_device || has_managed_end(copy_)) {
+    await();
+  }
+}
+
+void Verification::await() {
+  const Clock::time_point start = Clock::now();
+  const Clock::time_point deadline = start + patience_for(copy_, situation_.stream_busy);
+  for (Clock::time_point now = start; !ready(); now = Clock::now()) {
+    if (now > deadline) {
+      exposed_ = copy_.to.place.memory == Memory::managed;
+      return;
+    }
+    if (now - start > std::chrono::microseconds(200)) std::this_thread::yield();
+  }
+  if (first_difference(source_->parts(), after_->parts(), copy_.shape.bytes())) look_closer();
+}
+
+// The program is still inside its call, so both ends are as the copy left them.
+void Verification::look_closer() {
+  if (source_methods_.immediate()) result_.source_later = fold(host_digest(copy_.from, copy_.shape));
+  const auto within = first_difference(source_->parts(), after_->parts(), copy_.shape.bytes());
+  const Driver* api = driver();
+  if (api == nullptr || !within) return;
+  if (const auto offset = find_difference(*api, copy_, raw(within->begin), situation_.stream)) {
+    result_.first_bad = Range{Address{*offset}, 1};
+  } else {
+    exposed_ = true;
+  }
+}
+
+void Verification::take_sample(const End& end) {
+  const Range head{end.address, std::min<Bytes>(copy_.shape.width, CopyTally::sample_limit)};
+  if (!situation_.keep_sample || !is_readable(head)) return;
+  const auto* bytes = as_pointer<const std::uint8_t*>(head.begin);
+  result_.sample.assign(bytes, bytes + head.size);
+}
+
+bool Verification::ready() const {
+  const auto is_in = [](const std::shared_ptr<Reading>& reading) { return reading == nullptr || reading->ready(); };
+  return is_in(after_) && is_in(source_) && is_in(before_);
+}
+
+Completion Verification::finish() {
+  result_.ticket = copy_.ticket;
+  result_.gap = gap_ || ready() ? gap_ : Verdict::unfinished;
+  if (result_.gap) return result_;
+  const Parts source = source_->parts();
+  const Parts after = after_->parts();
+  result_.source = fold(source);
+  result_.after = fold(after);
+  result_.before = before_ != nullptr ? fold(before_->parts()) : situation_.before;
+  if (result_.source == result_.after) {
+    if (result_.sample.empty() && is_host(copy_.to.place.memory)) take_sample(copy_.to);
+    return result_;
+  }
+  if (!result_.first_bad) result_.first_bad = first_difference(source, after, copy_.shape.bytes());
+  if (result_.source_at_call) {
+    exposed_ = !is_readable(copy_.from.span(copy_.shape));
+    if (!exposed_) result_.source_later = fold(host_digest(copy_.from, copy_.shape));
+  }
+  if (exposed_) result_.gap = Verdict::raced;
+  return result_;
+}
+
+}  // namespace cuaudit::probe

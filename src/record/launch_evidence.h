@@ -1,0 +1,25 @@
+// Gathers the evidence for one kernel launch.
+#pragma once
+
+#include "probe/deep.h"
+#include "record/request.h"
+#include "record/session.h"
+
+namespace cuaudit::record {
+
+class LaunchEvidence {
+ public:
+  LaunchEvidence(Session& session, Request& request) : session_(session), request_(request) {}
+
+  // The driver is about to get the launch. Only its handle leads to the kernel's name and parameters.
+  void driver_launches(const probe::KernelCall& kernel);
+  void after_call();
+
+ private:
+  Session& session_;
+  Request& request_;
+  void* function_ = nullptr;
+  std::optional<probe::Snapshot> snapshot_;
+};
+
+}  // namespace cuaudit::record

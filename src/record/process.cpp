@@ -1,0 +1,154 @@
+#include "record/process.h"
+
+#include <unistd.h>
+
+#include <chrono>
+#include <system_error>
+#include <thread>
+
+#include "journal/handshake.h"
+#include "probe/driver.h"
+#include "record/reporter.h"
+#include "record/startup.h"
+
+namespace cuaudit::record {
+
+constinit thread_local bool in_own_code = false;
+
+constinit const char* cupti_absence = nullptr;
+
+namespace {
+
+namespace fs = std::filesystem;
+
+// Nothing here is ever destroyed: CUDA calls arrive until the last static destructor has run.
+struct Process {
+  std::mutex starting;
+  std::atomic<Session*> session{nullptr};
+  std::atomic<bool> aside{false};
+  const Session* parent = nullptr;  // of the process that this one was forked from
+  int reporter = 0;
+};
+
+static_assert(std::is_trivially_destructible_v<Process>);
+constinit Process self;
+
+fs::path private_folder_in(const fs::path& parent) {
+  std::string name = startup().folder / parent / "cuaudit-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) throw std::system_error(errno, std::generic_category(), parent);
+  return name;
+}
+
+std::optional<fs::path> folder_under_out(const Options& options) {
+  if (options.out.empty()) return std::nullopt;
+  try {
+    fs::create_directories(startup().folder / options.out);
+    return private_folder_in(options.out);
+  } catch (const std::system_error& error) {
+    warn(std::string("the journal will not be kept: ") + error.what());
+    return std::nullopt;
+  }
+}
+
+Session* start_with_reporter(const Options& options, bool forked) {
+  const std::optional<fs::path> kept = folder_under_out(options);
+  const std::string_view temporary = startup().variable("TMPDIR");
+  const fs::path folder = kept ? *kept : private_folder_in(temporary.empty() ? "/tmp" : temporary);
+  Session* started = nullptr;
+  try {
+    started = new Session(options, folder, forked);
+  } catch (const std::system_error&) {
+    fs::remove_all(folder);
+    throw;
+  }
+  try {
+    self.reporter = start_reporter(started->writer.path(), kept.has_value());
+  } catch (const std::system_error& error) {
+    warn(std::string("cannot start the reporter, ") + error.what() + "; run `cuaudit report " + folder.string() + "`");
+  }
+  return started;
+}
+
+Session* start() {
+  const auto [options, problems] = options_from_environment(as_argument_list(startup().environment).data());
+  const bool forked = self.parent != nullptr;
+  if (forked || options.no_verify) probe::forbid_driver();
+  if (const std::string_view folder = startup().variable(journal_folder_variable); !folder.empty())
+    return new Session(options, folder, forked);
+  // A forked child shares its parent's reporter, for as long as there is one.
+  if (forked && fs::exists(self.parent->writer.path()) && journal::writer_is_alive(self.parent->writer.path())) {
+    return new Session(options, self.parent->writer.path().parent_path(), forked);
+  }
+  for (const std::string& problem : problems) warn("ignoring " + problem);
+  for (const Injection& injection : options.inject) {
+    if (!injection.file.empty()) warn("CUAUDIT_INJECT: at=FILE:LINE needs the cuaudit command, and is ignored");
+  }
+  return start_with_reporter(options, forked);
+}
+
+Session* own_session() {
+  Session* current = self.session.load(std::memory_order_acquire);
+  return current != nullptr && current->pid == getpid() ? current : nullptr;
+}
+
+// The GPU may be a moment away from the last digests. No CUDA call is safe this late, so they are only watched for.
+void collect_last(Session& current) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(50);
+  for (current.collect(true); current.has_pending() && std::chrono::steady_clock::now() < deadline;
+       current.collect(true)) {
+    std::this_thread::yield();
+  }
+  current.abandon({});
+}
+
+}  // namespace
+
+Session* session() {
+  if (self.aside.load(std::memory_order_relaxed)) return nullptr;
+  if (Session* current = self.session.load(std::memory_order_acquire)) return current;
+  guarded([] {
+    const std::lock_guard guard(self.starting);
+    if (self.session != nullptr || self.aside) return;
+    Session* started = start();
+    if (cupti_absence != nullptr) started->note_blindness(cupti_absence);
+    self.session = started;
+  });
+  return self.session;
+}
+
+bool has_session() noexcept { return own_session() != nullptr; }
+
+void step_aside(const char* why) noexcept {
+  if (self.aside.exchange(true)) return;
+  if (Session* current = own_session()) current->writer.mark_cut();
+  try {
+    warn(std::string("this process is no longer audited: ") + why);
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the journal says that it is cut
+  }
+}
+
+void forget_parent() noexcept {
+  const Session* parent = self.session != nullptr ? self.session.load() : self.parent;
+  new (&self) Process{.parent = parent};
+}
+
+int conclude(int status) noexcept {
+  Session* current = own_session();
+  if (current == nullptr) return status;
+  // `exit` from a signal handler may have interrupted this thread while it held a lock.
+  const bool interrupted = in_own_code;
+  guarded([&] {
+    if (!self.aside && !interrupted) collect_last(*current);
+    if (!self.aside) current->writer.mark_exited();
+    if (self.reporter == 0) return;
+    const int verdict = journal::Handshake(current->writer.path()).request_verdict(self.reporter).value_or(0);
+    if (status == 0) status = verdict;
+  });
+  return status;
+}
+
+void note_abrupt_exit() noexcept {
+  if (Session* current = own_session(); current != nullptr && !self.aside) current->writer.mark_exited();
+}
+
+}  // namespace cuaudit::record

@@ -1,0 +1,50 @@
+// Starts and ends the session of this process.
+#pragma once
+
+#include <cerrno>
+#include <exception>
+
+#include "record/session.h"
+
+namespace cuaudit::record {
+
+// Started by the first use. Null once the auditor has stepped aside.
+Session* session();
+
+// Whether this process has used CUDA. Starts nothing.
+bool has_session() noexcept;
+
+// Stops auditing, and says why.
+void step_aside(const char* why) noexcept;
+
+// In the child of a fork.
+void forget_parent() noexcept;
+
+// At the very end of `exit`. Returns the status that the process should end with.
+int conclude(int status) noexcept;
+
+// From `_exit`, which may be in a signal handler.
+void note_abrupt_exit() noexcept;
+
+// Set at load, if CUPTI is not even to be tried.
+extern constinit const char* cupti_absence;
+
+// While set, the CUDA calls that this thread makes are cuaudit's own.
+extern constinit thread_local bool in_own_code;
+
+// Runs cuaudit's code inside a call of the program's, which must see neither an exception nor a change of errno.
+template <class Work>
+void guarded(const Work& work) noexcept {
+  const int saved = errno;
+  const bool before = in_own_code;
+  in_own_code = true;
+  try {
+    work();
+  } catch (const std::exception& error) {
+    step_aside(error.what());
+  }
+  in_own_code = before;
+  errno = saved;
+}
+
+}  // namespace cuaudit::record

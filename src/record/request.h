@@ -1,0 +1,47 @@
+// A call as its decoder fills it in.
+#pragma once
+
+#include "model/event.h"
+#include "probe/driver.h"
+#include "probe/kernels.h"
+
+namespace cuaudit::record {
+
+// What comes before the arguments in <<<>>>.
+struct Configuration {
+  Dim3 grid, block;
+  Bytes shared = 0;
+  void* stream = nullptr;
+};
+
+struct Request {
+  Call call;
+  probe::KernelCall kernel;
+  Handle source_graph{};            // from which an executable graph is made
+  bool sources_read_early = false;  // a batch may read its sources out of stream order
+
+  // Known to the decoder.
+  bool succeeded = false;       // for a late decoder: the call has written its results
+  bool per_thread = false;      // stream 0 is the thread's own
+  bool old_batch_abi = false;   // CUDA 12.8 and 12.9 have one more parameter before the stream
+  Configuration configuration;  // the thread's latest
+
+  void set_stream(const void* stream) {
+    call.stream = stream != nullptr ? handle_of(stream) : per_thread ? per_thread_stream : legacy_stream;
+  }
+
+  // A thread has no context until its first call has made one current.
+  void find_context() {
+    if (call.context != Handle{}) return;
+    const probe::Current current = probe::current_context();
+    call.context = current.context;
+    call.device = current.device;
+  }
+
+  template <class Value>
+  [[nodiscard]] Value result(const Value* place) const {
+    return succeeded && place != nullptr ? *place : Value{};
+  }
+};
+
+}  // namespace cuaudit::record

@@ -1,0 +1,79 @@
+// The audit of one process: its journal, its auditor and the copies whose digests are still to come.
+#pragma once
+
+#include <atomic>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "audit/auditor.h"
+#include "journal/event_log.h"
+#include "journal/writer.h"
+#include "model/options.h"
+#include "probe/verification.h"
+#include "record/sites.h"
+
+namespace cuaudit::record {
+
+using Verifications = std::list<probe::Verification>;
+
+// No lock is held across a call of the program's or of the driver. `pending_lock_` is never held with `lock_`.
+class Session {
+ public:
+  // Throws if the journal cannot be made.
+  Session(Options chosen, const std::filesystem::path& folder, bool forked);
+
+  void feed(const Event& event);
+  // Passes `ask` the auditor, under the lock.
+  template <class Ask>
+  auto ask(const Ask& question) {
+    const std::lock_guard guard(lock_);
+    return question(auditor_);
+  }
+
+  void add_pending(Verifications& more);
+  // Feeds the verdicts that are in. Unless `thorough`, it stops at the first that is not.
+  void collect(bool thorough);
+  // Gives up the copies of a context that is gone; with no context, all.
+  void abandon(Handle context);
+  [[nodiscard]] bool has_pending() const { return pending_count_.load(std::memory_order_relaxed) != 0; }
+
+  void note_gap(const std::string& sentence);
+  void note_driver_calls_seen(bool seen);
+  // Says why CUPTI does not serve, and what is missed for that.
+  void note_blindness(const std::string& why);
+  void note_platform(std::string gpu, std::string runtime);
+
+  [[nodiscard]] Tick now() const { return calls_.load(std::memory_order_acquire); }
+  Ticket take_tickets(std::uint64_t count) { return Ticket{tickets_.fetch_add(count, std::memory_order_relaxed)}; }
+  std::uint32_t take_thread_number() { return threads_++; }
+  [[nodiscard]] bool sees_driver_calls() const { return sees_driver_; }
+
+  const Options options;
+  const int pid;
+  journal::Writer writer;
+  Sites sites{writer, lock_};
+  std::vector<std::atomic<std::uint64_t>> injection_counts;
+  std::atomic<bool> platform_known{false};
+
+ private:
+  template <class Choose>
+  void finish_chosen(const Choose& choose);
+
+  std::mutex lock_;
+  audit::Auditor auditor_{writer};
+  std::optional<journal::EventLog> log_;
+  ProcessInfo process_;
+  Conditions conditions_;
+  std::atomic<bool> sees_driver_{false};
+  std::atomic<Tick> calls_{0};
+  std::atomic<std::uint64_t> tickets_{1};
+  std::atomic<std::uint32_t> threads_{0};
+
+  std::mutex pending_lock_;
+  Verifications pending_;
+  std::atomic<std::size_t> pending_count_{0};
+};
+
+}  // namespace cuaudit::record
