@@ -1,0 +1,130 @@
+// Each way of taking a digest on a GPU gives what the host computes from the same bytes.
+#include <gtest/gtest.h>
+
+#include <span>
+
+#include "probe/gpu.h"
+#include "probe/places.h"
+#include "probe/reading.h"
+#include "probe/samples.h"
+
+namespace cuaudit::test {
+namespace {
+
+using probe::chunk_size;
+using probe::Method;
+
+constexpr Bytes mebibyte = Bytes{1} << 20U;
+
+struct Way {
+  const char* name;
+  Memory memory;
+  Method method;
+
+  friend std::ostream& operator<<(std::ostream& out, const Way& way) { return out << way.name; }
+};
+
+class DeviceDigest : public testing::TestWithParam<Way> {
+ protected:
+  void SetUp() override {
+    gpu_ = open_gpu();
+    if (gpu_ == nullptr) GTEST_SKIP() << "no usable GPU";
+    scratch_ = probe::Scratch::current(true);
+    ASSERT_NE(scratch_, nullptr);
+    ASSERT_NE(scratch_->kernel(), nullptr) << "the digest kernel did not load";
+    block_ = allocate();
+    probe::memory_changed();
+    check(gpu_->copy(raw(block_), raw(address_of(bytes().data())), bytes().size()));
+  }
+
+  // Several readings are in flight at once, but fewer than the pools have blocks for.
+  void expect_host_digests(std::span<const Layout> layouts) {
+    constexpr std::size_t in_flight = 64;
+    while (!layouts.empty() && !HasFailure()) {
+      const auto batch = layouts.first(std::min(in_flight, layouts.size()));
+      expect_batch(batch);
+      layouts = layouts.subspan(batch.size());
+    }
+  }
+
+ private:
+  static const std::vector<std::byte>& bytes() {
+    static const std::vector<std::byte> all = random_bytes(8 * mebibyte);
+    return all;
+  }
+
+  [[nodiscard]] Address allocate() const {
+    if (GetParam().memory == Memory::device) return device_block(*gpu_, bytes().size());
+    void* pinned = nullptr;
+    check(gpu_->allocate_pinned(&pinned, bytes().size()));
+    return address_of(pinned);
+  }
+
+  void expect_batch(std::span<const Layout> layouts) {
+    std::vector<std::shared_ptr<probe::Reading>> readings;
+    for (const Layout& layout : layouts) {
+      ASSERT_LE(layout.extent(), bytes().size()) << layout;
+      End end = layout.in(block_);
+      probe::examine(end);
+      ASSERT_EQ(end.place.memory, GetParam().memory) << layout;
+      readings.push_back(probe::Reading::start(GetParam().method, end, layout.shape, scratch_, nullptr));
+      ASSERT_NE(readings.back(), nullptr) << layout;
+    }
+    check(gpu_->synchronize());
+    for (std::size_t i = 0; i < layouts.size(); i++) {
+      ASSERT_TRUE(readings[i]->ready()) << layouts[i];
+      ASSERT_EQ(sums_of(readings[i]->parts()), host_sums(bytes(), layouts[i])) << layouts[i];
+    }
+  }
+
+  const Gpu* gpu_ = nullptr;
+  std::shared_ptr<probe::Scratch> scratch_;
+  Address block_{};
+};
+
+TEST_P(DeviceDigest, EveryShortLength) {
+  std::vector<Layout> layouts;
+  for (Bytes length = 1; length <= 4200; length++) layouts.push_back({{length}});
+  expect_host_digests(layouts);
+}
+
+// These cross each part, the small read-back's limit, one block of threads and one conveyor.
+TEST_P(DeviceDigest, LengthsAroundWholeChunks) {
+  std::vector<Layout> layouts;
+  for (const Bytes chunks : {2U, 3U, 7U, 8U, 9U, 16U, 17U, 63U, 64U, 65U, 128U, 511U, 512U, 513U, 1024U, 1537U}) {
+    for (const Bytes extra : {0U, 15U, 16U, 17U, 32U}) layouts.push_back({{chunks * chunk_size - 16 + extra}});
+  }
+  expect_host_digests(layouts);
+}
+
+TEST_P(DeviceDigest, EveryAlignment) {
+  std::vector<Layout> layouts;
+  for (Bytes offset = 0; offset <= 16; offset++) {
+    for (const Bytes length : {1U, 15U, 16U, 17U, 4096U, 8193U, 65536U, 300001U}) layouts.push_back({{length}, offset});
+  }
+  expect_host_digests(layouts);
+}
+
+TEST_P(DeviceDigest, PitchesAndDepths) {
+  std::mt19937_64 random(1);
+  std::vector<Layout> layouts;
+  for (int round = 0; round < 20; round++) {
+    for (int i = 0; i < 5; i++) {
+      layouts.push_back(random_layout(random, 20, 300, 4));
+      layouts.push_back(random_layout(random, 700, 40, 1));
+      layouts.push_back(random_layout(random, 5000, 8, 5));
+    }
+    layouts.push_back(random_layout(random, 9000, 250, 3));
+  }
+  expect_host_digests(layouts);
+}
+
+INSTANTIATE_TEST_SUITE_P(Ways, DeviceDigest,
+                         testing::Values(Way{"kernel", Memory::device, Method::kernel},
+                                         Way{"read_back", Memory::device, Method::read_back},
+                                         Way{"pinned_kernel", Memory::pinned, Method::kernel},
+                                         Way{"pinned_host_function", Memory::pinned, Method::host_function}),
+                         testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace cuaudit::test

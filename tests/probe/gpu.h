@@ -1,0 +1,52 @@
+// Starts CUDA as a program would, through a driver that is loaded at run time and so may be absent.
+#pragma once
+
+#include <cuda.h>
+#include <dlfcn.h>
+
+#include <stdexcept>
+#include <string>
+
+#include "probe/driver.h"
+
+namespace cuaudit::test {
+
+// The calls that the probes themselves never make.
+struct Gpu {
+  void* library;
+
+  probe::Entry<decltype(cuInit)> init{library, "cuInit"};
+  probe::Entry<decltype(cuDevicePrimaryCtxRetain)> retain_context{library, "cuDevicePrimaryCtxRetain"};
+  probe::Entry<decltype(cuCtxSetCurrent)> set_context{library, "cuCtxSetCurrent"};
+  probe::Entry<decltype(cuCtxSynchronize)> synchronize{library, "cuCtxSynchronize"};
+  probe::Entry<decltype(cuMemAlloc)> allocate{library, "cuMemAlloc_v2"};
+  probe::Entry<decltype(cuMemAllocHost)> allocate_pinned{library, "cuMemAllocHost_v2"};
+  probe::Entry<decltype(cuMemcpy)> copy{library, "cuMemcpy"};
+  probe::Entry<decltype(cuEventCreate)> create_event{library, "cuEventCreate"};
+  probe::Entry<decltype(cuEventRecord)> record_event{library, "cuEventRecord"};
+  probe::Entry<CUresult(float*, CUevent, CUevent)> elapsed_time{library, "cuEventElapsedTime"};
+};
+
+inline void check(CUresult result) {
+  if (result != CUDA_SUCCESS) throw std::runtime_error("the driver returned error " + std::to_string(result));
+}
+
+// Makes the first device's primary context current. Null if there is no usable GPU.
+inline const Gpu* open_gpu() {
+  void* library = dlopen("libcuda.so.1", RTLD_LAZY);
+  if (library == nullptr) return nullptr;
+  static const Gpu gpu{library};
+  CUcontext context = nullptr;
+  if (gpu.init(0) != CUDA_SUCCESS || gpu.retain_context(&context, 0) != CUDA_SUCCESS) return nullptr;
+  check(gpu.set_context(context));
+  return &gpu;
+}
+
+// The memory lasts as long as the process.
+inline Address device_block(const Gpu& gpu, Bytes size) {
+  CUdeviceptr block = 0;
+  check(gpu.allocate(&block, size));
+  return Address{block};
+}
+
+}  // namespace cuaudit::test
