@@ -1,6 +1,5 @@
 #include "probe/host_memory.h"
 
-#include <link.h>
 #include <pthread.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -12,6 +11,7 @@
 #include <string>
 
 #include "probe/heap.h"
+#include "probe/stacks.h"
 
 namespace cuaudit::probe {
 namespace {
@@ -34,23 +34,18 @@ Range live_stack() {
 
 // Virtual tables lie in the part that is read-only after relocation, which is left out.
 Range writable_globals() {
-  Range globals;
-  dl_iterate_phdr(
-      [](dl_phdr_info* program, std::size_t, void* result) {
-        Address begin{};
-        Address end{};
-        for (const auto& segment : std::span(program->dlpi_phdr, program->dlpi_phnum)) {
-          const Range range{Address{program->dlpi_addr + segment.p_vaddr}, segment.p_memsz};
-          if (segment.p_type == PT_GNU_RELRO) begin = std::max(begin, range.end());
-          if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) continue;
-          begin = std::max(begin, range.begin);
-          end = range.end();
-        }
-        if (end > begin) *static_cast<Range*>(result) = {begin, end - begin};
-        return 1;
-      },
-      &globals);
-  return globals;
+  const std::optional<LoadedModule> program = module_at(address_of(program_segments().data()));
+  if (!program) return {};
+  Address begin{};
+  Address end{};
+  for (const Elf64_Phdr& segment : program_segments()) {
+    const Range range{Address{program->bias + segment.p_vaddr}, segment.p_memsz};
+    if (segment.p_type == PT_GNU_RELRO) begin = std::max(begin, range.end());
+    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) continue;
+    begin = std::max(begin, range.begin);
+    end = range.end();
+  }
+  return end > begin ? Range{begin, end - begin} : Range{};
 }
 
 bool is_mapped_readable(Range range) {

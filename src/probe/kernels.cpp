@@ -50,7 +50,8 @@ KernelInfo read_kernel(const KernelCall& call, int device) {
   KernelInfo kernel{.name = symbol != nullptr ? intern(demangle(symbol)) : std::string_view()};
   if (api == nullptr) return kernel;
   kernel.reads_pageable = device_attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, device) != 0;
-  kernel.layout_known = kernel.name.ends_with("()") || read_layout(*api, call.function, kernel.parameters);
+  kernel.layout_known = kernel.name.ends_with("()") || read_layout(*api, call.function, kernel.parameters) ||
+                        (call.parameters == nullptr && call.extra == nullptr);
   const std::vector<Parameter> signature = parse_signature(kernel.name);
   for (std::size_t i = 0; i < kernel.parameters.size(); i++) {
     Placed& placed = kernel.parameters[i];
@@ -109,35 +110,44 @@ std::uint64_t word_at(const std::byte* data, std::size_t bytes) {
   return word;
 }
 
-void add_members(Launch& launch, Argument argument, std::span<const std::byte> data, std::size_t& lookups) {
-  const std::size_t before = launch.arguments.size();
-  for (std::size_t offset = 0; offset + sizeof(void*) <= data.size(); offset += sizeof(void*)) {
-    argument.value = word_at(&data[offset], sizeof(void*));
-    if (!looks_like_pointer(argument.value)) continue;
-    argument.memory = ++lookups <= most_member_lookups ? place_of_word(argument.value).memory : Memory::unknown;
-    launch.arguments.push_back(argument);
-  }
-  if (launch.arguments.size() == before) launch.arguments.push_back({.index = argument.index, .type = argument.type});
-}
+// Sorts one launch's arguments into what may be pointers and what cannot be.
+class ArgumentReader {
+ public:
+  ArgumentReader(std::vector<Argument>& arguments, const KnownMemory& known) : arguments_(arguments), known_(known) {}
 
-void add_argument(Launch& launch, std::uint16_t index, const Parameter& parameter, std::span<const std::byte> data,
-                  std::size_t& lookups) {
-  Argument argument{index, parameter.passing, parameter.size, 0, parameter.type};
-  if (argument.passing == Passing::member) return add_members(launch, argument, data, lookups);
-  argument.value = word_at(data.data(), data.size());
-  if (argument.typed_pointer()) {
-    argument.memory = place_of(argument.address()).memory;
-  } else if (data.size() == sizeof(void*) && looks_like_pointer(argument.value)) {
+  void add(std::uint16_t index, const Parameter& parameter, std::span<const std::byte> data) {
+    Argument argument{index, parameter.passing, parameter.size, 0, parameter.type};
+    if (argument.passing == Passing::member) return add_members(argument, data);
+    argument.value = word_at(data.data(), data.size());
+    if (argument.typed_pointer() || (data.size() == sizeof(void*) && looks_like_pointer(argument.value))) {
+      argument.memory = memory_at(argument.address(), argument.typed_pointer(), known_);
+    }
     // An integer may carry an address, as CUdeviceptr does.
-    argument.memory = place_of_word(argument.value).memory;
     if (argument.passing == Passing::scalar && argument.memory != Memory::unknown) argument.passing = Passing::member;
+    arguments_.push_back(argument);
   }
-  launch.arguments.push_back(argument);
-}
+
+ private:
+  void add_members(Argument argument, std::span<const std::byte> data) {
+    const std::size_t before = arguments_.size();
+    for (std::size_t offset = 0; offset + sizeof(void*) <= data.size(); offset += sizeof(void*)) {
+      argument.value = word_at(&data[offset], sizeof(void*));
+      if (!looks_like_pointer(argument.value)) continue;
+      argument.memory =
+          ++lookups_ <= most_member_lookups ? memory_at(argument.address(), false, known_) : Memory::unknown;
+      arguments_.push_back(argument);
+    }
+    if (arguments_.size() == before) arguments_.push_back({.index = argument.index, .type = argument.type});
+  }
+
+  std::vector<Argument>& arguments_;
+  const KnownMemory& known_;
+  std::size_t lookups_ = 0;
+};
 
 }  // namespace
 
-void describe(Launch& launch, const KernelCall& call, int device) {
+void describe(Launch& launch, const KernelCall& call, int device, const KnownMemory& known) {
   if (call.function == nullptr) return;
   const std::shared_ptr<const KernelInfo> kernel = cache().find(call, device);
   launch.kernel = kernel->name;
@@ -145,13 +155,14 @@ void describe(Launch& launch, const KernelCall& call, int device) {
   launch.arguments.clear();
   if (!kernel->layout_known) return;
   const std::span<const std::byte> packed = packed_arguments(call.extra);
-  std::size_t lookups = 0;
+  launch.arguments.reserve(kernel->parameters.size());
+  ArgumentReader reader(launch.arguments, known);
   for (std::size_t i = 0; i < kernel->parameters.size(); i++) {
     const Placed& placed = kernel->parameters[i];
     const std::byte* data = call.parameters != nullptr ? static_cast<const std::byte*>(call.parameters[i]) : nullptr;
     if (data == nullptr && placed.offset + placed.bytes <= packed.size()) data = &packed[placed.offset];
     if (data == nullptr) return;
-    add_argument(launch, static_cast<std::uint16_t>(i), placed.parameter, {data, placed.bytes}, lookups);
+    reader.add(static_cast<std::uint16_t>(i), placed.parameter, {data, placed.bytes});
   }
   launch.arguments_known = true;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/operation.h"
+#include "probe/places.h"
 
 namespace cuaudit::probe {
 
@@ -13,7 +14,7 @@ struct KernelCall {
   const char* symbol = nullptr;  // mangled; asked of the driver if null
 };
 
-void describe(Launch& launch, const KernelCall& call, int device);
+void describe(Launch& launch, const KernelCall& call, int device, const KnownMemory& known = {});
 
 // `function` may be null.
 LaunchLimits limits_of(void* function, int device);

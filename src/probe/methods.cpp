@@ -64,11 +64,13 @@ Methods for_device(const Copy& copy, const End& end, const Situation& situation,
   }
   const bool small = copy.shape.bytes() <= small_read_back;
   Methods methods;
-  // A small asynchronous upload may be a message to a kernel that is launched a moment later and fills the GPU.
-  const bool may_be_message = small && situation.asynchronous && direction_of(copy) == Direction::upload;
-  if (may_be_message) methods.allow(Method::read_back);
+  // The copy engine answers a tiny copy sooner than a kernel does. And a small asynchronous upload may be a message
+  // to a kernel that is launched a moment later and fills the GPU.
+  const bool engine_first =
+      copy.shape.bytes() <= chunk_size || (small && situation.asynchronous && direction_of(copy) == Direction::upload);
+  if (engine_first) methods.allow(Method::read_back);
   if (kernel_reaches && !situation.kernels_beside) methods.allow(Method::kernel);
-  if (!may_be_message && (small || !situation.host_functions_beside)) methods.allow(Method::read_back);
+  if (!engine_first && (small || !situation.host_functions_beside)) methods.allow(Method::read_back);
   return methods;
 }
 

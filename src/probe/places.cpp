@@ -24,6 +24,10 @@ struct Cached {
   Located located;
 };
 
+Cached& entry_for(std::array<Cached, 16>& cache, Address address) {
+  return cache[(raw(address) * 0x9E3779B97F4A7C15U) >> 60U];
+}
+
 Located ask_driver(const Driver& api, Address address) {
   std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE,    CU_POINTER_ATTRIBUTE_IS_MANAGED,
                         CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
@@ -58,7 +62,7 @@ Located locate(Address address) {
   const Driver* api = driver();
   if (api == nullptr || address == Address{}) return {};
   static thread_local std::array<Cached, 16> cache;
-  Cached& entry = cache[(raw(address) * 0x9E3779B97F4A7C15U) >> 60U];
+  Cached& entry = entry_for(cache, address);
   const std::uint64_t now = generation.load(std::memory_order_acquire);
   if (entry.address == address && entry.generation == now) return entry.located;
   const Located found = ask_driver(*api, address);
@@ -93,6 +97,17 @@ bool looks_like_pointer(std::uint64_t word) {
 Place place_of_word(std::uint64_t word) {
   const Place place = locate(Address{word}).place;
   return place.memory != Memory::unknown ? place : host_place(Address{word});
+}
+
+Memory memory_at(Address address, bool surely_pointer, const KnownMemory& known) {
+  static thread_local std::array<Cached, 16> cache;
+  Cached& entry = entry_for(cache, address);
+  const std::uint64_t now = generation.load(std::memory_order_acquire);
+  if (entry.address == address && entry.generation == now) return entry.located.place.memory;
+  Memory memory = known && address != Address{} ? known(address) : Memory::unknown;
+  if (memory == Memory::unknown) memory = (surely_pointer ? place_of(address) : place_of_word(raw(address))).memory;
+  if (memory >= Memory::pinned) entry = {address, now, {{memory}}};
+  return memory;
 }
 
 void examine(End& end) {

@@ -1,6 +1,8 @@
 // Where an address points, by the driver's word and then the host's.
 #pragma once
 
+#include <functional>
+
 #include "model/operation.h"
 
 namespace cuaudit::probe {
@@ -19,6 +21,12 @@ Place place_of(Address address);
 // For a value that may not be a pointer at all: makes no system call, and says unknown rather than unmapped.
 Place place_of_word(std::uint64_t word);
 bool looks_like_pointer(std::uint64_t word);
+
+// What the audit knows of an address, which is cheaper to ask than the driver. May be empty.
+using KnownMemory = std::function<Memory(Address)>;
+
+// For a kernel's argument, which is `surely_pointer` or only a word.
+Memory memory_at(Address address, bool surely_pointer, const KnownMemory& known);
 
 // Answers are cached, so this must follow every allocation and free.
 void memory_changed();

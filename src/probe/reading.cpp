@@ -88,14 +88,24 @@ class SmallReadBack final : public Slotted {
     if (size_ <= scratch_->small_blocks.block_size()) bytes_ = scratch_->small_blocks.take(api);
     if (bytes_ == nullptr) bytes_ = scratch_->medium_blocks.take(api);
     queued_ = bytes_ != nullptr && take_slot(api) && queue_read(api, end, {{}, shape}, bytes_.get(), stream);
-    const auto* mark = queued_ ? reinterpret_cast<const std::byte*>(&slot().done) : nullptr;
-    return queued_ && api.cuStreamWriteValue32(stream, scratch_->slots.device_address(mark), 1, 0) == CUDA_SUCCESS;
+    stream_ = stream;
+    return queued_;
+  }
+
+  bool seal(bool stream_idle) override {
+    if (stream_idle) {
+      __atomic_store_n(&slot().done, 1, __ATOMIC_RELEASE);
+      return true;
+    }
+    const CUdeviceptr mark = scratch_->slots.device_address(reinterpret_cast<const std::byte*>(&slot().done));
+    return driver()->cuStreamWriteValue32(stream_, mark, 1, 0) == CUDA_SUCCESS;
   }
 
   Parts parts() override { return host_digest({.address = address_of(bytes_.get())}, {size_}); }
 
  private:
   Bytes size_ = 0;
+  CUstream stream_ = nullptr;
 };
 
 // Host functions in the stream feed the digester, either from pinned memory in place or from a conveyor.

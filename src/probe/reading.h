@@ -31,6 +31,10 @@ class Reading {
   Reading& operator=(const Reading&) = delete;
   virtual ~Reading() = default;
 
+  // A small read-back gives no sign of its end. This either takes it as ended, since the stream is known to be idle,
+  // or queues a sign. False if the driver refuses.
+  virtual bool seal(bool /*stream_idle*/) { return true; }
+
   // Makes no driver call, so it is safe at exit.
   [[nodiscard]] virtual bool ready() const = 0;
   virtual Parts parts() = 0;

@@ -1,10 +1,13 @@
 #include "probe/stacks.h"
 
+#include <dlfcn.h>
 #include <link.h>
 #include <spdlog/fmt/fmt.h>
+#include <sys/auxv.h>
 #include <unwind.h>
 
 #include <algorithm>
+#include <cstring>
 #include <filesystem>
 #include <span>
 
@@ -19,11 +22,11 @@ std::uint64_t key_of(ReturnSlot anchor, std::uint32_t api) {
   return (raw(address_of(anchor)) * 0x9E3779B97F4A7C15U) ^ raw(*anchor) ^ (std::uint64_t{api} << 48U);
 }
 
-std::string build_id_in(const dl_phdr_info& module) {
+std::string build_id_in(std::span<const Elf64_Phdr> segments, std::uint64_t bias) {
   const auto padded = [](std::size_t size) { return (size + 3) / 4 * 4; };
-  for (const auto& segment : std::span(module.dlpi_phdr, module.dlpi_phnum)) {
+  for (const auto& segment : segments) {
     if (segment.p_type != PT_NOTE) continue;
-    const Range notes{Address{module.dlpi_addr + segment.p_vaddr}, segment.p_memsz};
+    const Range notes{Address{bias + segment.p_vaddr}, segment.p_memsz};
     for (Address at = notes.begin; notes.covers({at, sizeof(Elf64_Nhdr)});) {
       const auto& note = *as_pointer<const Elf64_Nhdr*>(at);
       const Range value{at + sizeof note + padded(note.n_namesz), note.n_descsz};
@@ -35,6 +38,12 @@ std::string build_id_in(const dl_phdr_info& module) {
     }
   }
   return {};
+}
+
+std::span<const Elf64_Phdr> segments_of(Address image) {
+  const auto& header = *as_pointer<const Elf64_Ehdr*>(image);
+  if (std::memcmp(&header, ELFMAG, SELFMAG) != 0) return {};
+  return {as_pointer<const Elf64_Phdr*>(image + header.e_phoff), header.e_phnum};
 }
 
 }  // namespace
@@ -80,30 +89,25 @@ void StackCache::add(ReturnSlot anchor, std::uint32_t api, Unwound stack, SiteId
   bucket.push_back({std::move(stack), site});
 }
 
+// Unlike dl_iterate_phdr this takes no lock, which a fork could leave held for ever in the child.
 std::optional<LoadedModule> module_at(Address address) {
-  struct Search {
-    Address address;
-    std::optional<LoadedModule> found;
-  } search{address};
-  dl_iterate_phdr(
-      [](dl_phdr_info* module, std::size_t, void* data) {
-        auto& [wanted, found] = *static_cast<Search*>(data);
-        for (const auto& segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
-          const Range range{Address{module->dlpi_addr + segment.p_vaddr}, segment.p_memsz};
-          if (segment.p_type != PT_LOAD || !range.contains(wanted)) continue;
-          found = LoadedModule{{module->dlpi_name, build_id_in(*module)}, module->dlpi_addr, range};
-          return 1;
-        }
-        return 0;
-      },
-      &search);
-  if (search.found && !search.found->module.path.starts_with('/')) {
-    std::string& path = search.found->module.path;
+  dl_find_object found{};
+  if (_dl_find_object(as_pointer(address), &found) != 0) return std::nullopt;
+  const link_map& module = *found.dlfo_link_map;
+  const Address start = address_of(found.dlfo_map_start);
+  std::string path = module.l_name;
+  const std::span<const Elf64_Phdr> segments = path.empty() ? program_segments() : segments_of(start);
+  if (!path.starts_with('/')) {
     std::error_code ignored;
     path = path.empty() ? std::filesystem::read_symlink("/proc/self/exe", ignored)
                         : std::filesystem::absolute(path, ignored);
   }
-  return search.found;
+  return LoadedModule{
+      {path, build_id_in(segments, module.l_addr)}, module.l_addr, {start, address_of(found.dlfo_map_end) - start}};
+}
+
+std::span<const Elf64_Phdr> program_segments() {
+  return {as_pointer<const Elf64_Phdr*>(Address{getauxval(AT_PHDR)}), getauxval(AT_PHNUM)};
 }
 
 }  // namespace cuaudit::probe

@@ -1,8 +1,11 @@
 // Call stacks, unwound once and afterwards only recognised.
 #pragma once
 
+#include <elf.h>
+
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -45,9 +48,11 @@ class StackCache {
 struct LoadedModule {
   Module module;
   std::uint64_t bias = 0;
-  Range code;  // the segment that was asked about
+  Range code;  // the mapping that was asked about
 };
 
 std::optional<LoadedModule> module_at(Address address);
+
+std::span<const Elf64_Phdr> program_segments();
 
 }  // namespace cuaudit::probe

@@ -26,6 +26,17 @@ std::chrono::microseconds patience_for(const Copy& copy, bool stream_busy) {
   return std::chrono::microseconds(50000 + bytes / slowest_bytes_per_microsecond);
 }
 
+bool stream_falls_idle(CUstream stream) {
+  const Driver& api = *driver();
+  const RelaxedCapture relaxed(api);
+  CUresult status = CUDA_ERROR_NOT_READY;
+  for (const auto deadline = Clock::now() + std::chrono::microseconds(50);
+       status == CUDA_ERROR_NOT_READY && Clock::now() < deadline;) {
+    status = api.cuStreamQuery(stream);
+  }
+  return status == CUDA_SUCCESS;
+}
+
 }  // namespace
 
 Verification::Verification(const Copy& copy, const Situation& situation, std::shared_ptr<Scratch> scratch)
@@ -69,6 +80,9 @@ void Verification::call_returned(bool succeeded) {
   if (!source_read_first_) source_ = read(copy_.from, source_methods_);
   after_ = read(copy_.to, destination_methods_);
   if (source_ != nullptr && source_methods_.immediate()) source_->parts();
+  const bool blocking =
+      !situation_.asynchronous && (direction_of(copy_) != Direction::on_device || has_managed_end(copy_));
+  seal(blocking && !gap_ && copy_.shape.bytes() <= chunk_size && stream_falls_idle(situation_.stream));
   if (gap_) return;
   if (destination_methods_.immediate()) after_->parts();
   if (source_methods_.immediate() || destination_methods_.immediate())
@@ -80,8 +94,16 @@ void Verification::call_returned(bool succeeded) {
     const bool pageable = is_pageable(copy_.to.place.memory) || is_pageable(copy_.from.place.memory);
     const bool on_host = direction_of(copy_) == Direction::on_host;
     exposed_ = situation_.may_stage_late ? pageable || on_host : on_host && situation_.stream_busy;
-  } else if (direction_of(copy_) != Direction::on_device || has_managed_end(copy_)) {
+  } else if (blocking) {
     await();
+  }
+}
+
+void Verification::seal(bool stream_idle) {
+  for (auto* reading : {&source_, &before_, &after_}) {
+    if (*reading == nullptr || (*reading)->seal(stream_idle)) continue;
+    reading->reset();
+    gap_ = gap_.value_or(Verdict::no_resources);
   }
 }
 

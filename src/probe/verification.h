@@ -28,6 +28,7 @@ class Verification {
  private:
   std::shared_ptr<Reading> read(const End& end, const Methods& methods);
   void read_before();
+  void seal(bool stream_idle);
   void await();
   void look_closer();
   void take_sample(const End& end);

@@ -1,4 +1,5 @@
 #include "probe/descriptors.h"
+#include "probe/host_memory.h"
 #include "record/decode.h"
 
 namespace cuaudit::record::decode {
@@ -37,6 +38,12 @@ Copy described_copy(const Description& it, Kind kind) {
           {it.extent.width, it.extent.height, it.extent.depth}};
 }
 
+// Without a GPU the runtime fails before it reads a description, so a wild one does no harm natively.
+template <class Description>
+bool is_readable(const Description* it) {
+  return probe::is_readable({address_of(it), sizeof *it}, probe::host_place(address_of(it)));
+}
+
 void set(Request& request, const End& to, const End& from, const Shape& shape) {
   request.call.operation = Copy{to, from, shape};
 }
@@ -55,7 +62,7 @@ void copy_2d(Request& request, Pointer to, Size to_pitch, Pointer from, Size fro
 }
 
 void copy_3d(Request& request, const cudaMemcpy3DParms* it) {
-  if (it != nullptr) request.call.operation = described_copy(*it, it->kind);
+  if (is_readable(it)) request.call.operation = described_copy(*it, it->kind);
 }
 
 void copy_peer(Request& request, Pointer to, int /*to_device*/, Pointer from, int /*from_device*/, Size bytes) {
@@ -64,7 +71,7 @@ void copy_peer(Request& request, Pointer to, int /*to_device*/, Pointer from, in
 }
 
 void copy_3d_peer(Request& request, const cudaMemcpy3DPeerParms* it) {
-  if (it == nullptr) return;
+  if (!is_readable(it)) return;
   request.call.operation = described_copy(*it, cudaMemcpyDeviceToDevice);
   mark_peer(request);
 }
@@ -127,15 +134,15 @@ void copy_between_contexts(Request& request, Pointer to, Pointer /*to_context*/,
 }
 
 void driver_copy_2d(Request& request, const CUDA_MEMCPY2D* it) {
-  if (it != nullptr) request.call.operation = probe::copy_of(*it);
+  if (is_readable(it)) request.call.operation = probe::copy_of(*it);
 }
 
 void driver_copy_3d(Request& request, const CUDA_MEMCPY3D* it) {
-  if (it != nullptr) request.call.operation = probe::copy_of(*it);
+  if (is_readable(it)) request.call.operation = probe::copy_of(*it);
 }
 
 void driver_copy_3d_peer(Request& request, const CUDA_MEMCPY3D_PEER* it) {
-  if (it == nullptr) return;
+  if (!is_readable(it)) return;
   request.call.operation = probe::copy_of(*it);
   mark_peer(request);
 }

@@ -20,7 +20,12 @@ void LaunchEvidence::driver_launches(const probe::KernelCall& kernel) {
   if (launch == nullptr) return;
   request_.find_context();
   function_ = kernel.function;
-  probe::describe(*launch, kernel, request_.call.device);
+  probe::describe(*launch, kernel, request_.call.device, [this](Address address) {
+    return session_.ask([&](const audit::Auditor& auditor) {
+      const audit::Buffer* buffer = auditor.state().buffers.live_at(address);
+      return buffer != nullptr && buffer->origin() != Origin::array ? buffer->memory() : Memory::unknown;
+    });
+  });
   if (!session_.options.deep || !launch->arguments_known || may_poll(*launch)) return;
   const auto reach = session_.ask([&](audit::Auditor& auditor) {
     const bool quiet = !audit::outlook_for(auditor.state(), auditor.stream_of(request_.call)).may_wait_for_host;

@@ -61,7 +61,7 @@ class Session {
   template <class Choose>
   void finish_chosen(const Choose& choose);
 
-  std::mutex lock_;
+  BriefLock lock_;
   audit::Auditor auditor_{writer};
   std::optional<journal::EventLog> log_;
   ProcessInfo process_;

@@ -8,13 +8,14 @@
 #include "journal/writer.h"
 #include "model/apis.h"
 #include "probe/stacks.h"
+#include "record/brief_lock.h"
 
 namespace cuaudit::record {
 
 class Sites {
  public:
   // `lock` guards the writer, and this table too.
-  Sites(journal::Writer& writer, std::mutex& lock) : writer_(writer), lock_(lock) {}
+  Sites(journal::Writer& writer, BriefLock& lock) : writer_(writer), lock_(lock) {}
 
   SiteId number(std::string_view api, bool from_callback, std::vector<Address> addresses);
 
@@ -27,7 +28,7 @@ class Sites {
   std::uint32_t index_of(const Module& module);
 
   journal::Writer& writer_;
-  std::mutex& lock_;
+  BriefLock& lock_;
   std::map<Key, SiteId> ids_;
   std::vector<std::vector<ReturnAddress>> frames_;
   std::vector<Module> modules_;

@@ -54,11 +54,13 @@ class LostResult final : public Check {
     const Output output = found->second;
     outputs_.erase(found);
     const Buffer& buffer = *transfer.to.buffer;
+    const Bytes last_padding = buffer.allocation.pitch - buffer.allocation.row_bytes;
+    const bool whole = transfer.to.span.covers({buffer.range().begin, buffer.range().size - last_padding});
     const bool fetched_elsewhere =
         output.was_input && (last_download_ > output.tick || scene.state.last_kernel > output.tick);
     // The host reads managed and pinned memory without a call.
-    if (!transfer.is(Direction::upload) || !transfer.to.span.covers(buffer.range()) || fetched_elsewhere ||
-        buffer.memory() != Memory::device || buffer.shared_outside() || buffer.escaped) {
+    if (!transfer.is(Direction::upload) || !whole || fetched_elsewhere || buffer.memory() != Memory::device ||
+        buffer.shared_outside() || buffer.escaped) {
       return;
     }
     const FindingId id =

@@ -5,7 +5,7 @@
 namespace cuaudit::audit {
 namespace {
 
-constexpr Bytes worth_pinning = 65536;
+constexpr Bytes worth_pinning = 4096;
 
 class PageableAsync final : public Check {
   void on_transfer(Scene& scene, const Transfer& transfer) override {
@@ -25,7 +25,7 @@ constinit const RuleDefinition pageable_async{
     .rule = Rule::pageable_async,
     .explanation =
         {
-            .summary = "An asynchronous copy of 64 KiB or more uses pageable memory.",
+            .summary = "An asynchronous copy of 4 KiB or more uses pageable memory.",
             .details = "The result is right, but the copy does not overlap with the host.",
             .faulty = "float* in = new float[n];\n"
                       "cudaMemcpyAsync(d, in, bytes, cudaMemcpyHostToDevice, s);\n",

@@ -8,7 +8,7 @@
 namespace cuaudit::audit {
 namespace {
 
-constexpr Bytes worth_saving = 65536;
+constexpr Bytes worth_saving = 4096;
 
 class RedundantCopy final : public Check {
   void on_completion(Scene& scene, const PendingCopy& copy, const Completion& completion, Verdict verdict) override {
@@ -33,7 +33,7 @@ constinit const RuleDefinition redundant_copy{
     .rule = Rule::redundant_copy,
     .explanation =
         {
-            .summary = "A repeated copy of 64 KiB or more delivers what its destination already holds.",
+            .summary = "A repeated copy of 4 KiB or more delivers what its destination already holds.",
             .details = "It costs time and does no harm.",
             .faulty = "for (int step = 0; step < steps; step++) {\n"
                       "  cudaMemcpy(d_table, table, bytes, cudaMemcpyHostToDevice);\n"

@@ -25,6 +25,7 @@ class ShortCopy final : public Check {
   struct Side {
     FindingId finding = FindingId::none;
     Bytes count = 0;
+    Bytes whole = 0;
     bool rest_moved = false;
   };
   using Sides = std::array<Side, 2>;  // upload, download
@@ -37,16 +38,19 @@ class ShortCopy final : public Check {
     const Buffer* buffer = device.buffer;
     if (buffer == nullptr || buffer->origin() == Origin::array) return;
 
-    const Bytes count = transfer.bytes();
+    // A copy of rows is judged by the width of one.
+    const Shape& shape = transfer.shape;
+    const Bytes count = shape.width;
     const Range block = buffer->range();
     const Range host_block = host.buffer != nullptr ? host.buffer->range() : host.end.place.block;
-    const bool from_start =
-        transfer.shape.flat() && device.span.begin == block.begin && host.span.begin == host_block.begin;
+    const Bytes rows = shape.height * shape.depth;
+    const Bytes padded_row = buffer->allocation.row_bytes;
+    const Bytes whole = shape.flat() ? block.size : padded_row != 0 ? padded_row : device.end.pitch;
+    const bool from_start = device.span.begin == block.begin && host.span.begin == host_block.begin;
     const Direction direction = upload ? Direction::upload : Direction::download;
-    const bool as_pointer = fits_pointer(count, block.size, buffer->element_size, direction);
-    const bool suspicious =
-        from_start && host_block.size == block.size && count < block.size &&
-        (as_pointer || (count > pointer_size && fits_elements(count, block.size, buffer->element_size)));
+    const bool as_pointer = shape.flat() && fits_pointer(count, whole, buffer->element_size, direction);
+    const bool suspicious = from_start && host_block.size == times(whole, rows) && count < whole &&
+                            (as_pointer || (count > pointer_size && fits_elements(count, whole, buffer->element_size)));
 
     Side& side = sides_[buffer->id][upload ? 0 : 1];
     if (!suspicious || (side.count != 0 && side.count != count)) {
@@ -55,14 +59,16 @@ class ShortCopy final : public Check {
     }
     if (side.rest_moved || side.finding != FindingId::none) return;
     side.count = count;
+    side.whole = whole;
     side.finding =
         scene.raise({.rule = Rule::short_copy, .buffer = buffer->id, .provisional = true}, [&](Finding& finding) {
-          finding.message =
-              fmt::format("the {} moves only {} of {}", noun(transfer), format_size(count), format_size(block.size));
+          finding.message = fmt::format("the {} moves only {} of {}", noun(transfer), format_size(transfer.bytes()),
+                                        format_size(host_block.size));
           finding.details = {
-              {fmt::format("both blocks hold {}, and the rest is never {}ed", exact_size(block.size), noun(transfer))},
+              {fmt::format("both blocks hold {}, and the rest is never {}ed", exact_size(host_block.size),
+                           noun(transfer))},
               {as_pointer ? "the count is the size of a pointer"
-                          : fmt::format("the count fits {} elements of {} bytes", count, block.size / count)}};
+                          : fmt::format("the count fits {} elements of {} bytes", count, whole / count)}};
           finding.help = "give the count in bytes: the number of elements times the size of one";
           scene.fold_with_same(finding, count);
         });
@@ -75,8 +81,7 @@ class ShortCopy final : public Check {
       const auto found = pointer.buffer != nullptr && element != 0 ? sides_.find(pointer.buffer->id) : sides_.end();
       if (found == sides_.end()) continue;
       Side& upload = found->second[0];
-      if (upload.count > pointer_size && !fits_elements(upload.count, pointer.buffer->range().size, element))
-        clear(scene, upload);
+      if (upload.count > pointer_size && !fits_elements(upload.count, upload.whole, element)) clear(scene, upload);
     }
   }
 

@@ -67,7 +67,7 @@ ORDEAL(sticky_error_in_mid_run) {
   return right;
 }
 
-// verified: 2
+// verified: 1
 ORDEAL(wild_pointers_and_absurd_sizes) {
   float *data = device_sequence(), *staging = pinned_sequence();
   auto* wild = reinterpret_cast<float*>(0xdeadbeef000);
