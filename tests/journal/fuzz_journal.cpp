@@ -1,0 +1,11 @@
+// Any bytes are either a journal or a clear refusal.
+#include "journal/reader.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  try {
+    cuaudit::journal::parse_journal(std::as_bytes(std::span(data, size)));
+  } catch (const cuaudit::journal::FormatError&) {
+    return 0;
+  }
+  return 0;
+}

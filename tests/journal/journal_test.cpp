@@ -1,0 +1,181 @@
+// A journal gives back what was written, however it ends.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include <cstring>
+
+#include "journal/codec.h"
+#include "journal/reader.h"
+#include "journal/samples.h"
+#include "journal/temporary_folder.h"
+
+namespace cuaudit::test {
+namespace {
+
+using namespace journal;
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+template <class... Numbers>
+std::string listed(Numbers... numbers) {
+  return testing::PrintToString(std::tuple(numbers...));
+}
+
+// One text for each record, in the order in which `write_ledger` writes them.
+std::vector<std::string> records_of(const Ledger& ledger) {
+  std::vector<std::string> records;
+  if (!ledger.process.host.empty()) records.push_back(encode(ledger.process));
+  for (const Module& module : ledger.modules) records.push_back(listed(module.path, module.build_id));
+  for (const auto& [site, stack] : ledger.stacks) records.push_back(listed(site) + encode(stack));
+  for (const Finding& finding : ledger.findings) records.push_back(listed(finding.count) + encode(finding));
+  for (const CopyTally& it : ledger.copies) {
+    records.push_back(listed(it.index, it.site, it.direction, it.sample_size, it.sample[1], it.digest, it.bytes,
+                             it.verified_bytes, it.copies));
+  }
+  for (const auto& [id, it] : ledger.buffers) {
+    const Step& step = it.steps[0];
+    records.push_back(listed(id, it.range, it.memory, it.step_count, it.omitted, step.action, step.verdict, step.site,
+                             step.stream, step.count, step.first, step.last, step.offset, step.bytes));
+  }
+  return records;
+}
+
+std::string header_of(const Ledger& it) {
+  return listed(it.exited, it.cut, it.totals, it.memory.stride, it.memory.sample_count, it.memory.samples,
+                it.open_calls.size(), it.open_calls.at(0).api, it.open_calls.at(0).site);
+}
+
+void expect_sample(const Ledger& ledger) {
+  EXPECT_EQ(records_of(ledger), records_of(sample_ledger()));
+  EXPECT_EQ(header_of(ledger), header_of(sample_ledger()));
+}
+
+Ledger parse(std::string_view bytes) { return parse_journal(std::as_bytes(std::span(bytes))); }
+
+std::string version_1() { return contents_of(CORPUS "/journal/version-1.journal"); }
+
+template <class Word>
+std::string patched(std::size_t offset, Word word) {
+  std::string bytes = version_1();
+  std::memcpy(&bytes.at(offset), &word, sizeof word);
+  return bytes;
+}
+
+class Journal : public testing::Test {
+ protected:
+  TemporaryFolder folder_;
+  Writer writer_{folder_.path()};
+};
+
+TEST_F(Journal, RoundTripsWhileItsWriterLives) {
+  write_ledger(writer_, sample_ledger());
+  ASSERT_EQ(journals_in(folder_.path()), std::vector{writer_.path()});
+  expect_sample(read_journal(writer_.path()));
+}
+
+TEST_F(Journal, LaterValuesReplaceEarlierOnes) {
+  Ledger ledger = sample_ledger();
+  write_ledger(writer_, ledger);
+  ledger.process.gpu = "another";
+  ledger.findings[0].message = "reworded";
+  ledger.copies[0].bytes++;
+  ledger.buffers.begin()->second.omitted++;
+  writer_.put(ledger.process);
+  writer_.put(ledger.findings[0]);
+  writer_.put_count(FindingId{1}, ++ledger.findings[0].count);
+  writer_.put(ledger.copies[0]);
+  writer_.put(ledger.buffers.begin()->second);
+  EXPECT_EQ(records_of(read_journal(writer_.path())), records_of(ledger));
+}
+
+TEST_F(Journal, KeepsAPathThatIsNotUtf8) {
+  writer_.add(Module{"/opt/\xFF\xFE", "ab"});
+  EXPECT_EQ(read_journal(writer_.path()).modules.at(0).path, "/opt/\xFF\xFE");
+}
+
+TEST_F(Journal, OutOfRoomIsMarkedCutAndGoesOnCounting) {
+  write_ledger(writer_, sample_ledger());
+  rlimit before{};
+  ASSERT_EQ(getrlimit(RLIMIT_FSIZE, &before), 0);
+  const rlimit tight{fs::file_size(writer_.path()), before.rlim_max};
+  ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &tight), 0);
+  writer_.add(Module{std::string(tight.rlim_cur, 'x')});
+  ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &before), 0);
+  writer_.add(Module{"would take the index of the lost one"});
+  writer_.put_count(FindingId{1}, 99);
+
+  const Ledger ledger = read_journal(writer_.path());
+  EXPECT_TRUE(ledger.cut);
+  EXPECT_EQ(ledger.modules.size(), sample_ledger().modules.size());
+  EXPECT_EQ(ledger.findings.at(0).count, 99U);
+}
+
+TEST_F(Journal, NeverOutgrowsTheLimitAndALargerOneIsRefused) {
+  writer_.add(Module{std::string(size_limit - header_size, 'x')});
+  EXPECT_TRUE(read_journal(writer_.path()).cut);
+  fs::resize_file(writer_.path(), size_limit + 1);
+  EXPECT_THAT([&] { read_journal(writer_.path()); },
+              ThrowsMessage<FormatError>(AllOf(HasSubstr("limit of 64"), HasSubstr(writer_.path().string()))));
+}
+
+TEST_F(Journal, OnlyItsOwnerCanReadItOrItsEvents) {
+  const mode_t before = umask(0);
+  const Writer second(folder_.path());
+  const EventLog events(second.path());
+  umask(before);
+  for (const fs::path& file : {second.path(), fs::path(second.path()).replace_extension(events_extension)}) {
+    EXPECT_EQ(fs::status(file).permissions(), fs::perms::owner_read | fs::perms::owner_write) << file;
+  }
+  EXPECT_EQ(journals_in(folder_.path()).size(), 2U);
+}
+
+TEST_F(Journal, FollowsNoLink) {
+  const fs::path other = folder_.path() / "other";
+  const fs::path link = fs::path(writer_.path()).replace_extension(events_extension);
+  fs::create_symlink(other, link);
+  EXPECT_THROW(EventLog{writer_.path()}, std::system_error);
+  EXPECT_FALSE(fs::exists(other));
+
+  std::ofstream(other) << "kept";
+  EXPECT_THROW(reserve(link, 0, 4096), std::system_error);
+  EXPECT_THROW(Mapping(link, 0, 4096), std::system_error);
+  EXPECT_EQ(contents_of(other), "kept");
+}
+
+TEST(StoredJournal, Version1Opens) { expect_sample(parse(version_1())); }
+
+TEST(StoredJournal, EveryCutGivesWholeRecordsAndSaysSo) {
+  const std::string bytes = version_1();
+  const std::vector<std::string> all = records_of(sample_ledger());
+  std::size_t kept = 0;
+  for (std::size_t size = magic.size(); size < bytes.size(); size++) {
+    const Ledger ledger = parse(std::string_view(bytes).substr(0, size));
+    ASSERT_TRUE(ledger.cut) << size;
+    const std::vector<std::string> records = records_of(ledger);
+    ASSERT_GE(records.size(), kept) << size;
+    kept = records.size();
+    ASSERT_THAT(records, testing::ElementsAreArray(all.data(), kept)) << size;
+  }
+  EXPECT_EQ(kept, all.size() - 1);
+}
+
+TEST(StoredJournal, WhatCannotBeReadIsRefusedWithItsCause) {
+  const std::vector<std::pair<std::string, const char*>> cases{
+      {"", "not a cuaudit journal"},
+      {patched(0, 'C'), "not a cuaudit journal"},
+      {patched(offsetof(Header, version), version + 1), "version 2 is newer"},
+      {patched(offsetof(Header, memory.sample_count), MemoryCurve::sample_limit + 1), "damaged"},
+      {patched(header_size, Kind{99}), "unknown kind 99"},
+      {patched(header_size + sizeof(RecordHead), '?'), "parse error"},
+      {patched(version_1().size() - sizeof(BufferStory) + offsetof(BufferStory, step_count), 13), "damaged"},
+  };
+  for (const auto& each : cases) {
+    EXPECT_THAT([&] { parse(each.first); }, ThrowsMessage<FormatError>(HasSubstr(each.second)));
+  }
+}
+
+}  // namespace
+}  // namespace cuaudit::test

@@ -1,0 +1,140 @@
+// A call log gives back its events, however it ends and whatever an editor did to it.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "journal/codec.h"
+#include "journal/reader.h"
+#include "journal/samples.h"
+#include "journal/temporary_folder.h"
+
+namespace cuaudit::test {
+namespace {
+
+using namespace journal;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+std::string described(const Ledger& ledger) {
+  std::string text = encode<LogFraming>(LogProcess{ledger.process, ledger.exited, ledger.cut, ledger.open_calls});
+  for (const auto& [id, site] : ledger.sites) text += encode<LogFraming>(LogSite{id, site});
+  return text;
+}
+
+std::vector<std::string> encoded(const std::vector<Event>& events) {
+  std::vector<std::string> lines(events.size());
+  std::transform(events.begin(), events.end(), lines.begin(), encode<Event>);
+  return lines;
+}
+
+struct Visited {
+  std::vector<std::string> processes;
+  std::vector<Event> events;
+  bool whole = false;
+};
+
+Visited visit(const std::string& text) {
+  Visited seen;
+  std::istringstream in(text);
+  seen.whole = read_log(in, {[&](const Ledger& ledger) { seen.processes.push_back(described(ledger)); },
+                             [&](const Event& event) { seen.events.push_back(event); }});
+  return seen;
+}
+
+void expect_sample(const std::string& text) {
+  const Visited seen = visit(text);
+  EXPECT_TRUE(seen.whole);
+  EXPECT_EQ(seen.processes, std::vector{described(sample_ledger())});
+  EXPECT_EQ(encoded(seen.events), encoded(sample_events()));
+}
+
+std::string version_1() { return contents_of(CORPUS "/log/version-1.jsonl"); }
+
+std::string header() { return version_1().substr(0, version_1().find('\n') + 1); }
+
+TEST(Log, RoundTrips) { expect_sample(log_of(sample_events(), TemporaryFolder().path())); }
+
+TEST(Log, Version1Opens) { expect_sample(version_1()); }
+
+TEST(Log, TheSampleHasEveryKindOfEventAndOperation) {
+  std::set<std::size_t> events;
+  std::set<std::size_t> operations;
+  for (const Event& event : sample_events()) events.insert(event.index());
+  for (const Operation& operation : sample_operations()) operations.insert(operation.index());
+  EXPECT_EQ(events.size(), std::variant_size_v<Event>);
+  EXPECT_EQ(operations.size(), std::variant_size_v<Operation>);
+}
+
+TEST(Log, EveryApiRoundTrips) {
+  for (const ApiInfo& api : api_table) {
+    const auto line = decode_log_line(encode<Event>(Call{api.id}));
+    EXPECT_EQ(std::get<Call>(std::get<Event>(line)).api, api.id) << api.name;
+  }
+}
+
+TEST(Log, KeepsAllBitsAndTellsZeroFromAbsent) {
+  const std::string line = encode<Event>(Completion{.source = Digest{UINT64_MAX}, .before = Digest{}});
+  EXPECT_THAT(line, HasSubstr(R"("source":"0xffffffffffffffff")"));
+  const auto completion = std::get<Completion>(std::get<Event>(decode_log_line(line)));
+  EXPECT_EQ(completion.source, Digest{UINT64_MAX});
+  EXPECT_EQ(completion.before, Digest{});
+  EXPECT_EQ(completion.after, std::nullopt);
+}
+
+TEST(Log, EventsSpanSeveralWindowsOfTheFile) {
+  const std::vector<Event> events(7, DriverAttempt{.failure = std::string(100000, 'x')});
+  EXPECT_TRUE(encoded(visit(log_of(events, TemporaryFolder().path())).events) == encoded(events));
+}
+
+TEST(Log, TakesWindowsLineEndsAByteOrderMarkBlankLinesAndNewFields) {
+  std::string text = "\xEF\xBB\xBF";
+  std::istringstream lines(version_1());
+  for (std::string line; std::getline(lines, line);) text += R"({"later":[{}],)" + line.substr(1) + "\r\n \r\n\n";
+  expect_sample(text);
+}
+
+TEST(Log, NeedsNoFinalLineEnd) { expect_sample(version_1().substr(0, version_1().size() - 1)); }
+
+TEST(Log, HoldsSeveralProcesses) {
+  const Visited seen = visit(version_1() + version_1().substr(header().size()));
+  EXPECT_TRUE(seen.whole);
+  EXPECT_EQ(seen.processes.size(), 2U);
+  EXPECT_EQ(seen.events.size(), 2 * sample_events().size());
+}
+
+TEST(Log, EveryCutInsideAProcessGivesWholeEventsAndSaysSo) {
+  const std::vector<Event> events{Conditions{true}, Call{.operation = Export{Address{1}}}, Completion{Ticket{1}}};
+  const std::string text = log_of(events, TemporaryFolder().path());
+  const std::vector<std::string> lines = encoded(events);
+  for (std::size_t size = text.find('\n') + 2; size < text.size() - 1; size++) {
+    const std::string kept = text.substr(0, size);
+    std::vector<std::string> expected = lines;
+    std::erase_if(expected, [&](const std::string& line) { return kept.find(line) == std::string::npos; });
+    const Visited seen = visit(kept);
+    ASSERT_FALSE(seen.whole) << size;
+    ASSERT_EQ(encoded(seen.events), expected) << size;
+  }
+}
+
+TEST(Log, WhatCannotBeReadIsRefusedWithItsLineAndCause) {
+  const std::string in_process = header() + R"({"type":"process"})" + '\n';
+  const std::vector<std::pair<std::string, const char*>> cases{
+      {"", "the file is empty"},
+      {"hello", "line 1: not a cuaudit log"},
+      {R"({"type":"header","cuaudit_log":2})", "line 1: log version 2 is newer"},
+      {header() + R"({"type":"call"})", "line 2: an event stands outside any process"},
+      {header() + R"({"type":"site"})", "line 2: a site does not follow its process"},
+      {in_process + R"({"type":"novel"})", R"(line 3: unknown value "novel")"},
+      {in_process + R"({"type":"call","api":"cudaNovel"})", R"(line 3: unknown value "cudaNovel")"},
+      {in_process + R"({"type":"call","thread":1.5})", "line 3: a whole number was expected"},
+      {in_process + "{", "line 3: "},
+      {in_process + std::string((std::size_t{16} << 20U) + 1, ' '), "line 3: longer than the limit of 16"},
+  };
+  for (const auto& each : cases) {
+    EXPECT_THAT([&] { visit(each.first + '\n'); }, ThrowsMessage<FormatError>(HasSubstr(each.second)));
+  }
+}
+
+}  // namespace
+}  // namespace cuaudit::test
