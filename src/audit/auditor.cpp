@@ -58,6 +58,8 @@ void Auditor::report_fault(Scene& scene) {
   for (const RecentLaunch& launch : state_.launches) {
     if (!state_.streams.is_done(launch.stamp)) suspects.push_back(&launch);
   }
+  const auto elsewhere = [&](const RecentLaunch* launch) { return launch->context != scene.call.context; };
+  if (!std::all_of(suspects.begin(), suspects.end(), elsewhere)) std::erase_if(suspects, elsewhere);
   std::sort(suspects.begin(), suspects.end(),
             [](const auto* a, const auto* b) { return a->stamp.tick < b->stamp.tick; });
   notify(&Check::on_fault, scene, std::span<const RecentLaunch* const>(suspects));
@@ -241,10 +243,11 @@ void Auditor::act(Scene& scene, const GraphLaunch& launch) {
   if (stream == nullptr || !scene.call.succeeded()) return;
   const auto found = state_.graphs.find(launch.graph);
   if (found != state_.graphs.end()) run_graph(scene, *stream, found->second, launch.first_ticket);
-  // What a graph's uploads carry is not looked at, so it may hand its kernels any pointer.
-  tracker_.wild_work(*stream);
   tracker_.remember_launch(scene.call, *stream, nullptr);
+  // What a graph's uploads carry is not looked at, so any buffer may have been written through it.
+  state_.last_wild = state_.streams.queue(*stream, state_.now).tick;
   if (found == state_.graphs.end() || !found->second.build.complete) {
+    tracker_.wild_work(*stream);
     stream->last_gate = stream->last_host_function = stream->last_signal = state_.now;
     state_.streams.may_have_waited_for(*stream);
   }
@@ -258,7 +261,9 @@ void Auditor::act(Scene& scene, const Order& order) {
     state_.streams.apply(order, scene.call, state_.now);
 }
 
-void Auditor::act(Scene& /*scene*/, const EnablePeer& /*peer*/) { state_.peers_enabled = true; }
+void Auditor::act(Scene& scene, const EnablePeer& /*peer*/) {
+  state_.peers_enabled |= scene.call.succeeded() || scene.call.status == Status::peer_already_enabled;
+}
 
 void Auditor::act(Scene& scene, const ReadLastError& read) {
   for (const FindingId failure : causes_.read_last_error(scene.call.thread, scene.call.status, read.clears)) {

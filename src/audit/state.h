@@ -33,6 +33,7 @@ struct PendingCopy {
 struct RecentLaunch {
   SiteId site = SiteId::none;
   Stamp stamp;
+  Handle context{};
   bool graph = false;
   Launch launch;
 };

@@ -219,6 +219,7 @@ void Tracker::remember_launch(const Call& call, const Stream& stream, const Laun
   }
   slot->site = call.site;
   slot->stamp = {stream.id, state_.now};
+  slot->context = call.context;
   slot->graph = launch == nullptr;
   if (launch != nullptr) {
     slot->launch = *launch;

@@ -33,10 +33,13 @@ Kernel bind(const Buffers& buffers, const Launch& launch, std::vector<BoundArgum
     storage.push_back({&argument, buffer});
     // The host can store any pointer in these without a call. A pointer into no buffer may be one that is offset.
     const Memory memory = buffer != nullptr ? buffer->memory() : argument.memory;
-    kernel.uses_host_memory |= memory == Memory::pinned || memory == Memory::managed;
+    const bool host_writes_it = memory == Memory::pinned || memory == Memory::managed;
+    const bool holds_numbers = argument.typed_pointer() && argument.size > 1;
+    kernel.uses_host_memory |= host_writes_it;
+    kernel.wild |= host_writes_it && !holds_numbers;
     kernel.wild |= buffer == nullptr && argument.typed_pointer() && argument.value != 0;
   }
-  kernel.wild |= kernel.uses_host_memory;
+
   return kernel;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "probe/chunk_hash.h"
+#include "probe/host_memory.h"
 
 namespace cuaudit::probe {
 namespace {
@@ -92,6 +93,22 @@ Parts Digester::finish() {
   Parts parts;
   std::copy(sums_.begin(), sums_.end(), std::begin(parts.sums));
   return parts;
+}
+
+std::optional<Parts> digest_if_mapped(const End& end, const Shape& shape) {
+  constexpr Bytes piece_size = Bytes{1} << 20U;
+  Digester digester(shape.bytes());
+  std::vector<std::byte> piece;
+  for (std::uint64_t row = 0; row < shape.height * shape.depth; row++) {
+    const Address start = end.address + row / shape.height * end.slice + row % shape.height * end.pitch;
+    for (Bytes offset = 0; offset < shape.width; offset += piece.size()) {
+      piece.resize(std::min(piece_size, shape.width - offset));
+      if (!read_safely(start + offset, piece)) return std::nullopt;
+      digester.add(piece);
+      digester.wait();
+    }
+  }
+  return digester.finish();
 }
 
 Parts host_digest(const End& end, const Shape& shape) {

@@ -44,6 +44,9 @@ class Digester {
 
 Parts host_digest(const End& end, const Shape& shape);
 
+// Slower, but safe for memory that may be unmapped at any moment.
+std::optional<Parts> digest_if_mapped(const End& end, const Shape& shape);
+
 // Whether the rows follow one another with no padding.
 constexpr bool is_contiguous(const End& end, const Shape& shape) {
   return end.span(shape).size == shape.bytes() && (shape.height <= 1 || end.pitch == shape.width);

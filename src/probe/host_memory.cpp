@@ -96,6 +96,12 @@ bool is_readable(Range range) {
   return try_pages(last, 1).value_or(true) && is_mapped_readable(range);
 }
 
+bool read_safely(Address from, std::span<std::byte> to) {
+  const iovec local{to.data(), to.size()};
+  const iovec remote{as_pointer(from), to.size()};
+  return process_vm_readv(getpid(), &local, 1, &remote, 1, 0) == static_cast<ssize_t>(to.size());
+}
+
 bool is_readable(Range range, const Place& place) {
   if (place.memory == Memory::stack && live_stack().covers(range)) return true;
   return (is_host(place.memory) && place.block.covers(range)) || is_readable(range);

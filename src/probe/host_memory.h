@@ -1,6 +1,8 @@
 // Facts about host addresses that need no driver.
 #pragma once
 
+#include <span>
+
 #include "model/operation.h"
 
 namespace cuaudit::probe {
@@ -11,7 +13,10 @@ Place host_place(Address address);
 // Asks the kernel, and so cannot fault.
 bool is_readable(Range range);
 
-// As above, but spares the system call inside a block that `place` knows.
+// Copies through the kernel, which fails where a plain read would fault.
+bool read_safely(Address from, std::span<std::byte> to);
+
+// As `is_readable`, but spares the system call inside a block that `place` knows.
 bool is_readable(Range range, const Place& place);
 
 }  // namespace cuaudit::probe

@@ -46,6 +46,7 @@ Methods for_host(const Copy& copy, const End& end, bool destination, const Situa
   if (kernel_safe && span.size <= kernel_reads_pinned_up_to) methods.allow(Method::kernel);
   if (!situation.host_functions_beside) methods.allow(Method::host_function);
   if (kernel_safe) methods.allow(Method::kernel);
+  if (destination && !situation.after_the_fact) methods.allow(Method::afterwards);
   return methods;
 }
 
@@ -70,7 +71,10 @@ Methods for_device(const Copy& copy, const End& end, const Situation& situation,
       copy.shape.bytes() <= chunk_size || (small && situation.asynchronous && direction_of(copy) == Direction::upload);
   if (engine_first) methods.allow(Method::read_back);
   if (kernel_reaches && !situation.kernels_beside) methods.allow(Method::kernel);
-  if (!engine_first && (small || !situation.host_functions_beside)) methods.allow(Method::read_back);
+  // Large blocks are few, so they go to whole read-backs only where a conveyor is not safe.
+  const bool whole = small || (situation.host_functions_beside && copy.shape.bytes() <= whole_read_back);
+  if (!engine_first && whole) methods.allow(Method::read_back);
+  if (!situation.host_functions_beside) methods.allow(Method::conveyor);
   return methods;
 }
 

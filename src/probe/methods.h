@@ -32,7 +32,7 @@ class Methods {
   Verdict why_none = Verdict::busy;
 
  private:
-  std::array<Method, 3> list_{};
+  std::array<Method, 4> list_{};
   std::size_t count_ = 0;
 };
 

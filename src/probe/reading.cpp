@@ -79,20 +79,12 @@ class ByKernel final : public Slotted {
   Parts parts() override { return slot().parts; }
 };
 
-class SmallReadBack final : public Slotted {
+// A reading that is marked by a write queued behind it.
+class Sealed : public Slotted {
  public:
   using Slotted::Slotted;
 
-  bool queue(const Driver& api, const End& end, const Shape& shape, CUstream stream) {
-    size_ = shape.bytes();
-    if (size_ <= scratch_->small_blocks.block_size()) bytes_ = scratch_->small_blocks.take(api);
-    if (bytes_ == nullptr) bytes_ = scratch_->medium_blocks.take(api);
-    queued_ = bytes_ != nullptr && take_slot(api) && queue_read(api, end, {{}, shape}, bytes_.get(), stream);
-    stream_ = stream;
-    return queued_;
-  }
-
-  bool seal(bool stream_idle) override {
+  bool seal(bool stream_idle) final {
     if (stream_idle) {
       __atomic_store_n(&slot().done, 1, __ATOMIC_RELEASE);
       return true;
@@ -101,11 +93,48 @@ class SmallReadBack final : public Slotted {
     return driver()->cuStreamWriteValue32(stream_, mark, 1, 0) == CUDA_SUCCESS;
   }
 
+ protected:
+  CUstream stream_ = nullptr;
+};
+
+class ReadBack final : public Sealed {
+ public:
+  using Sealed::Sealed;
+
+  bool queue(const Driver& api, const End& end, const Shape& shape, CUstream stream) {
+    size_ = shape.bytes();
+    if (size_ <= scratch_->small_blocks.block_size()) bytes_ = scratch_->small_blocks.take(api);
+    if (bytes_ == nullptr && size_ <= small_read_back) bytes_ = scratch_->medium_blocks.take(api);
+    if (bytes_ == nullptr && size_ <= whole_read_back) bytes_ = scratch_->large_blocks.take(api);
+    queued_ = bytes_ != nullptr && take_slot(api) && queue_read(api, end, {{}, shape}, bytes_.get(), stream);
+    stream_ = stream;
+    return queued_;
+  }
+
   Parts parts() override { return host_digest({.address = address_of(bytes_.get())}, {size_}); }
 
  private:
   Bytes size_ = 0;
-  CUstream stream_ = nullptr;
+};
+
+class Afterwards final : public Sealed {
+ public:
+  using Sealed::Sealed;
+
+  bool queue(const Driver& api, const End& end, const Shape& shape, CUstream stream) {
+    end_ = end;
+    shape_ = shape;
+    stream_ = stream;
+    queued_ = take_slot(api);
+    return queued_;
+  }
+
+  Parts parts() override { return digest_if_mapped(end_, shape_).value_or(Parts{}); }
+  [[nodiscard]] bool timely() const override { return false; }
+
+ private:
+  End end_;
+  Shape shape_;
 };
 
 // Host functions in the stream feed the digester, either from pinned memory in place or from a conveyor.
@@ -172,9 +201,8 @@ std::shared_ptr<Reading> Reading::start(Method method, const End& end, const Sha
                                         const std::shared_ptr<Scratch>& scratch, CUstream stream) {
   if (method == Method::now) return std::make_shared<Immediate>(end, shape);
   if (method == Method::kernel) return queued(std::make_shared<ByKernel>(scratch), end, shape, stream);
-  if (method == Method::read_back && shape.bytes() <= small_read_back) {
-    return queued(std::make_shared<SmallReadBack>(scratch), end, shape, stream);
-  }
+  if (method == Method::read_back) return queued(std::make_shared<ReadBack>(scratch), end, shape, stream);
+  if (method == Method::afterwards) return queued(std::make_shared<Afterwards>(scratch), end, shape, stream);
   return queued(std::make_shared<ByHostFunctions>(scratch, shape.bytes()), end, shape, stream);
 }
 

@@ -14,11 +14,14 @@ enum class Method : std::uint8_t {
   now,            // host memory, by this thread and the pool
   kernel,         // our kernel; fastest, but it needs a free multiprocessor
   read_back,      // through the copy engine into pinned memory, which is hashed on the host
+  conveyor,       // the same in pieces, each hashed by a function queued in the stream
   host_function,  // pinned memory, by a function queued in the stream
+  afterwards,     // pinned memory, once the copy is seen to have ended; by then the program may have changed it
 };
 
-// Read-backs up to this size are hashed when they are collected. Larger ones need host functions.
 inline constexpr Bytes small_read_back = 65536;
+// Read-backs up to this size can be hashed when they are collected. Larger ones need host functions.
+inline constexpr Bytes whole_read_back = Bytes{2} << 20U;
 
 class Reading {
  public:
@@ -38,6 +41,8 @@ class Reading {
   // Makes no driver call, so it is safe at exit.
   [[nodiscard]] virtual bool ready() const = 0;
   virtual Parts parts() = 0;
+  // Whether `parts` shows the memory as the copy left it.
+  [[nodiscard]] virtual bool timely() const { return true; }
 };
 
 }  // namespace cuaudit::probe

@@ -70,7 +70,8 @@ std::shared_ptr<Reading> Verification::read(const End& end, const Methods& metho
 void Verification::read_before() {
   if (gap_ || situation_.before) return;
   const Method method = is_host(copy_.to.place.memory) ? Method::now : destination_methods_.list().front();
-  if (method == Method::read_back && copy_.shape.bytes() > small_read_back && copy_.to.side != Side::array) return;
+  const bool reads_back = method == Method::read_back || method == Method::conveyor;
+  if (reads_back && copy_.shape.bytes() > small_read_back && copy_.to.side != Side::array) return;
   before_ = Reading::start(method, copy_.to, copy_.shape, scratch_, situation_.stream);
   if (method == Method::now) before_->parts();
 }
@@ -160,10 +161,12 @@ Completion Verification::finish() {
   }
   if (!result_.first_bad) result_.first_bad = first_difference(source, after, copy_.shape.bytes());
   if (result_.source_at_call) {
-    exposed_ = !is_readable(copy_.from.span(copy_.shape));
-    if (!exposed_) result_.source_later = fold(host_digest(copy_.from, copy_.shape));
+    // The program may be freeing it on another thread.
+    const std::optional<Parts> later = digest_if_mapped(copy_.from, copy_.shape);
+    exposed_ = !later;
+    if (later) result_.source_later = fold(*later);
   }
-  if (exposed_) result_.gap = Verdict::raced;
+  if (exposed_ || !after_->timely()) result_.gap = Verdict::raced;
   return result_;
 }
 

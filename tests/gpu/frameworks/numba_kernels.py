@@ -2,7 +2,11 @@
 
 # needs: numba numba_cuda
 import numpy as np
-from numba import cuda
+
+# Some releases of numba-cuda still use this alias, which NumPy has removed.
+np.row_stack = np.vstack
+
+from numba import cuda  # noqa: E402
 
 
 @cuda.jit
