@@ -69,6 +69,7 @@ class DeviceDigest : public testing::TestWithParam<Way> {
       ASSERT_EQ(end.place.memory, GetParam().memory) << layout;
       readings.push_back(probe::Reading::start(GetParam().method, end, layout.shape, scratch_, nullptr));
       ASSERT_NE(readings.back(), nullptr) << layout;
+      ASSERT_TRUE(readings.back()->seal(false)) << layout;
     }
     check(gpu_->synchronize());
     for (std::size_t i = 0; i < layouts.size(); i++) {
