@@ -88,6 +88,14 @@ Detail digest_detail(const Completion& completion) {
                       hex(completion.before), hex(completion.after))};
 }
 
+void add_mismatch(Finding& finding, const PendingCopy& copy, const Completion& completion, const Streams& streams) {
+  finding.details.push_back(digest_detail(completion));
+  finding.injected = copy.injected;
+  if (!copy.is_exposed(streams)) return;
+  finding.level = Level::warning;
+  finding.details.push_back({"or else a kernel on another stream, which nothing orders with this copy, wrote an end"});
+}
+
 void add_status(Finding& finding, const Call& call) {
   if (call.succeeded()) return;
   finding.details.push_back({fmt::format("{} returned {}", api_name(call), status_name(call.status))});

@@ -5,6 +5,7 @@
 
 #include <string>
 
+#include "audit/state.h"
 #include "audit/work.h"
 #include "model/text.h"
 
@@ -35,6 +36,9 @@ Detail launch_detail(const Launch& launch);
 
 // "digests: source 0123..., destination ... before and ... after".
 Detail digest_detail(const Completion& completion);
+
+// Adds the digests of a copy whose ends differ. If a kernel beside it could have reached an end, it is only a warning.
+void add_mismatch(Finding& finding, const PendingCopy& copy, const Completion& completion, const Streams& streams);
 
 // "cudaMemcpy returned cudaErrorInvalidValue" and the driver's reason; nothing if the call succeeded.
 void add_status(Finding& finding, const Call& call);

@@ -24,8 +24,12 @@ struct PendingCopy {
   bool in_graph = false;
   bool injected = false;
   bool reachable = false;  // an end can be written by a kernel that is not given it
-  bool disturbed = false;  // other work may have written an end while the digests were taken
+  bool disturbed = false;  // work that was given an end may have written it while the digests were taken
+  bool exposed = false;    // so might work that was not given it
 
+  [[nodiscard]] bool is_exposed(const Streams& streams) const {
+    return exposed || streams.queued_beside(reachable ? &Stream::last_kernel : &Stream::last_wild, stamp);
+  }
   [[nodiscard]] BufferId device_buffer() const { return direction == Direction::download ? from_buffer : to_buffer; }
 };
 

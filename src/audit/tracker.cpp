@@ -11,6 +11,9 @@ constexpr std::size_t launch_limit = 32;
 // Work that races with a copy does not restore this many bytes exactly, so an unchanged destination is no accident.
 constexpr Bytes beyond_chance = 1024;
 
+// Running kernels are signalled through a few bytes, which they change while those are being copied.
+constexpr Bytes larger_than_a_mailbox = 256;
+
 bool uses_device_memory(Origin origin) {
   return origin == Origin::device || origin == Origin::managed || origin == Origin::pooled || origin == Origin::mapped;
 }
@@ -35,8 +38,7 @@ Verdict verdict_of(const PendingCopy& copy, const Completion& completion, const 
   if (copy.in_graph) return Verdict::captured;
   if (completion.source_later && completion.source_later != completion.source) return Verdict::raced;
   if (completion.before == completion.after && copy.bytes >= beyond_chance) return Verdict::mismatch;
-  const bool raced =
-      copy.disturbed || streams.queued_beside(copy.reachable ? &Stream::last_kernel : &Stream::last_wild, copy.stamp);
+  const bool raced = copy.disturbed || (copy.bytes < larger_than_a_mailbox && copy.is_exposed(streams));
   return raced ? Verdict::raced : Verdict::mismatch;
 }
 
@@ -73,7 +75,9 @@ void Tracker::touch(const Call& call, const Stream& stream, Buffer& buffer, Acce
   access.thread = call.thread;
   access.site = call.site;
   for (const Ticket ticket : buffer.copies) {
-    PendingCopy& copy = state_.copies.at(ticket);
+    const auto found = state_.copies.find(ticket);
+    if (found == state_.copies.end()) continue;
+    PendingCopy& copy = found->second;
     const bool interleaved = copy.thread != call.thread && call.entered < copy.stamp.tick;
     if ((interleaved || !state_.streams.certainly_precedes(copy.stamp, stream)) &&
         (may_write(access, copy.to) || may_write(access, copy.from))) {
@@ -119,8 +123,8 @@ void Tracker::open_copy(const Call& call, const Stream& stream, const Transfer& 
     return end.buffer != nullptr &&
            (end.buffer->escaped || end.buffer->origin() == Origin::symbol || end.buffer->origin() == Origin::array);
   });
-  const bool disturbed = transfer.any_end([&](const BoundEnd& end) { return is_contested(call, stream, end); }) ||
-                         state_.streams.concurrent(reachable ? &Stream::last_kernel : &Stream::last_wild, stream);
+  const bool disturbed = transfer.any_end([&](const BoundEnd& end) { return is_contested(call, stream, end); });
+  const bool exposed = state_.streams.concurrent(reachable ? &Stream::last_kernel : &Stream::last_wild, stream);
   state_.copies[ticket] = {.api = call.api,
                            .site = call.site,
                            .stamp = {stream.id, state_.now},
@@ -136,7 +140,8 @@ void Tracker::open_copy(const Call& call, const Stream& stream, const Transfer& 
                            .in_graph = in_graph(call),
                            .injected = call.injected,
                            .reachable = reachable,
-                           .disturbed = disturbed};
+                           .disturbed = disturbed,
+                           .exposed = exposed};
 }
 
 void Tracker::follow_pointers(const Copy& copy) {
@@ -239,7 +244,7 @@ Verdict Tracker::complete(const PendingCopy& copy, const Completion& completion)
 
   Buffer* written = state_.buffers.live_at(copy.to.begin);
   if (verdict == Verdict::verified && completion.after && written != nullptr &&
-      written->last_write == copy.stamp.tick && !copy.disturbed && copy.to.size == copy.bytes) {
+      written->last_write == copy.stamp.tick && !copy.disturbed && !copy.exposed && copy.to.size == copy.bytes) {
     written->contents = KnownContents{copy.to, *completion.after, copy.stamp.tick};
   }
   state_.copies.erase(completion.ticket);

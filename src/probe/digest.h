@@ -62,7 +62,8 @@ struct DeviceJob {
   std::uint64_t bytes;
   std::uint64_t width, height;  // width == bytes if the rows are contiguous
   std::uint64_t pitch, slice;
-  std::uint64_t slots;  // the device's address of the first Slot
+  std::uint64_t first_chunk;  // those before it are left to the host
+  std::uint64_t slots;        // the device's address of the first Slot
   std::uint32_t slot;
 };
 

@@ -39,9 +39,6 @@ std::uint64_t hash_chunk(const std::byte* chunk) {
 void Digester::add_chunks(const std::byte* data, std::uint64_t first, std::uint64_t count) {
   Parts local;
   for (std::uint64_t chunk = first; chunk < first + count; chunk++, data += chunk_size) {
-    // The processor's own prefetcher stops at the end of each page.
-    for (std::uint64_t line = 0; line < 512 && chunk + 2 < first + count; line += 64)
-      __builtin_prefetch(data + 2 * chunk_size + line);
     local.sums[part_of(chunk, chunks_)] += weighted(hash_chunk(data), chunk);
   }
   for (unsigned part = 0; part < part_count; part++) {

@@ -1,5 +1,6 @@
 #include "probe/methods.h"
 
+#include "probe/host_digest.h"
 #include "probe/host_memory.h"
 #include "probe/places.h"
 
@@ -8,6 +9,8 @@ namespace {
 
 // Above this, the host's threads read pinned memory faster than a kernel does across the bus.
 constexpr Bytes kernel_reads_pinned_up_to = Bytes{4} << 20U;
+
+constexpr Bytes worth_sharing_from = Bytes{16} << 20U;
 
 Methods none(Verdict why) {
   Methods methods;
@@ -37,16 +40,21 @@ Methods for_host(const Copy& copy, const End& end, bool destination, const Situa
   const bool queued = pinned && situation.asynchronous && direction_of(copy) != Direction::on_host;
   const bool in_stream_order = situation.after_the_fact || (queued && (destination || !situation.source_settled));
   Methods methods;
+  const bool kernel_safe = !situation.kernels_beside && end.place.block.covers(span);
   if (!in_stream_order) {
+    // A destination is read twice, and neither reading can overlap the transfer.
+    const bool worth_sharing =
+        destination && pinned && span.size > worth_sharing_from && is_contiguous(end, copy.shape);
+    if (worth_sharing && kernel_safe && !situation.asynchronous && !situation.stream_busy)
+      methods.allow(Method::shared);
     methods.allow(Method::now);
     return methods;
   }
   if (!pinned) return none(Verdict::captured);
-  const bool kernel_safe = !situation.kernels_beside && end.place.block.covers(span);
   if (kernel_safe && span.size <= kernel_reads_pinned_up_to) methods.allow(Method::kernel);
   if (!situation.host_functions_beside) methods.allow(Method::host_function);
   if (kernel_safe) methods.allow(Method::kernel);
-  if (destination && !situation.after_the_fact) methods.allow(Method::afterwards);
+  if (!situation.after_the_fact) methods.allow(Method::afterwards);
   return methods;
 }
 

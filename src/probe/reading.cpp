@@ -52,7 +52,9 @@ class Slotted : public Reading {
 
 class ByKernel final : public Slotted {
  public:
-  using Slotted::Slotted;
+  // The host hashes the first `host_chunks`.
+  ByKernel(std::shared_ptr<Scratch> scratch, std::uint64_t host_chunks)
+      : Slotted(std::move(scratch)), host_chunks_(host_chunks) {}
 
   bool queue(const Driver& api, const End& end, const Shape& shape, CUstream stream) {
     constexpr std::uint64_t chunks_per_block = threads_per_block / lanes_per_chunk;
@@ -66,17 +68,32 @@ class ByKernel final : public Slotted {
                   .height = shape.height,
                   .pitch = end.pitch,
                   .slice = end.slice,
+                  .first_chunk = host_chunks_,
                   .slots = scratch_->slots.device_address(slot_.get()) - index * sizeof(Slot),
                   .slot = index};
-    const auto blocks = static_cast<unsigned>(std::min((chunks_in(bytes) + chunks_per_block - 1) / chunks_per_block,
-                                                       blocks_per_multiprocessor * scratch_->multiprocessors));
+    const auto blocks =
+        static_cast<unsigned>(std::min((chunks_in(bytes) - host_chunks_ + chunks_per_block - 1) / chunks_per_block,
+                                       blocks_per_multiprocessor * scratch_->multiprocessors));
     void* argument = &job;
     queued_ = job.address != 0 && api.cuLaunchKernel(scratch_->kernel(), blocks, 1, 1, threads_per_block, 1, 1, 0,
                                                      stream, &argument, nullptr) == CUDA_SUCCESS;
+    if (queued_ && host_chunks_ != 0) {
+      Digester digester(bytes);
+      digester.add({as_pointer<const std::byte*>(end.address), host_chunks_ * chunk_size});
+      host_parts_ = digester.finish();
+    }
     return queued_;
   }
 
-  Parts parts() override { return slot().parts; }
+  Parts parts() override {
+    Parts all = slot().parts;
+    for (unsigned part = 0; part < part_count; part++) all.sums[part] += host_parts_.sums[part];
+    return all;
+  }
+
+ private:
+  std::uint64_t host_chunks_;
+  Parts host_parts_;
 };
 
 // A reading that is marked by a write queued behind it.
@@ -189,6 +206,12 @@ class ByHostFunctions final : public Reading, public std::enable_shared_from_thi
   std::atomic<Bytes> missing_;
 };
 
+// The bus carries about as much as ten processors hash.
+std::uint64_t host_share_of(std::uint64_t chunks) {
+  static const std::uint64_t processors = std::min(usable_processors(), 16U);
+  return chunks * processors / (processors + 10);
+}
+
 template <class Kind>
 std::shared_ptr<Reading> queued(std::shared_ptr<Kind> reading, const End& end, const Shape& shape, CUstream stream) {
   const Driver* api = driver();
@@ -200,7 +223,11 @@ std::shared_ptr<Reading> queued(std::shared_ptr<Kind> reading, const End& end, c
 std::shared_ptr<Reading> Reading::start(Method method, const End& end, const Shape& shape,
                                         const std::shared_ptr<Scratch>& scratch, CUstream stream) {
   if (method == Method::now) return std::make_shared<Immediate>(end, shape);
-  if (method == Method::kernel) return queued(std::make_shared<ByKernel>(scratch), end, shape, stream);
+  if (method == Method::kernel || method == Method::shared) {
+    const bool shared = method == Method::shared && is_contiguous(end, shape);
+    const std::uint64_t host_chunks = shared ? host_share_of(chunks_in(shape.bytes())) : 0;
+    return queued(std::make_shared<ByKernel>(scratch, host_chunks), end, shape, stream);
+  }
   if (method == Method::read_back) return queued(std::make_shared<ReadBack>(scratch), end, shape, stream);
   if (method == Method::afterwards) return queued(std::make_shared<Afterwards>(scratch), end, shape, stream);
   return queued(std::make_shared<ByHostFunctions>(scratch, shape.bytes()), end, shape, stream);

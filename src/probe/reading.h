@@ -12,6 +12,7 @@ namespace cuaudit::probe {
 
 enum class Method : std::uint8_t {
   now,            // host memory, by this thread and the pool
+  shared,         // contiguous pinned memory: the start as by `now`, and at the same time the rest as by `kernel`
   kernel,         // our kernel; fastest, but it needs a free multiprocessor
   read_back,      // through the copy engine into pinned memory, which is hashed on the host
   conveyor,       // the same in pieces, each hashed by a function queued in the stream

@@ -69,7 +69,8 @@ std::shared_ptr<Reading> Verification::read(const End& end, const Methods& metho
 // This digest only tells a copy that did nothing from one that did harm, so it is not worth a large read-back.
 void Verification::read_before() {
   if (gap_ || situation_.before) return;
-  const Method method = is_host(copy_.to.place.memory) ? Method::now : destination_methods_.list().front();
+  Method method = destination_methods_.list().front();
+  if (is_host(copy_.to.place.memory) && method != Method::shared) method = Method::now;
   const bool reads_back = method == Method::read_back || method == Method::conveyor;
   if (reads_back && copy_.shape.bytes() > small_read_back && copy_.to.side != Side::array) return;
   before_ = Reading::start(method, copy_.to, copy_.shape, scratch_, situation_.stream);
@@ -78,6 +79,10 @@ void Verification::read_before() {
 
 void Verification::call_returned(bool succeeded) {
   if (!succeeded) gap_ = Verdict::failed;
+  // An asynchronous copy within the host may still be waiting for its stream.
+  const bool on_host = direction_of(copy_) == Direction::on_host;
+  const bool may_be_queued =
+      on_host && situation_.asynchronous && situation_.stream_busy && !gap_ && !stream_falls_idle(situation_.stream);
   if (!source_read_first_) source_ = read(copy_.from, source_methods_);
   after_ = read(copy_.to, destination_methods_);
   if (source_ != nullptr && source_methods_.immediate()) source_->parts();
@@ -85,7 +90,9 @@ void Verification::call_returned(bool succeeded) {
       !situation_.asynchronous && (direction_of(copy_) != Direction::on_device || has_managed_end(copy_));
   seal(blocking && !gap_ && copy_.shape.bytes() <= chunk_size && stream_falls_idle(situation_.stream));
   if (gap_) return;
-  if (destination_methods_.immediate()) after_->parts();
+  // The pool must be done with the program's memory before the program goes on.
+  if (destination_methods_.immediate() || (blocking && is_host(copy_.to.place.memory) && after_->ready()))
+    after_->parts();
   if (source_methods_.immediate() || destination_methods_.immediate())
     take_sample(source_methods_.immediate() ? copy_.from : copy_.to);
 
@@ -93,8 +100,7 @@ void Verification::call_returned(bool succeeded) {
                            source_methods_.immediate() && !destination_methods_.immediate();
   if (situation_.asynchronous) {
     const bool pageable = is_pageable(copy_.to.place.memory) || is_pageable(copy_.from.place.memory);
-    const bool on_host = direction_of(copy_) == Direction::on_host;
-    exposed_ = situation_.may_stage_late ? pageable || on_host : on_host && situation_.stream_busy;
+    exposed_ = situation_.may_stage_late ? pageable || on_host : may_be_queued;
   } else if (blocking) {
     await();
   }
@@ -113,7 +119,8 @@ void Verification::await() {
   const Clock::time_point deadline = start + patience_for(copy_, situation_.stream_busy);
   for (Clock::time_point now = start; !ready(); now = Clock::now()) {
     if (now > deadline) {
-      exposed_ = copy_.to.place.memory == Memory::managed;
+      exposed_ = copy_.to.place.memory == Memory::managed ||
+                 is_host(copy_.to.place.memory) != destination_methods_.immediate();
       return;
     }
     if (now - start > std::chrono::microseconds(200)) std::this_thread::yield();
@@ -166,7 +173,7 @@ Completion Verification::finish() {
     exposed_ = !later;
     if (later) result_.source_later = fold(*later);
   }
-  if (exposed_ || !after_->timely()) result_.gap = Verdict::raced;
+  if (exposed_ || !source_->timely() || !after_->timely()) result_.gap = Verdict::raced;
   return result_;
 }
 

@@ -47,6 +47,7 @@ void host_register(Request& request, Pointer start, Size bytes);
 void map_memory(Request& request, Pointer start, Size bytes);
 void ipc_open(Request& request, const Pointer* result, IpcHandle handle);
 void import_pointer(Request& request, const Pointer* result);
+void symbol_address(Request& request, const Pointer* result);
 void module_global(Request& request, const Pointer* result, const Size* bytes);
 void export_pointer(Request& request, Pointer handle, Pointer pointer);
 void export_to_adapter(Request& request, Pointer value, int attribute, Pointer pointer);

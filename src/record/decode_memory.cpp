@@ -72,6 +72,8 @@ void ipc_open(Request& request, const Pointer* result, IpcHandle /*handle*/) { i
 
 void import_pointer(Request& request, const Pointer* result) { allocate(request, Origin::imported, result, 0); }
 
+void symbol_address(Request& request, const Pointer* result) { allocate(request, Origin::symbol, result, 0); }
+
 void module_global(Request& request, const Pointer* result, const Size* bytes) {
   allocate(request, Origin::symbol, result, request.result(bytes));
 }

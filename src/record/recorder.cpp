@@ -211,7 +211,8 @@ void Recorder::gather_after(const Sighting& sighting) {
   }
   call.reason.clear();
   if (auto* allocation = std::get_if<Allocate>(&operation)) {
-    if (allocation->origin == Origin::imported) allocation->range = probe::locate(allocation->range.begin).place.block;
+    const bool borrowed = allocation->origin == Origin::imported || allocation->origin == Origin::symbol;
+    if (borrowed && allocation->range.size == 0) allocation->range = probe::locate(allocation->range.begin).place.block;
     if (session_.options.deep) poison(*allocation);
     prepare_context(sighting.runtime);
   } else if (auto* build = std::get_if<GraphBuild>(&operation); build != nullptr && request_.source_graph != Handle{}) {

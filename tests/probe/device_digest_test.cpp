@@ -67,7 +67,9 @@ class DeviceDigest : public testing::TestWithParam<Way> {
       End end = layout.in(block_);
       probe::examine(end);
       ASSERT_EQ(end.place.memory, GetParam().memory) << layout;
-      readings.push_back(probe::Reading::start(GetParam().method, end, layout.shape, scratch_, nullptr));
+      const bool too_large = GetParam().method == Method::read_back && layout.shape.bytes() > probe::small_read_back;
+      readings.push_back(probe::Reading::start(too_large ? Method::conveyor : GetParam().method, end, layout.shape,
+                                               scratch_, nullptr));
       ASSERT_NE(readings.back(), nullptr) << layout;
       ASSERT_TRUE(readings.back()->seal(false)) << layout;
     }
@@ -123,6 +125,8 @@ TEST_P(DeviceDigest, PitchesAndDepths) {
 INSTANTIATE_TEST_SUITE_P(Ways, DeviceDigest,
                          testing::Values(Way{"kernel", Memory::device, Method::kernel},
                                          Way{"read_back", Memory::device, Method::read_back},
+                                         Way{"conveyor", Memory::device, Method::conveyor},
+                                         Way{"pinned_shared", Memory::pinned, Method::shared},
                                          Way{"pinned_kernel", Memory::pinned, Method::kernel},
                                          Way{"pinned_host_function", Memory::pinned, Method::host_function}),
                          testing::PrintToStringParamName());

@@ -16,11 +16,10 @@ class CorruptCopy final : public Check {
                                                   : fmt::format("the first bad byte is between offsets {} and {}",
                                                                 raw(bad->begin), raw(bad->end()))});
       }
-      finding.details.push_back(digest_detail(completion));
+      add_mismatch(finding, copy, completion, scene.state.streams);
       finding.help =
           "unless another thread wrote to either end meanwhile, suspect what lies under the call: a virtualisation "
           "layer, the driver or the link";
-      finding.injected = copy.injected;
     });
   }
 };
@@ -32,11 +31,11 @@ constinit const RuleDefinition corrupt_copy{
     .explanation =
         {
             .summary = "A copy changed its destination, which now differs from the source.",
-            .details =
-                "Gives the first bad offset: exactly for a blocking copy, and to an eighth of the copy for an "
-                "asynchronous"
-                " one. If other queued work may have written either end, the copy is counted as raced and there is no "
-                "finding.",
+            .details = "Gives the first bad offset: exactly for a blocking copy, and to an eighth of the copy for an "
+                       "asynchronous "
+                       "one. If unordered work was given either end to write, the copy is counted as raced and there "
+                       "is no finding. If an "
+                       "unordered kernel could only have reached an end unseen, as it can a symbol, this is a warning.",
             .faulty = "// Under a layer that loses data:\n"
                       "cudaMemcpy(d, in, bytes, cudaMemcpyHostToDevice);\n",
             .fixed = "// The same call, with that layer repaired or removed.\n"

@@ -11,7 +11,7 @@ class InFlightBuffer final : public Check {
   void on_completion(Scene& scene, const PendingCopy& copy, const Completion& completion, Verdict verdict) override {
     const bool changed =
         completion.source_at_call && completion.source_later && completion.source_later != completion.source;
-    if (verdict != Verdict::raced || !changed || !copy.asynchronous || copy.disturbed) return;
+    if (verdict != Verdict::raced || !changed || !copy.asynchronous || copy.disturbed || copy.exposed) return;
     scene.raise({Rule::in_flight_buffer, copy.site, copy.from_buffer}, [&](Finding& finding) {
       finding.message = fmt::format("the pinned source changed while its {} was still queued", noun(copy.direction));
       finding.details = {{"what arrived is not what the buffer held at the call"}, digest_detail(completion)};
@@ -24,7 +24,9 @@ class InFlightBuffer final : public Check {
     const Buffer* buffer = scene.state.buffers.live_at(release.range.begin);
     if (!scene.call.succeeded() || buffer == nullptr || buffer->memory() != Memory::pinned) return;
     for (const Ticket ticket : buffer->copies) {
-      const PendingCopy& copy = scene.state.copies.at(ticket);
+      const auto found = scene.state.copies.find(ticket);
+      if (found == scene.state.copies.end()) continue;
+      const PendingCopy& copy = found->second;
       if (!copy.asynchronous || scene.state.streams.may_be_seen(copy.stamp)) continue;
       // A download that is never waited for is an unsynced-copy.
       if (copy.from_buffer != buffer->id) continue;

@@ -51,9 +51,8 @@ class NoopCopy final : public Check {
     scene.raise({Rule::noop_copy, copy.site, copy.device_buffer()}, [&](Finding& finding) {
       finding.message = fmt::format("the {} of {} reported success and changed nothing", noun(copy.direction),
                                     format_size(copy.bytes));
-      finding.details = {digest_detail(completion)};
+      add_mismatch(finding, copy, completion, scene.state.streams);
       finding.help = "the call is right, so suspect what lies under it: a virtualisation layer, the driver or the link";
-      finding.injected = copy.injected;
     });
   }
 };
