@@ -137,7 +137,7 @@ void Auditor::act(Scene& scene, const Release& release) {
     waits &= buffer->origin() != Origin::pooled;
     if (buffer->born <= call.entered) retire(scene, *buffer);
   }
-  if (waits) state_.streams.wait_for_context(call.context);
+  if (waits) state_.streams.wait_for_context(call.context, release.origin == Origin::device ? call.entered : 0);
 }
 
 void Auditor::act(Scene& /*scene*/, const Export& exported) {
@@ -179,7 +179,7 @@ void Auditor::transfer(Scene& scene, Stream& stream, const Transfer& transfer) {
   if (staged && transfer.is(Direction::upload) && transfer.bytes() <= staged_at_once) {
     state_.streams.may_have_waited_for(stream);
   } else {
-    state_.streams.wait_for(stream);
+    state_.streams.wait_for(stream, Streams::horizon_of(call, state_.now));
   }
 }
 

@@ -37,9 +37,13 @@ std::optional<Digest> known_contents(const State& state, const Copy& copy) {
 
 }  // namespace
 
+bool kernels_pending(const State& state) {
+  return state.streams.pending(&Stream::last_kernel) || state.streams.pending(&Stream::last_gate);
+}
+
 Outlook outlook_for(const State& state, const Stream& stream) {
   return {.capturing = stream.capture != StreamId::none,
-          .kernels_pending = state.streams.pending(&Stream::last_kernel) || state.streams.pending(&Stream::last_gate),
+          .kernels_pending = kernels_pending(state),
           .kernels_beside = state.streams.concurrent(&Stream::last_kernel, stream),
           .host_functions_beside = state.streams.concurrent(&Stream::last_host_function, stream),
           .may_wait_for_host = state.streams.pending(&Stream::last_signal),

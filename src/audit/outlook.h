@@ -17,6 +17,7 @@ struct Outlook {
   bool stream_busy = false;            // has work that the host has not waited for
 };
 
+bool kernels_pending(const State& state);
 Outlook outlook_for(const State& state, const Stream& stream);
 
 struct CopyOutlook {

@@ -87,12 +87,12 @@ Stamp Streams::queue(Stream& stream, Tick now) {
   return {stream.id, now};
 }
 
-void Streams::advance(Stamp stamp, bool certain) {
+void Streams::advance(Stamp stamp, Tick horizon) {
   const auto found = streams_.find(stamp.stream);
   if (found == streams_.end()) return;
   Stream& stream = found->second;
   stream.seen = std::max(stream.seen, stamp.tick);
-  if (certain) stream.done = std::max(stream.done, stamp.tick);
+  stream.done = std::max(stream.done, std::min(stamp.tick, horizon));
 }
 
 void Streams::tidy() {
@@ -103,28 +103,28 @@ void Streams::tidy() {
   });
 }
 
-void Streams::wait_for(const Stream& stream) {
-  for (const Stamp stamp : stream.clock) advance(stamp, true);
-  advance({stream.id, stream.last}, true);
+void Streams::wait_for(const Stream& stream, Tick horizon) {
+  for (const Stamp stamp : stream.clock) advance(stamp, horizon);
+  advance({stream.id, stream.last}, horizon);
   tidy();
 }
 
 void Streams::may_have_waited_for(const Stream& stream) {
-  for (const Stamp stamp : stream.clock) advance(stamp, false);
-  advance({stream.id, stream.last}, false);
+  for (const Stamp stamp : stream.clock) advance(stamp, 0);
+  advance({stream.id, stream.last}, 0);
 }
 
-void Streams::wait_for_context(Handle context) {
-  for (Stream* stream : busy_) {
+void Streams::wait_for_context(Handle context, Tick horizon) {
+  for (const Stream* stream : busy_) {
     if (stream->context != context && stream->context != Handle{} && context != Handle{}) continue;
-    for (const Stamp stamp : stream->clock) advance(stamp, true);
-    stream->done = stream->seen = stream->last;
+    for (const Stamp stamp : stream->clock) advance(stamp, horizon);
+    advance({stream->id, stream->last}, horizon);
   }
   tidy();
 }
 
 void Streams::forget_context(Handle context) {
-  wait_for_context(context);
+  wait_for_context(context, UINT64_MAX);
   std::erase_if(ids_, [&](const auto& entry) {
     return streams_.at(entry.second).context == context && streams_.erase(entry.second);
   });
@@ -137,7 +137,7 @@ void Streams::apply_event(const Order& order, const Call& call) {
   const bool known = recording != nullptr && recording->capture == StreamId::none;
   if (order.ordering == Ordering::wait_for_event) {
     if (known) {
-      for (const Stamp stamp : recording->clock) advance(stamp, true);
+      for (const Stamp stamp : recording->clock) advance(stamp, recording->horizon);
       tidy();
     } else {
       for (Stream* stream : busy_) stream->seen = stream->last;
@@ -185,6 +185,7 @@ void Streams::apply(const Order& order, const Call& call, Tick now) {
       const Stream& stream = enter(call);
       Recording& recording = events_[order.event];
       recording.capture = stream.capture;
+      recording.horizon = call.entered;
       recording.clock = stream.clock;
       merge(recording.clock, {stream.id, stream.last});
       break;
@@ -196,11 +197,17 @@ void Streams::apply(const Order& order, const Call& call, Tick now) {
     case Ordering::wait_for_event:
       apply_event(order, call);
       break;
-    case Ordering::wait_for_stream:
-      wait_for(enter(call));
+    case Ordering::wait_for_stream: {
+      // A wait queues nothing, so it need not cover what the legacy stream would order before new work.
+      const Stream& stream = find_or_add(call);
+      for (const Stream* other : busy_) {
+        if (implicitly_ordered(stream, *other)) may_have_waited_for(*other);
+      }
+      wait_for(stream, call.entered);
       break;
+    }
     case Ordering::wait_for_context:
-      wait_for_context(call.context);
+      wait_for_context(call.context, call.entered);
       break;
     case Ordering::host_function:
     case Ordering::signal: {

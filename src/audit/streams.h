@@ -49,10 +49,12 @@ class Streams {
   Stamp queue(Stream& stream, Tick now);
   void apply(const Order& order, const Call& call, Tick now);
 
-  void wait_for(const Stream& stream);
+  // Another thread may queue work during a wait, so a wait is certain only of work up to its `horizon`.
+  static Tick horizon_of(const Call& call, Tick now) { return call.entered + 1 == now ? now : call.entered; }
+  void wait_for(const Stream& stream, Tick horizon);
   void may_have_waited_for(const Stream& stream);
-  void may_have_waited_for(Stamp stamp) { advance(stamp, false); }
-  void wait_for_context(Handle context);
+  void may_have_waited_for(Stamp stamp) { advance(stamp, 0); }
+  void wait_for_context(Handle context, Tick horizon);
   void forget_context(Handle context);
 
   [[nodiscard]] bool is_done(Stamp stamp) const;
@@ -71,6 +73,7 @@ class Streams {
   using Key = std::tuple<Handle, Handle, std::uint32_t>;  // stream; context and thread where they tell streams apart
   struct Recording {
     Clock clock;
+    Tick horizon = 0;
     StreamId capture = StreamId::none;
   };
 
@@ -80,7 +83,7 @@ class Streams {
   void join(Stream& stream, const Clock& clock) const;
   void join(Stream& stream, const Stream& earlier) const;
   void join_all(Stream& stream) const;
-  void advance(Stamp stamp, bool certain);
+  void advance(Stamp stamp, Tick horizon);
   void apply_event(const Order& order, const Call& call);
   void tidy();
 

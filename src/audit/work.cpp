@@ -28,8 +28,15 @@ Kernel bind(const Buffers& buffers, const Launch& launch, std::vector<BoundArgum
   Kernel kernel{launch, storage, !launch.arguments_known};
   for (const Argument& argument : launch.arguments) {
     if (argument.passing == Passing::scalar) continue;
-    const Buffer* buffer = is_pageable(argument.memory) ? nullptr : buffers.live_at(argument.address());
-    if (buffer != nullptr && buffer->origin() == Origin::array) buffer = nullptr;
+    const Buffer* buffer = buffers.live_at(argument.address());
+    if (buffer != nullptr &&
+        (buffer->origin() == Origin::array || (is_pageable(argument.memory) && buffer->origin() != Origin::registered)))
+      buffer = nullptr;
+    // All that a member says is that the kernel may touch its buffer.
+    const auto same_buffer = [&](const BoundArgument& each) { return each.buffer == buffer && each.may_write(); };
+    if (argument.passing == Passing::member &&
+        (buffer == nullptr || std::any_of(storage.begin(), storage.end(), same_buffer)))
+      continue;
     storage.push_back({&argument, buffer});
     // The host can store any pointer in these without a call. A pointer into no buffer may be one that is offset.
     const Memory memory = buffer != nullptr ? buffer->memory() : argument.memory;
@@ -46,9 +53,10 @@ Kernel bind(const Buffers& buffers, const Launch& launch, std::vector<BoundArgum
 Access access_of(const Kernel& kernel, const BoundArgument& pointer) {
   const Passing passing = pointer.argument->passing;
   // With no signature, the only buffer of a kernel must be its output, and so must one that nothing else has written.
-  const auto buffers = std::count_if(kernel.pointers.begin(), kernel.pointers.end(),
-                                     [](const BoundArgument& each) { return each.buffer != nullptr; });
-  const bool evident_output = passing == Passing::untyped && (buffers == 1 || pointer.buffer->written.empty());
+  const auto in_buffer = [](const BoundArgument& each) { return each.buffer != nullptr; };
+  const bool evident_output =
+      passing == Passing::untyped && (pointer.buffer->written.empty() ||
+                                      std::count_if(kernel.pointers.begin(), kernel.pointers.end(), in_buffer) == 1);
   return {.by = Access::By::kernel,
           .writes = pointer.may_write(),
           .certain = passing == Passing::pointer || passing == Passing::const_pointer || evident_output,

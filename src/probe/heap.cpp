@@ -58,6 +58,12 @@ void note_large(std::uint64_t address, std::uint64_t size) {
 
 std::optional<Range> block_at(Address address) {
   if (raw(address) < 2 * small_limit) return std::nullopt;
+  // Most copies start where a block does, and then its mark names the level.
+  const std::uint64_t own = start_slot(raw(address)).load(std::memory_order_relaxed);
+  if (const auto level = static_cast<unsigned>(own % small_limit);
+      level < level_count && own == mark(raw(address), level)) {
+    return large_block_at(address, level);
+  }
   for (std::uint64_t back = 0; back <= small_limit; back += 16) {
     const std::uint64_t entry = start_slot(raw(address) - back).load(std::memory_order_relaxed);
     const Range block{Address{entry >> size_bits}, entry % (1U << size_bits)};

@@ -43,6 +43,10 @@ inline void forget(const void* block) {
   if (slot.load(std::memory_order_relaxed) >> size_bits == address) slot.store(0, std::memory_order_relaxed);
 }
 
+inline bool starts_block(Address address) {
+  return address != Address{} && start_slot(raw(address)).load(std::memory_order_relaxed) >> size_bits == raw(address);
+}
+
 std::optional<Range> block_at(Address address);
 
 }  // namespace cuaudit::probe::heap

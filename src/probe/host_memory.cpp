@@ -77,12 +77,18 @@ std::optional<bool> try_pages(std::uint64_t first, std::size_t count) {
 
 }  // namespace
 
-Place host_place(Address address) {
+Memory host_memory_from(Address address) {
   static const Range globals = writable_globals();
-  if (live_stack().contains(address)) return {Memory::stack};
-  if (globals.contains(address)) return {Memory::global};
-  if (const auto block = heap::block_at(address)) return {Memory::heap, *block};
-  return {};
+  if (live_stack().contains(address)) return Memory::stack;
+  if (globals.contains(address)) return Memory::global;
+  return heap::starts_block(address) ? Memory::heap : Memory::unknown;
+}
+
+Place host_place(Address address) {
+  const Memory memory = host_memory_from(address);
+  if (memory == Memory::stack || memory == Memory::global) return {memory};
+  const std::optional<Range> block = heap::block_at(address);
+  return block ? Place{Memory::heap, *block} : Place{};
 }
 
 bool is_readable(Range range) {

@@ -10,6 +10,9 @@ namespace cuaudit::probe {
 // Heap, this thread's stack or the program's writable globals; otherwise unknown. Makes no system call.
 Place host_place(Address address);
 
+// As above, but knows a heap block only by its first byte, which takes one load.
+Memory host_memory_from(Address address);
+
 // Asks the kernel, and so cannot fault.
 bool is_readable(Range range);
 

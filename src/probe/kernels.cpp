@@ -8,13 +8,12 @@
 
 #include "model/text.h"
 #include "probe/driver.h"
+#include "probe/host_memory.h"
 #include "probe/places.h"
 #include "probe/signature.h"
 
 namespace cuaudit::probe {
 namespace {
-
-constexpr std::size_t most_member_lookups = 16;
 
 struct Placed {
   Parameter parameter;
@@ -119,11 +118,13 @@ class ArgumentReader {
     Argument argument{index, parameter.passing, parameter.size, 0, parameter.type};
     if (argument.passing == Passing::member) return add_members(argument, data);
     argument.value = word_at(data.data(), data.size());
-    if (argument.typed_pointer() || (data.size() == sizeof(void*) && looks_like_pointer(argument.value))) {
-      argument.memory = memory_at(argument.address(), argument.typed_pointer(), known_);
+    if (argument.typed_pointer()) {
+      argument.memory = memory_at(argument.address(), true, known_);
+    } else if (data.size() == sizeof(void*) && looks_like_pointer(argument.value)) {
+      argument.memory = memory_at(argument.address(), false, known_);
+      // An integer may carry an address, as CUdeviceptr does.
+      if (argument.passing == Passing::scalar && argument.memory != Memory::unknown) argument.passing = Passing::member;
     }
-    // An integer may carry an address, as CUdeviceptr does.
-    if (argument.passing == Passing::scalar && argument.memory != Memory::unknown) argument.passing = Passing::member;
     arguments_.push_back(argument);
   }
 
@@ -133,8 +134,8 @@ class ArgumentReader {
     for (std::size_t offset = 0; offset + sizeof(void*) <= data.size(); offset += sizeof(void*)) {
       argument.value = word_at(&data[offset], sizeof(void*));
       if (!looks_like_pointer(argument.value)) continue;
-      argument.memory =
-          ++lookups_ <= most_member_lookups ? memory_at(argument.address(), false, known_) : Memory::unknown;
+      // Large structs are full of stale words, so each gets only the cheapest look. The audit knows CUDA's own memory.
+      argument.memory = host_memory_from(argument.address());
       arguments_.push_back(argument);
     }
     if (arguments_.size() == before) arguments_.push_back({.index = argument.index, .type = argument.type});
@@ -142,7 +143,6 @@ class ArgumentReader {
 
   std::vector<Argument>& arguments_;
   const KnownMemory& known_;
-  std::size_t lookups_ = 0;
 };
 
 }  // namespace

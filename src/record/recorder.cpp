@@ -88,10 +88,7 @@ void Recorder::prepare_context(const Runtime* runtime) {
     if (const probe::Driver* driver = probe::driver()) driver->register_log(hear_driver, nullptr, nullptr);
   }
   if (!is_any<Launch, GraphLaunch, Order>(call.operation)) return;
-  if (session_.ask([&](audit::Auditor& auditor) {
-        return audit::outlook_for(auditor.state(), auditor.stream_of(call)).kernels_pending;
-      }))
-    return;
+  if (session_.ask([](const audit::Auditor& auditor) { return audit::kernels_pending(auditor.state()); })) return;
   probe::Scratch::current(true);
   prepared_context_ = call.context;
 }

@@ -7,6 +7,8 @@ namespace {
 
 void report(Scene& scene, const Launch& launch, const Argument& argument, SiteId site) {
   if (launch.reads_pageable || !is_pageable(argument.memory)) return;
+  const Buffer* around = scene.state.buffers.live_at(argument.address());
+  if (around != nullptr && around->origin() == Origin::registered) return;
   scene.causes.suspect(site, scene.raise({Rule::host_pointer_in_kernel, site}, [&](Finding& finding) {
     finding.kernel = launch.kernel;
     finding.message = kernel_phrase(launch.kernel) + " is given a host pointer, which this GPU cannot use";
