@@ -12,6 +12,7 @@ void Stories::add(const Buffer& buffer, const Step& step) {
   const auto same = std::find_if(story.steps.begin(), story.steps.end(), [&](const Step& each) {
     return each.site == step.site && each.action == step.action && each.stream == step.stream;
   });
+  std::uint64_t repeats = story.omitted;
   if (same != story.steps.end()) {
     const Bytes end = std::max(plus(same->offset, same->bytes), plus(step.offset, step.bytes));
     same->offset = std::min(same->offset, step.offset);
@@ -19,6 +20,7 @@ void Stories::add(const Buffer& buffer, const Step& step) {
     same->verdict = step.verdict;
     same->last = step.last;
     same->count++;
+    repeats = same->count;
   } else {
     if (story.steps.size() == BufferStory::step_limit) {
       story.steps.erase(story.steps.begin() + BufferStory::step_limit / 2);
@@ -26,7 +28,9 @@ void Stories::add(const Buffer& buffer, const Step& step) {
     }
     story.steps.push_back(step);
   }
-  write(buffer.id, story);
+  // Writing is the dearest part of a launch, so a busy buffer's story lags until its next copy, free or finding.
+  constexpr std::uint64_t busy = 64;
+  if (step.action != Action::given_to_kernel || repeats < busy || repeats % busy == 0) write(buffer.id, story);
 }
 
 void Stories::settle(BufferId buffer, SiteId site, Verdict verdict) {
@@ -40,8 +44,8 @@ void Stories::settle(BufferId buffer, SiteId site, Verdict verdict) {
 
 void Stories::publish(BufferId buffer) {
   const auto found = stories_.find(buffer);
-  if (found == stories_.end() || found->second.published || published_ == published_limit) return;
-  published_++;
+  if (found == stories_.end() || (!found->second.published && published_ == published_limit)) return;
+  if (!found->second.published) published_++;
   found->second.published = true;
   write(buffer, found->second);
 }

@@ -86,8 +86,9 @@ constexpr auto table = std::to_array<StatusInfo>({
 });
 
 const StatusInfo* find(int code, int StatusInfo::*column) {
+  if (code == 0) return nullptr;
   const auto* row = std::find_if(table.begin(), table.end(), [&](const auto& each) { return each.*column == code; });
-  return code == 0 || row == table.end() ? nullptr : row;
+  return row == table.end() ? nullptr : row;
 }
 
 }  // namespace

@@ -15,6 +15,9 @@
 namespace cuaudit::probe {
 namespace {
 
+// Members included. A list this long is still among the allocator's cheapest sizes.
+constexpr std::size_t usual_arguments = 24;
+
 struct Placed {
   Parameter parameter;
   std::size_t offset = 0;
@@ -132,7 +135,7 @@ class ArgumentReader {
   void add_members(Argument argument, std::span<const std::byte> data) {
     const std::size_t before = arguments_.size();
     for (std::size_t offset = 0; offset + sizeof(void*) <= data.size(); offset += sizeof(void*)) {
-      argument.value = word_at(&data[offset], sizeof(void*));
+      std::memcpy(&argument.value, &data[offset], sizeof argument.value);
       if (!looks_like_pointer(argument.value)) continue;
       // Large structs are full of stale words, so each gets only the cheapest look. The audit knows CUDA's own memory.
       argument.memory = host_memory_from(argument.address());
@@ -155,7 +158,8 @@ void describe(Launch& launch, const KernelCall& call, int device, const KnownMem
   launch.arguments.clear();
   if (!kernel->layout_known) return;
   const std::span<const std::byte> packed = packed_arguments(call.extra);
-  launch.arguments.reserve(kernel->parameters.size());
+
+  launch.arguments.reserve(std::max(kernel->parameters.size(), usual_arguments));
   ArgumentReader reader(launch.arguments, known);
   for (std::size_t i = 0; i < kernel->parameters.size(); i++) {
     const Placed& placed = kernel->parameters[i];
