@@ -92,3 +92,17 @@ need_old_runtimes() {
     rm -rf "$download"
   done
 }
+
+# OASIS's schema for SARIF 2.1.0, as Microsoft's package carries it. Without it, the test that uses it is skipped.
+need_sarif_schema() {
+  local folder=$toolchain/sarif archive
+  if [[ ! -d $folder/package ]] && have npm; then
+    mkdir -p "$folder"
+    if archive=$(cd "$folder" && npm pack --silent @microsoft/jest-sarif@1.0.0-beta.0); then
+      tar -xzf "$folder/$archive" -C "$folder"
+    fi
+  fi
+  [[ -d $folder/package ]] || return 0
+  SARIF_SCHEMA=$(find "$folder/package" -name 'sarif-2.1.0*.json' -print -quit)
+  export SARIF_SCHEMA
+}

@@ -53,6 +53,7 @@ Recorder* Recorder::of_this_thread() noexcept {
   if (current != nullptr && &current->session_ == now) return current;
   // After a fork, the parent's recorder is left alone: it may be in the middle of a call.
   current = nullptr;
+  // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): `guarded` catches it
   guarded([&] { pthread_setspecific(cleanup_key(), current = new Recorder(*now)); });
   return current;
 }
