@@ -1,4 +1,4 @@
-cuaudit_unit_test(audit_tests SOURCES devices_test.cpp explain_test.cpp ordering_test.cpp range_set_test.cpp
+cuaudit_unit_test(audit_tests SOURCES horizon_test.cpp devices_test.cpp explain_test.cpp ordering_test.cpp range_set_test.cpp
   LIBRARIES cuaudit_audit)
 
 # To renew the page: cuaudit explain --markdown > docs/rules.md
