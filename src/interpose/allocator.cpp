@@ -19,13 +19,16 @@ struct Next;
 
 template <class Result, class... Parameters, const char* name>
 struct Next<Result(Parameters...), name> {
-  static Result first(Parameters... arguments) {
-    function = reinterpret_cast<Result (*)(Parameters...)>(dlsym(RTLD_NEXT, name));
+  // With noexcept, a wrapper can end in a jump to it.
+  using Function = Result (*)(Parameters...) noexcept;
+
+  static Result first(Parameters... arguments) noexcept {
+    function = reinterpret_cast<Function>(dlsym(RTLD_NEXT, name));
     return call(arguments...);
   }
   static Result call(Parameters... arguments) { return function.load(std::memory_order_relaxed)(arguments...); }
 
-  static inline constinit std::atomic<Result (*)(Parameters...)> function{first};
+  static inline constinit std::atomic<Function> function{first};
 };
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): a template's argument must be an object with linkage
@@ -49,27 +52,22 @@ void* first_malloc(Size size) {
   return next_malloc.load()(size);
 }
 
-void* noted(void* block, Size size) {
-  heap::note(block, size);
-  return block;
-}
-
 }  // namespace
 
 #pragma GCC visibility push(default)
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 extern "C" {
 
-void* malloc(Size size) noexcept { return noted(next_malloc.load(std::memory_order_relaxed)(size), size); }
+void* malloc(Size size) noexcept { return heap::note(next_malloc.load(std::memory_order_relaxed)(size), size); }
 
 void* calloc(Size count, Size size) noexcept {
-  return noted(Next<void*(Size, Size), calloc_name>::call(count, size), count * size);
+  return heap::note(Next<void*(Size, Size), calloc_name>::call(count, size), count * size);
 }
 
 // A block is forgotten before it is given back, since another thread may get its address at once.
 void* realloc(void* block, Size size) noexcept {
   heap::forget(block);
-  return noted(Next<void*(void*, Size), realloc_name>::call(block, size), size);
+  return heap::note(Next<void*(void*, Size), realloc_name>::call(block, size), size);
 }
 
 void free(void* block) noexcept {
@@ -78,11 +76,11 @@ void free(void* block) noexcept {
 }
 
 void* aligned_alloc(Size alignment, Size size) noexcept {
-  return noted(Next<void*(Size, Size), aligned_alloc_name>::call(alignment, size), size);
+  return heap::note(Next<void*(Size, Size), aligned_alloc_name>::call(alignment, size), size);
 }
 
 void* memalign(Size alignment, Size size) noexcept {
-  return noted(Next<void*(Size, Size), memalign_name>::call(alignment, size), size);
+  return heap::note(Next<void*(Size, Size), memalign_name>::call(alignment, size), size);
 }
 
 int posix_memalign(void** block, Size alignment, Size size) noexcept {

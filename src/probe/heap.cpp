@@ -5,69 +5,91 @@
 
 namespace cuaudit::probe::heap {
 
-constinit std::array<std::atomic<std::uint64_t>, 1U << 18U> starts{};
+constinit std::array<std::atomic<std::uint32_t>, 1U << 21U> small_blocks{};
+constinit std::array<std::atomic<std::uint16_t>, 1U << 17U> zone_owners{};
+constinit std::array<Large, 1U << 16U> large_blocks{};
 
 namespace {
 
-// A level holds blocks of 1 to 64 granules, so no two live ones start in the same granule, and a search from inside
-// a block looks back over at most 64 entries.
+// To find a large block from inside. A level holds the starts of blocks of 1 to 64 strides, so no two live ones start
+// in the same stride, and a search looks back over at most 64 entries.
 constexpr unsigned level_count = 5;
 constexpr unsigned reach = 64;
-constexpr unsigned granule_bits(unsigned level) { return 10 + 6 * level; }
-
-// The size is stored mixed with the address, so that an entry torn by two threads gives a size outside its level.
-struct Large {
-  std::atomic<std::uint64_t> address;
-  std::atomic<std::uint64_t> mixed_size;
-};
-constexpr std::uint64_t mixer = 0x9E3779B97F4A7C15U;
-
-constinit std::array<std::array<Large, 8192>, level_count> levels{};
-
-constexpr unsigned level_of(std::uint64_t size) { return (static_cast<unsigned>(std::bit_width(size)) - 11) / 6; }
-constexpr std::uint64_t mark(std::uint64_t address, unsigned level) {
-  return address << size_bits | small_limit | level;
+constexpr unsigned stride_bits(unsigned level) { return size_bits + 6 * level; }
+constexpr unsigned level_of(std::uint64_t size) {
+  return (static_cast<unsigned>(std::bit_width(size)) - size_bits - 1) / 6;
 }
 
-Large& large_slot(unsigned level, std::uint64_t granule) { return levels[level][granule % levels[level].size()]; }
+constinit std::array<std::array<std::atomic<std::uint64_t>, 8192>, level_count> levels{};
+
+constexpr std::uint64_t mixer = 0x9E3779B97F4A7C15U;
+
+std::atomic<std::uint64_t>& level_slot(unsigned level, std::uint64_t stride) {
+  return levels[level][stride % levels[level].size()];
+}
+
+std::optional<Range> large_block_from(std::uint64_t start) {
+  const Large& slot = large_slot(start);
+  if (start == 0 || slot.address.load(std::memory_order_acquire) != start) return std::nullopt;
+  const std::uint64_t size = slot.mixed_size.load(std::memory_order_relaxed) ^ (start * mixer);
+  return level_of(size) < level_count ? std::optional(Range{Address{start}, size}) : std::nullopt;
+}
 
 std::optional<Range> large_block_at(Address address, unsigned level) {
-  const std::uint64_t granule = raw(address) >> granule_bits(level);
-  for (std::uint64_t back = 0; back <= std::min<std::uint64_t>(reach, granule); back++) {
-    const Large& slot = large_slot(level, granule - back);
-    const std::uint64_t start = slot.address.load(std::memory_order_relaxed);
-    const Range block{Address{start}, slot.mixed_size.load(std::memory_order_relaxed) ^ (start * mixer)};
-    if (block.contains(address) && level_of(block.size) == level &&
-        start_slot(start).load(std::memory_order_relaxed) == mark(start, level)) {
-      return block;
-    }
+  const std::uint64_t stride = raw(address) >> stride_bits(level);
+  for (std::uint64_t back = 0; back <= std::min<std::uint64_t>(reach, stride); back++) {
+    const std::uint64_t start = level_slot(level, stride - back).load(std::memory_order_relaxed);
+    if (start >> stride_bits(level) != stride - back) continue;
+    if (const auto block = large_block_from(start); block && block->contains(address)) return block;
   }
   return std::nullopt;
 }
 
+// The one that starts in the granule of `address`.
+std::optional<Range> small_block_near(std::uint64_t address) {
+  const std::uint32_t entry = small_slot(address).load(std::memory_order_relaxed);
+  const std::uint32_t tag = entry >> size_bits;
+  if (entry % small_limit == 0 || tag / 2 != zone_of(address) || !owns_zone(address)) return std::nullopt;
+  return Range{Address{address / granule * granule + tag % 2 * alignment}, entry % small_limit};
+}
+
+// A failed allocation is noted at address 0.
+constexpr bool may_be_heap(Address address) { return raw(address) >= 2 * small_limit; }
+
 }  // namespace
 
-void note_large(std::uint64_t address, std::uint64_t size) {
+void* note_unusual(void* block, std::uint64_t size) {
+  const std::uint64_t address = raw(address_of(block));
+  if (size < small_limit) {
+    std::uint16_t nobody = 0;
+    zone_owners[zone_of(address)].compare_exchange_strong(nobody, window_of(address), std::memory_order_relaxed);
+    return address % alignment == 0 && owns_zone(address) ? note(block, size) : block;
+  }
   const unsigned level = level_of(size);
-  if (address == 0 || level >= level_count) return;
-  Large& slot = large_slot(level, address >> granule_bits(level));
-  slot.address.store(address, std::memory_order_relaxed);
+  if (address == 0 || level >= level_count) return block;
+  Large& slot = large_slot(address);
   slot.mixed_size.store(size ^ (address * mixer), std::memory_order_relaxed);
-  start_slot(address).store(mark(address, level), std::memory_order_relaxed);
+  slot.address.store(address, std::memory_order_release);
+  level_slot(level, address >> stride_bits(level)).store(address, std::memory_order_relaxed);
+  return block;
+}
+
+std::optional<Range> block_from(Address address) {
+  if (!may_be_heap(address)) return std::nullopt;
+  if (const auto block = large_block_from(raw(address))) return block;
+  const auto block = owns_zone(raw(address)) ? small_block_near(raw(address)) : std::nullopt;
+  return block && block->begin == address ? block : std::nullopt;
 }
 
 std::optional<Range> block_at(Address address) {
-  if (raw(address) < 2 * small_limit) return std::nullopt;
-  // Most copies start where a block does, and then its mark names the level.
-  const std::uint64_t own = start_slot(raw(address)).load(std::memory_order_relaxed);
-  if (const auto level = static_cast<unsigned>(own % small_limit);
-      level < level_count && own == mark(raw(address), level)) {
-    return large_block_at(address, level);
-  }
-  for (std::uint64_t back = 0; back <= small_limit; back += 16) {
-    const std::uint64_t entry = start_slot(raw(address) - back).load(std::memory_order_relaxed);
-    const Range block{Address{entry >> size_bits}, entry % (1U << size_bits)};
-    if (block.size < small_limit && block.contains(address)) return block;
+  if (!may_be_heap(address)) return std::nullopt;
+  if (const auto block = block_from(address)) return block;
+  const bool among_small = owns_zone(raw(address)) || owns_zone(raw(address) - small_limit);
+  for (std::uint64_t back = 0; among_small && back <= small_limit; back += granule) {
+    const auto block = small_block_near(raw(address) - back);
+    if (!block || block->begin > address) continue;
+    if (block->contains(address)) return block;
+    break;  // no small block that starts earlier can reach past this one
   }
   for (unsigned level = 0; level < level_count; level++) {
     if (const auto block = large_block_at(address, level)) return block;

@@ -1,7 +1,14 @@
-// The sizes of live heap blocks, kept at the cost of one table word for each malloc and free.
+// The sizes of live heap blocks, kept at the cost of one store for each malloc and free.
 //
 // The tables are direct-mapped caches with no locks. A collision forgets a block, which is then unknown and gives no
 // finding; a block is never reported with a wrong size.
+//
+// What a program pays is the cache that the tables take from it, so a small block's entry has only 32 bits:
+//
+//   address   | window | zone (17) | granule (21) | half (1) | 0000 |
+//   entry              | zone (17) | half (1) | size (14) |
+//
+// The granule picks the entry. The first window to use a zone number owns it for good, so an entry names one address.
 #pragma once
 
 #include <array>
@@ -11,42 +18,69 @@
 
 #include "model/basics.h"
 
+#pragma GCC visibility push(hidden)
 namespace cuaudit::probe::heap {
 
-inline constexpr std::uint64_t small_limit = 1024;
-inline constexpr unsigned size_bits = 16;
+inline constexpr unsigned size_bits = 14;
+inline constexpr std::uint64_t small_limit = 1U << size_bits;
+inline constexpr std::uint64_t alignment = 16;
+inline constexpr std::uint64_t granule = 32;  // glibc's smallest block
 
-// Every block, by its exact address: the address, and below it a small block's size or a large one's mark.
-extern std::array<std::atomic<std::uint64_t>, 1U << 18U> starts __attribute__((visibility("hidden")));
+// The size is stored mixed with the address, so that an entry torn by two threads gives an absurd size.
+struct Large {
+  std::atomic<std::uint64_t> address;
+  std::atomic<std::uint64_t> mixed_size;
+};
 
-// Neighbours in the heap are neighbours here, so the table is as cache-friendly as the program.
-inline std::atomic<std::uint64_t>& start_slot(std::uint64_t address) {
-  return starts[((address >> 4U) + (address >> 22U) * 9) % starts.size()];
+extern std::array<std::atomic<std::uint32_t>, 1U << 21U> small_blocks;
+extern std::array<std::atomic<std::uint16_t>, 1U << 17U> zone_owners;
+extern std::array<Large, 1U << 16U> large_blocks;
+
+constexpr std::uint32_t zone_of(std::uint64_t address) { return (address >> 26U) % (1U << 17U); }
+constexpr std::uint16_t window_of(std::uint64_t address) { return static_cast<std::uint16_t>((address >> 43U) + 1); }
+constexpr std::uint32_t tag_of(std::uint64_t address) { return 2 * zone_of(address) + (address / alignment) % 2; }
+
+// Neighbours in the heap are neighbours here. Threads' arenas all start on a zone's boundary, so zones are staggered.
+inline std::atomic<std::uint32_t>& small_slot(std::uint64_t address) {
+  return small_blocks[(address / granule + (address >> 26U) * 0x13C6F0) % small_blocks.size()];
 }
 
-void note_large(std::uint64_t address, std::uint64_t size);
+inline Large& large_slot(std::uint64_t address) {
+  return large_blocks[address / small_limit % large_blocks.size()];
+}
 
-inline void note(const void* block, std::uint64_t size) {
+inline bool owns_zone(std::uint64_t address) {
+  return zone_owners[zone_of(address)].load(std::memory_order_relaxed) == window_of(address);
+}
+
+// A large block, or the first of its zone. Returns `block`.
+void* note_unusual(void* block, std::uint64_t size);
+
+// Returns `block`.
+inline void* note(void* block, std::uint64_t size) {
   const std::uint64_t address = raw(address_of(block));
-  if (size >= small_limit) [[unlikely]] {
-    return note_large(address, size);
+  if (size >= small_limit || address % alignment != 0 || !owns_zone(address)) [[unlikely]] {
+    return note_unusual(block, size);
   }
-  // Large blocks are the ones that get copied, so small ones never push them out.
-  auto& slot = start_slot(address);
-  if ((slot.load(std::memory_order_relaxed) & small_limit) == 0)
-    slot.store(address << size_bits | size, std::memory_order_relaxed);
+  small_slot(address).store(tag_of(address) << size_bits | static_cast<std::uint32_t>(size), std::memory_order_relaxed);
+  return block;
 }
 
 inline void forget(const void* block) {
   const std::uint64_t address = raw(address_of(block));
-  auto& slot = start_slot(address);
-  if (slot.load(std::memory_order_relaxed) >> size_bits == address) slot.store(0, std::memory_order_relaxed);
+  if (address == 0) return;  // or all threads would write one entry
+  std::atomic<std::uint64_t>& large = large_slot(address).address;
+  if (large.load(std::memory_order_relaxed) == address) [[unlikely]] {
+    large.store(0, std::memory_order_relaxed);
+  } else {
+    small_slot(address).store(0, std::memory_order_relaxed);
+  }
 }
 
-inline bool starts_block(Address address) {
-  return address != Address{} && start_slot(raw(address)).load(std::memory_order_relaxed) >> size_bits == raw(address);
-}
+// The block whose first byte this is.
+std::optional<Range> block_from(Address address);
 
 std::optional<Range> block_at(Address address);
 
 }  // namespace cuaudit::probe::heap
+#pragma GCC visibility pop

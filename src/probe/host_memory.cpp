@@ -81,7 +81,7 @@ Memory host_memory_from(Address address) {
   static const Range globals = writable_globals();
   if (live_stack().contains(address)) return Memory::stack;
   if (globals.contains(address)) return Memory::global;
-  return heap::starts_block(address) ? Memory::heap : Memory::unknown;
+  return heap::block_from(address) ? Memory::heap : Memory::unknown;
 }
 
 Place host_place(Address address) {
