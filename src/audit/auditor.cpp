@@ -25,15 +25,19 @@ bool outlives_reset(Origin origin) { return origin == Origin::pooled || origin =
 Auditor::Auditor(LedgerSink& sink)
     : stories_(sink), tallies_(sink), tracker_(state_, stories_, tallies_), findings_(sink) {
   for (const RuleDefinition* definition : all_rules()) {
-    if (definition->make != nullptr) checks_.push_back(definition->make());
+    if (definition->make == nullptr) continue;
+    MadeCheck made = definition->make();
+    if (made.sees_launches) launch_checks_.push_back(made.check.get());
+    if (made.sees_calls) call_checks_.push_back(made.check.get());
+    checks_.push_back(std::move(made.check));
   }
 }
 
 void Auditor::feed(const Event& event) {
-  std::visit([this](const auto& each) { take(each); }, event);
+  std::visit([this](const auto& each) { feed(each); }, event);
 }
 
-void Auditor::take(const Call& call) {
+void Auditor::feed(const Call& call) {
   state_.now++;
   tallies_.count_call(call);
   Scene scene = scene_of(call);
@@ -45,7 +49,7 @@ void Auditor::take(const Call& call) {
   if (scene.diagnosed() && !call.succeeded() && !info(call.api).has(trait::driver)) {
     causes_.set_last_error(call.thread, call.status, scene.diagnosis());
   }
-  notify(&Check::after_call, scene);
+  for (Check* check : call_checks_) check->after_call(scene);
 }
 
 void Auditor::explain(Scene& scene) {
@@ -55,7 +59,7 @@ void Auditor::explain(Scene& scene) {
 void Auditor::report_fault(Scene& scene) {
   if (causes_.fault != FindingId::none) return;
   std::vector<const RecentLaunch*> suspects;
-  for (const RecentLaunch& launch : state_.launches) {
+  for (const RecentLaunch& launch : state_.launches.all()) {
     if (!state_.streams.is_done(launch.stamp)) suspects.push_back(&launch);
   }
   const auto elsewhere = [&](const RecentLaunch* launch) { return launch->context != scene.call.context; };
@@ -65,14 +69,14 @@ void Auditor::report_fault(Scene& scene) {
   notify(&Check::on_fault, scene, std::span<const RecentLaunch* const>(suspects));
 }
 
-void Auditor::take(const Overrun& overrun) {
+void Auditor::feed(const Overrun& overrun) {
   Scene scene = scene_of(overrun.call);
   if (const auto* copy = std::get_if<Copy>(&overrun.call.operation)) {
     notify(&Check::on_overrun, scene, bind(state_.buffers, *copy));
   }
 }
 
-void Auditor::take(const Completion& completion) {
+void Auditor::feed(const Completion& completion) {
   const auto found = state_.copies.find(completion.ticket);
   if (found == state_.copies.end()) return;
   const PendingCopy copy = found->second;
@@ -81,7 +85,7 @@ void Auditor::take(const Completion& completion) {
   notify(&Check::on_completion, scene, copy, completion, verdict);
 }
 
-void Auditor::take(const DriverAttempt& attempt) {
+void Auditor::feed(const DriverAttempt& attempt) {
   Scene scene = scene_of(no_call_);
   notify(&Check::on_driver_attempt, scene, attempt);
 }
@@ -204,10 +208,10 @@ void Auditor::act(Scene& scene, const Launch& launch) {
   Stream* stream = enter(scene);
   if (stream == nullptr) return;
   const Kernel kernel = bind(state_.buffers, launch, pointers_);
-  notify(&Check::on_launch, scene, kernel);
+  for (Check* check : launch_checks_) check->on_launch(scene, kernel);
   tracker_.launch(scene.call, *stream, kernel);
   if (scene.call.succeeded()) {
-    tracker_.remember_launch(scene.call, *stream, &launch);
+    state_.launches.add(scene.call, {stream->id, state_.now}, &launch);
   } else if (scene.diagnosed()) {
     const Causes::Missed missed{scene.diagnosis(), state_.now, true};
     if (!launch.arguments_known) causes_.missed_write(nullptr, missed);
@@ -217,9 +221,7 @@ void Auditor::act(Scene& scene, const Launch& launch) {
   }
   if (launch.outcome && is_sticky(*launch.outcome)) report_fault(scene);
   // The wait that --deep adds clears a kernel of any later fault, but it orders nothing for the program.
-  if (launch.outcome == Status::success) {
-    std::erase_if(state_.launches, [&](const RecentLaunch& each) { return each.stamp.stream == stream->id; });
-  }
+  if (launch.outcome == Status::success) state_.launches.forget(stream->id);
 }
 
 void Auditor::act(Scene& scene, const GraphBuild& build) {
@@ -243,7 +245,7 @@ void Auditor::act(Scene& scene, const GraphLaunch& launch) {
   if (stream == nullptr || !scene.call.succeeded()) return;
   const auto found = state_.graphs.find(launch.graph);
   if (found != state_.graphs.end()) run_graph(scene, *stream, found->second, launch.first_ticket);
-  tracker_.remember_launch(scene.call, *stream, nullptr);
+  state_.launches.add(scene.call, {stream->id, state_.now}, nullptr);
   // What a graph's uploads carry is not looked at, so any buffer may have been written through it.
   state_.last_wild = state_.streams.queue(*stream, state_.now).tick;
   if (found == state_.graphs.end() || !found->second.build.complete) {

@@ -14,18 +14,18 @@ class Auditor {
   explicit Auditor(LedgerSink& sink);
 
   void feed(const Event& event);
+  void feed(const Call& call);
+  void feed(const Overrun& overrun);
+  void feed(const Completion& completion);
+  void feed(const Conditions& conditions) { state_.conditions = conditions; }
+  void feed(const DriverAttempt& attempt);
 
   // For questions (see outlook.h). Entering a stream applies only ordering that its next work would have anyway.
   [[nodiscard]] const State& state() const { return state_; }
+  [[nodiscard]] const Tallies& tallies() const { return tallies_; }
   const Stream& stream_of(const Call& call) { return state_.streams.enter(call); }
 
  private:
-  void take(const Call& call);
-  void take(const Overrun& overrun);
-  void take(const Completion& completion);
-  void take(const Conditions& conditions) { state_.conditions = conditions; }
-  void take(const DriverAttempt& attempt);
-
   void act(Scene& /*scene*/, const Other& /*other*/) {}
   void act(Scene& scene, const Allocate& allocation);
   void act(Scene& scene, const Release& release);
@@ -67,6 +67,7 @@ class Auditor {
   Findings findings_;
   Causes causes_;
   std::vector<std::unique_ptr<Check>> checks_;
+  std::vector<Check*> launch_checks_, call_checks_;
   std::vector<BoundArgument> pointers_;
   const Call no_call_;
 };

@@ -1,5 +1,7 @@
 #include "audit/buffers.h"
 
+#include <utility>
+
 namespace cuaudit::audit {
 namespace {
 
@@ -37,6 +39,7 @@ Buffer& Buffers::add(const Allocate& allocation, const Call& call, Tick now) {
 }
 
 void Buffers::retire(Buffer& buffer, const Call& call, Tick now) {
+  lately_found_.fill(nullptr);
   auto node = live_.extract(buffer.range().begin);
   if (buffer.origin() == Origin::symbol || buffer.origin() == Origin::imported ||
       buffer.origin() == Origin::registered) {
@@ -53,9 +56,15 @@ void Buffers::retire(Buffer& buffer, const Call& call, Tick now) {
   freed_order_.pop_front();
 }
 
-Buffer* Buffers::live_at(Address address) { return containing(live_, address); }
+Buffer* Buffers::live_at(Address address) { return const_cast<Buffer*>(std::as_const(*this).live_at(address)); }
 
-const Buffer* Buffers::live_at(Address address) const { return containing(live_, address); }
+const Buffer* Buffers::live_at(Address address) const {
+  const Buffer*& lately = lately_found_[(raw(address) >> 21U) % lately_found_.size()];
+  if (lately != nullptr && lately->range().contains(address)) return lately;
+  const Buffer* found = containing(live_, address);
+  if (found != nullptr) lately = found;
+  return found;
+}
 
 const Buffer* Buffers::freed_at(Address address) const { return containing(freed_, address); }
 

@@ -1,6 +1,7 @@
 // The life of each allocation: live ones, and the most recently freed.
 #pragma once
 
+#include <array>
 #include <deque>
 #include <map>
 #include <optional>
@@ -84,6 +85,7 @@ class Buffers {
 
  private:
   std::map<Address, Buffer> live_;
+  mutable std::array<const Buffer*, 256> lately_found_{};  // by the address's 2 MiB page; may be null
   std::map<Address, Buffer> freed_;
   std::deque<std::pair<Address, BufferId>> freed_order_;
   std::uint64_t count_ = 0;

@@ -53,6 +53,10 @@ class Scene {
 
   [[nodiscard]] FindingId diagnosis() const { return diagnosis_; }
   [[nodiscard]] bool diagnosed() const { return diagnosis_ != FindingId::none; }
+  // Whether the call may yet be blamed for its own arguments, whether it failed or not.
+  [[nodiscard]] bool open_to_blame() const {
+    return !diagnosed() && !is_expected(call.status) && !is_sticky(call.status);
+  }
   [[nodiscard]] bool undiagnosed_failure() const {
     return !call.succeeded() && !is_expected(call.status) && !diagnosed();
   }
@@ -108,15 +112,28 @@ class Check {
   virtual void after_call(Scene& /*scene*/) {}
 };
 
+// The hooks that run most often are called only on the checks that override them.
+struct MadeCheck {
+  std::unique_ptr<Check> check;
+  bool sees_launches = false;
+  bool sees_calls = false;
+};
+
 struct RuleDefinition {
   Rule rule{};
   Explanation explanation;
-  std::unique_ptr<Check> (*make)() = nullptr;  // null for a rule that the reporter raises
+  MadeCheck (*make)() = nullptr;  // null for a rule that the reporter raises
 };
 
 template <class Kind>
-std::unique_ptr<Check> make() {
-  return std::make_unique<Kind>();
+MadeCheck make() {
+  constexpr bool inherits_on_launch = requires {
+    requires std::is_same_v<decltype(&Kind::on_launch), decltype(&Check::on_launch)>;
+  };
+  constexpr bool inherits_after_call = requires {
+    requires std::is_same_v<decltype(&Kind::after_call), decltype(&Check::after_call)>;
+  };
+  return {std::make_unique<Kind>(), !inherits_on_launch, !inherits_after_call};
 }
 
 }  // namespace cuaudit::audit

@@ -51,13 +51,15 @@ Outlook outlook_for(const State& state, const Stream& stream) {
 }
 
 CopyOutlook outlook_for(const State& state, const Copy& copy) {
-  return {.touches_freed = is_freed(state, copy.to) || is_freed(state, copy.from),
-          .source_settled =
-              is_pageable(copy.from.place.memory)
-                  ? !state.streams.pending(&Stream::last_host_function)
-                  : copy.from.place.memory != Memory::pinned ||
-                        is_settled(state, state.buffers.live_at(copy.from.address), copy.from.span(copy.shape)),
-          .before = known_contents(state, copy)};
+  const bool pinned = copy.from.place.memory == Memory::pinned;
+  const Buffer* source = pinned ? state.buffers.live_at(copy.from.address) : nullptr;
+  return {
+      .touches_freed = is_freed(state, copy.to) || is_freed(state, copy.from),
+      .source_settled = is_pageable(copy.from.place.memory)
+                            ? !state.streams.pending(&Stream::last_host_function)
+                            : !pinned || is_settled(state, source, copy.from.span(copy.shape)),
+      .source_stays_mapped = source != nullptr && source->origin() == Origin::pinned && state.conditions.sees_driver,
+      .before = known_contents(state, copy)};
 }
 
 std::vector<Range> reach_of(const State& state, const Launch& launch) {

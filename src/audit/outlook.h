@@ -22,7 +22,8 @@ Outlook outlook_for(const State& state, const Stream& stream);
 
 struct CopyOutlook {
   bool touches_freed = false;
-  bool source_settled = true;  // no queued work may write a pinned source, so it can be hashed at once
+  bool source_settled = true;        // no queued work may write a pinned source, so it can be hashed at once
+  bool source_stays_mapped = false;  // until a call that the audit will see
   std::optional<Digest> before;
 };
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <unordered_map>
-#include <vector>
 
 #include "audit/buffers.h"
+#include "audit/recent_launches.h"
 #include "audit/streams.h"
 
 namespace cuaudit::audit {
@@ -33,15 +33,6 @@ struct PendingCopy {
   [[nodiscard]] BufferId device_buffer() const { return direction == Direction::download ? from_buffer : to_buffer; }
 };
 
-// The latest launch from one site.
-struct RecentLaunch {
-  SiteId site = SiteId::none;
-  Stamp stamp;
-  Handle context{};
-  bool graph = false;
-  Launch launch;
-};
-
 struct Graph {
   GraphBuild build;
   Tick built = 0;
@@ -54,7 +45,7 @@ struct State {
   Buffers buffers;
   std::unordered_map<Ticket, PendingCopy> copies;
   std::unordered_map<Handle, Graph> graphs;
-  std::vector<RecentLaunch> launches;
+  RecentLaunches launches;
   Tick last_kernel = 0;
   Tick last_wild = 0;    // work that may have written any buffer
   Tick all_escaped = 0;  // more pointers were uploaded than could be followed

@@ -46,6 +46,11 @@ std::uint32_t Tallies::open_copy(SiteId site, Direction direction, Bytes bytes) 
   return tally.index;
 }
 
+std::uint64_t Tallies::verified_at(SiteId site, Direction direction) const {
+  const auto found = indices_.find({site, direction});
+  return found != indices_.end() ? copies_[found->second].copies[raw(Verdict::verified)] : 0;
+}
+
 void Tallies::close_copy(std::uint32_t index, Bytes bytes, Verdict verdict, const Completion& evidence) {
   CopyTally& tally = copies_[index];
   tally.copies[raw(Verdict::unfinished)]--;

@@ -21,6 +21,8 @@ class Tallies {
   std::uint32_t open_copy(SiteId site, Direction direction, Bytes bytes);
   void close_copy(std::uint32_t index, Bytes bytes, Verdict verdict, const Completion& evidence);
 
+  [[nodiscard]] std::uint64_t verified_at(SiteId site, Direction direction) const;
+
  private:
   void sample(Bytes in_use, Tick now);
 

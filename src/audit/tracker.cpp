@@ -6,7 +6,6 @@ namespace cuaudit::audit {
 namespace {
 
 constexpr std::size_t access_limit = 16;
-constexpr std::size_t launch_limit = 32;
 
 // Work that races with a copy does not restore this many bytes exactly, so an unchanged destination is no accident.
 constexpr Bytes beyond_chance = 1024;
@@ -210,26 +209,6 @@ void Tracker::launch(const Call& call, Stream& stream, const Kernel& kernel) {
     if (effect.changed.empty()) continue;
     const Address begin = effect.changed.front().begin;
     tell(call, &stream, *buffer, Action::changed_by_kernel, {begin, effect.changed.back().end() - begin});
-  }
-}
-
-void Tracker::remember_launch(const Call& call, const Stream& stream, const Launch* launch) {
-  auto& launches = state_.launches;
-  auto slot = std::find_if(launches.begin(), launches.end(), [&](const auto& each) { return each.site == call.site; });
-  if (slot == launches.end()) {
-    slot = launches.size() < launch_limit
-               ? launches.emplace(launches.end())
-               : std::min_element(launches.begin(), launches.end(),
-                                  [](const auto& a, const auto& b) { return a.stamp.tick < b.stamp.tick; });
-  }
-  slot->site = call.site;
-  slot->stamp = {stream.id, state_.now};
-  slot->context = call.context;
-  slot->graph = launch == nullptr;
-  if (launch != nullptr) {
-    slot->launch = *launch;
-  } else {
-    slot->launch = {};
   }
 }
 

@@ -21,7 +21,6 @@ class Tracker {
 
   // Marks work that may write anything, such as a graph whose nodes are unknown.
   void wild_work(Stream& stream);
-  void remember_launch(const Call& call, const Stream& stream, const Launch* launch);
 
   // Returns the verdict, which also goes into the tallies and stories.
   Verdict complete(const PendingCopy& copy, const Completion& completion);

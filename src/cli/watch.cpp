@@ -92,7 +92,6 @@ int watch_command(const fs::path& journal) {
   for (const int signal : {SIGPIPE, SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2, SIGXFSZ}) std::signal(signal, SIG_IGN);
   dup2(STDERR_FILENO, STDOUT_FILENO);  // where a report named "-" can still be seen
   journal::Handshake handshake(journal);
-  handshake.announce_reporter();
   Reporter reporter(journal);
   bool asked = false;
   while (!asked && journal::writer_is_alive(journal)) asked = handshake.await_request(patience);

@@ -15,19 +15,8 @@ using namespace record::decode;  // NOLINT(google-build-using-namespace)
 using record::Request;
 using Word = std::uint64_t;
 
-class Forwarding {
- public:
-  template <class Forward>
-  explicit Forwarding(const Forward& forward)
-      : context_(&forward),
-        run_([](const void* context, void* real) { return (*static_cast<const Forward*>(context))(real); }) {}
-
-  int operator()(void* real) const { return run_(context_, real); }
-
- private:
-  const void* context_;
-  int (*run_)(const void*, void*);
-};
+// Makes the call, given the real function.
+using Forwarding = FunctionRef<int(void*)>;
 
 [[gnu::noinline]] int intercept(Api api, bool per_thread, probe::ReturnSlot caller, record::Decoding decode,
                                 Forwarding forward) {

@@ -31,7 +31,7 @@ struct Header {
   std::uint64_t used;  // bytes of the file, header included, that hold whole records
   std::uint32_t exited;
   std::uint32_t cut;
-  std::int32_t reporter;
+  std::int32_t unused;
   Phase phase;
   std::int32_t verdict;
   alignas(64) Totals totals;

@@ -42,8 +42,6 @@ bool is_alive(int pid) {
 
 Handshake::Handshake(const std::filesystem::path& journal) : header_(journal, 0, header_size) {}
 
-void Handshake::announce_reporter() { store_shared(header_in(header_).reporter, getpid()); }
-
 bool Handshake::await_request(milliseconds patience) {
   sleep_while(header_in(header_), Phase::running, patience);
   return load_shared(header_in(header_).phase) == Phase::verdict_wanted;

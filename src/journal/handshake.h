@@ -15,7 +15,6 @@ class Handshake {
   explicit Handshake(const std::filesystem::path& journal);
 
   // The reporter's side.
-  void announce_reporter();
   // True once the process is at the end of `exit` and waits for a verdict.
   bool await_request(std::chrono::milliseconds patience);
   // The status that the process is to exit with if its own is 0.

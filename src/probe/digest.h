@@ -27,6 +27,11 @@ CUAUDIT_BOTH constexpr std::uint64_t weighted(std::uint64_t hash, std::uint64_t 
   return hash * (2 * chunk + 1);
 }
 
+struct Chunks {
+  std::uint64_t first = 0;
+  std::uint64_t count = 0;
+};
+
 struct Parts {
   std::uint64_t sums[part_count] = {};
 };
@@ -52,6 +57,7 @@ constexpr Secret make_secret() {
 struct alignas(128) Slot {
   Parts parts;
   std::uint32_t done;
+  std::uint32_t gate;  // a stream may wait for it to grow; it never falls, so the slot can be reused before then
 };
 
 inline constexpr std::uint32_t slot_count = 4096;
@@ -62,8 +68,8 @@ struct DeviceJob {
   std::uint64_t bytes;
   std::uint64_t width, height;  // width == bytes if the rows are contiguous
   std::uint64_t pitch, slice;
-  std::uint64_t first_chunk;  // those before it are left to the host
-  std::uint64_t slots;        // the device's address of the first Slot
+  Chunks chunks;        // the rest are left to the host
+  std::uint64_t slots;  // the device's address of the first Slot
   std::uint32_t slot;
 };
 

@@ -30,8 +30,8 @@ extern "C" __global__ void __launch_bounds__(threads_per_block) cuaudit_digest(c
   const unsigned team = 0xFU << (threadIdx.x % 32 - lane);
   const std::uint64_t chunks = chunks_in(job.bytes);
   const std::uint64_t stride = std::uint64_t{gridDim.x} * blockDim.x / lanes_per_chunk;
-  for (std::uint64_t chunk = job.first_chunk + (blockIdx.x * blockDim.x + threadIdx.x) / lanes_per_chunk;
-       chunk < chunks; chunk += stride) {
+  for (std::uint64_t chunk = job.chunks.first + (blockIdx.x * blockDim.x + threadIdx.x) / lanes_per_chunk;
+       chunk < job.chunks.first + job.chunks.count; chunk += stride) {
     std::uint64_t shares = lane_share(keys, lane, job, chunk);
     shares += __shfl_xor_sync(team, shares, 1);
     shares += __shfl_xor_sync(team, shares, 2);

@@ -56,6 +56,7 @@ struct Driver {
   CUAUDIT_ENTRY(cuLaunchKernel);
   CUAUDIT_ENTRY(cuLaunchHostFunc);
   CUAUDIT_ENTRY(cuStreamWriteValue32);
+  CUAUDIT_ENTRY(cuStreamWaitValue32);
   CUAUDIT_ENTRY(cuStreamIsCapturing);
   CUAUDIT_ENTRY(cuStreamQuery);
   CUAUDIT_ENTRY(cuStreamSynchronize);

@@ -13,6 +13,11 @@ namespace {
 constexpr std::uint64_t chunks_per_task = 64;
 constexpr std::uint64_t fewest_chunks_for_pool = 512;
 
+Chunks chunks_of(Tasks tasks, Chunks all) {
+  const std::uint64_t skipped = std::min(tasks.first * chunks_per_task, all.count);
+  return {all.first + skipped, std::min(tasks.count * chunks_per_task, all.count - skipped)};
+}
+
 }  // namespace
 
 Digest fold(const Parts& parts) { return Digest{XXH3_64bits(&parts, sizeof parts)}; }
@@ -36,44 +41,59 @@ std::uint64_t hash_chunk(const std::byte* chunk) {
   return best(chunk);
 }
 
-void Digester::add_chunks(const std::byte* data, std::uint64_t first, std::uint64_t count) {
-  Parts local;
-  for (std::uint64_t chunk = first; chunk < first + count; chunk++, data += chunk_size) {
-    local.sums[part_of(chunk, chunks_)] += weighted(hash_chunk(data), chunk);
-  }
+void Digester::add_sums(const Parts& parts) {
   for (unsigned part = 0; part < part_count; part++) {
-    if (local.sums[part] != 0) sums_[part].fetch_add(local.sums[part], std::memory_order_relaxed);
+    if (parts.sums[part] != 0) sums_[part].fetch_add(parts.sums[part], std::memory_order_relaxed);
   }
 }
 
-void Digester::add(std::span<const std::byte> piece) {
+void Digester::add_chunks(const std::byte* data, Chunks chunks) {
+  Parts local;
+  for (std::uint64_t chunk = chunks.first; chunk < chunks.first + chunks.count; chunk++, data += chunk_size) {
+    local.sums[part_of(chunk, chunks_)] += weighted(hash_chunk(data), chunk);
+  }
+  add_sums(local);
+}
+
+bool Digester::add(std::span<const std::byte> piece, std::function<void()> at_end) {
   wait();
   if (!partial_.empty()) {
     const auto head = piece.first(std::min<std::size_t>(piece.size(), chunk_size - partial_.size()));
     partial_.insert(partial_.end(), head.begin(), head.end());
     piece = piece.subspan(head.size());
-    if (partial_.size() < chunk_size) return;
-    add_chunks(partial_.data(), next_chunk_++, 1);
+    if (partial_.size() < chunk_size) return false;
+    add_chunks(partial_.data(), {next_chunk_++, 1});
   }
-  const std::uint64_t first = next_chunk_;
-  const std::uint64_t count = piece.size() / chunk_size;
-  next_chunk_ += count;
-  if (count >= fewest_chunks_for_pool) {
-    job_.emplace((count + chunks_per_task - 1) / chunks_per_task, [this, piece, first, count](std::size_t task) {
-      const std::uint64_t skipped = task * chunks_per_task;
-      add_chunks(piece.data() + skipped * chunk_size, first + skipped, std::min(chunks_per_task, count - skipped));
-    });
+  const Chunks whole{next_chunk_, piece.size() / chunk_size};
+  next_chunk_ += whole.count;
+  if (whole.count >= fewest_chunks_for_pool) {
+    in_pool_ = whole;
+    const auto hash_task = [this, piece](std::size_t task) {
+      add_chunks(piece.data() + task * chunks_per_task * chunk_size, chunks_of({task, 1}, in_pool_));
+    };
+    job_.emplace((whole.count + chunks_per_task - 1) / chunks_per_task, hash_task, std::move(at_end));
   } else {
-    add_chunks(piece.data(), first, count);
+    add_chunks(piece.data(), whole);
   }
-  const auto tail = piece.subspan(count * chunk_size);
+  const auto tail = piece.subspan(whole.count * chunk_size);
   if (!tail.empty()) partial_.reserve(chunk_size);
   partial_.assign(tail.begin(), tail.end());
+  return job_.has_value();
+}
+
+// Shares shrink, so that whichever side is slower holds little when the other runs out.
+Chunks Digester::withdraw_share() {
+  constexpr std::size_t fewest_tasks = 4;
+  const std::size_t share = job_ ? job_->unstarted() / 4 : 0;
+  return share >= fewest_tasks ? chunks_of(job_->withdraw(share), in_pool_) : Chunks{};
 }
 
 void Digester::add(const End& end, const Shape& shape) {
   const auto* start = as_pointer<const std::byte*>(end.address);
-  if (is_contiguous(end, shape)) return add({start, shape.bytes()});
+  if (is_contiguous(end, shape)) {
+    add({start, shape.bytes()});
+    return;
+  }
   for (std::uint64_t plane = 0; plane < shape.depth; plane++) {
     for (std::uint64_t row = 0; row < shape.height; row++)
       add({start + plane * end.slice + row * end.pitch, shape.width});
@@ -83,7 +103,7 @@ void Digester::add(const End& end, const Shape& shape) {
 Parts Digester::finish() {
   if (!partial_.empty()) {
     partial_.resize(chunk_size);
-    add_chunks(partial_.data(), next_chunk_++, 1);
+    add_chunks(partial_.data(), {next_chunk_++, 1});
     partial_.clear();
   }
   wait();

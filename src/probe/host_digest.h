@@ -26,19 +26,25 @@ class Digester {
  public:
   explicit Digester(Bytes total) : chunks_(chunks_in(total)) {}
 
-  void add(std::span<const std::byte> piece);
+  // Returns whether the pool has the piece. If so, it calls `at_end` once it has read all of it.
+  bool add(std::span<const std::byte> piece, std::function<void()> at_end = {});
   // All the rows of an end.
   void add(const End& end, const Shape& shape);
   void wait() { job_.reset(); }
   Parts finish();
 
- private:
-  void add_chunks(const std::byte* data, std::uint64_t first, std::uint64_t count);
+  // Takes a share of what the pool has yet to start, or nothing if little is left. The caller must then add either
+  // the sums of those chunks or their bytes.
+  Chunks withdraw_share();
+  void add_sums(const Parts& parts);
+  void add_chunks(const std::byte* data, Chunks chunks);
 
+ private:
   std::uint64_t chunks_;
   std::uint64_t next_chunk_ = 0;
   std::vector<std::byte> partial_;
   std::array<std::atomic<std::uint64_t>, part_count> sums_{};
+  Chunks in_pool_;
   std::optional<Job> job_;
 };
 

@@ -15,9 +15,6 @@
 namespace cuaudit::probe {
 namespace {
 
-// Members included. A list this long is still among the allocator's cheapest sizes.
-constexpr std::size_t usual_arguments = 24;
-
 struct Placed {
   Parameter parameter;
   std::size_t offset = 0;
@@ -151,15 +148,14 @@ class ArgumentReader {
 }  // namespace
 
 void describe(Launch& launch, const KernelCall& call, int device, const KnownMemory& known) {
+  launch.arguments.clear();
   if (call.function == nullptr) return;
   const std::shared_ptr<const KernelInfo> kernel = cache().find(call, device);
   launch.kernel = kernel->name;
   launch.reads_pageable = kernel->reads_pageable;
-  launch.arguments.clear();
   if (!kernel->layout_known) return;
   const std::span<const std::byte> packed = packed_arguments(call.extra);
 
-  launch.arguments.reserve(std::max(kernel->parameters.size(), usual_arguments));
   ArgumentReader reader(launch.arguments, known);
   for (std::size_t i = 0; i < kernel->parameters.size(); i++) {
     const Placed& placed = kernel->parameters[i];

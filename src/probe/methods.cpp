@@ -10,7 +10,8 @@ namespace {
 // Above this, the host's threads read pinned memory faster than a kernel does across the bus.
 constexpr Bytes kernel_reads_pinned_up_to = Bytes{4} << 20U;
 
-constexpr Bytes worth_sharing_from = Bytes{16} << 20U;
+// Up to this, the pool is done with pinned memory in about the time that it takes to wake.
+constexpr Bytes worth_a_second_way = Bytes{4} << 20U;
 
 Methods none(Verdict why) {
   Methods methods;
@@ -42,12 +43,15 @@ Methods for_host(const Copy& copy, const End& end, bool destination, const Situa
   Methods methods;
   const bool kernel_safe = !situation.kernels_beside && end.place.block.covers(span);
   if (!in_stream_order) {
-    // A destination is read twice, and neither reading can overlap the transfer.
-    const bool worth_sharing =
-        destination && pinned && span.size > worth_sharing_from && is_contiguous(end, copy.shape);
-    if (worth_sharing && kernel_safe && !situation.asynchronous && !situation.stream_busy)
+    const bool large = pinned && span.size > worth_a_second_way && is_contiguous(end, copy.shape);
+    // The kernel's share must not queue behind other work, and a destination is read before the call too.
+    if (large && kernel_safe && !situation.asynchronous && !(destination && situation.stream_busy)) {
       methods.allow(Method::shared);
-    methods.allow(Method::now);
+    } else if (large && queued && situation.source_may_lag && end.place.block.covers(span)) {
+      methods.allow(Method::background);
+    } else {
+      methods.allow(Method::now);
+    }
     return methods;
   }
   if (!pinned) return none(Verdict::captured);

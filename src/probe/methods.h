@@ -16,6 +16,7 @@ struct Situation {
   bool kernels_beside = false;         // a kernel on another stream may be waiting for this copy
   bool host_functions_beside = false;  // one of the program's may be blocking the thread that runs them all
   bool source_settled = true;          // no queued work may write a host source
+  bool source_may_lag = false;         // a settled pinned source may be hashed after the call has returned
   bool after_the_fact = false;         // the copy is a node of a graph that has just been launched
   bool may_stage_late = false;         // pageable memory may be used after the call has returned
   bool keep_sample = false;
@@ -27,7 +28,7 @@ class Methods {
  public:
   void allow(Method method) { list_[count_++] = method; }
   [[nodiscard]] std::span<const Method> list() const { return std::span(list_).first(count_); }
-  [[nodiscard]] bool immediate() const { return count_ != 0 && list_[0] == Method::now; }
+  [[nodiscard]] bool immediate() const { return count_ != 0 && is_immediate(list_[0]); }
 
   Verdict why_none = Verdict::busy;
 

@@ -3,22 +3,12 @@
 #include <algorithm>
 
 #include "probe/host_digest.h"
+#include "probe/immediate_reading.h"
 #include "probe/pieces.h"
 #include "probe/places.h"
 
 namespace cuaudit::probe {
 namespace {
-
-class Immediate final : public Reading {
- public:
-  Immediate(const End& end, const Shape& shape) : digester_(shape.bytes()) { digester_.add(end, shape); }
-
-  [[nodiscard]] bool ready() const override { return true; }
-  Parts parts() override { return digester_.finish(); }
-
- private:
-  Digester digester_;
-};
 
 // A reading whose end the GPU marks in a slot.
 class Slotted : public Reading {
@@ -52,9 +42,7 @@ class Slotted : public Reading {
 
 class ByKernel final : public Slotted {
  public:
-  // The host hashes the first `host_chunks`.
-  ByKernel(std::shared_ptr<Scratch> scratch, std::uint64_t host_chunks)
-      : Slotted(std::move(scratch)), host_chunks_(host_chunks) {}
+  ByKernel(std::shared_ptr<Scratch> scratch, Chunks chunks) : Slotted(std::move(scratch)), chunks_(chunks) {}
 
   bool queue(const Driver& api, const End& end, const Shape& shape, CUstream stream) {
     constexpr std::uint64_t chunks_per_block = threads_per_block / lanes_per_chunk;
@@ -68,35 +56,24 @@ class ByKernel final : public Slotted {
                   .height = shape.height,
                   .pitch = end.pitch,
                   .slice = end.slice,
-                  .first_chunk = host_chunks_,
+                  .chunks = chunks_,
                   .slots = scratch_->slots.device_address(slot_.get()) - index * sizeof(Slot),
                   .slot = index};
-    const auto blocks =
-        static_cast<unsigned>(std::min((chunks_in(bytes) - host_chunks_ + chunks_per_block - 1) / chunks_per_block,
-                                       blocks_per_multiprocessor * scratch_->multiprocessors));
+    const auto blocks = static_cast<unsigned>(std::min((chunks_.count + chunks_per_block - 1) / chunks_per_block,
+                                                       blocks_per_multiprocessor * scratch_->multiprocessors));
     void* argument = &job;
     queued_ = job.address != 0 && api.cuLaunchKernel(scratch_->kernel(), blocks, 1, 1, threads_per_block, 1, 1, 0,
                                                      stream, &argument, nullptr) == CUDA_SUCCESS;
-    if (queued_ && host_chunks_ != 0) {
-      Digester digester(bytes);
-      digester.add({as_pointer<const std::byte*>(end.address), host_chunks_ * chunk_size});
-      host_parts_ = digester.finish();
-    }
     return queued_;
   }
 
-  Parts parts() override {
-    Parts all = slot().parts;
-    for (unsigned part = 0; part < part_count; part++) all.sums[part] += host_parts_.sums[part];
-    return all;
-  }
+  Parts parts() override { return slot().parts; }
 
  private:
-  std::uint64_t host_chunks_;
-  Parts host_parts_;
+  Chunks chunks_;
 };
 
-// A reading that is marked by a write queued behind it.
+// A reading that is marked by a write queued behind it, and hashed on the host when it is first asked for.
 class Sealed : public Slotted {
  public:
   using Slotted::Slotted;
@@ -110,8 +87,18 @@ class Sealed : public Slotted {
     return driver()->cuStreamWriteValue32(stream_, mark, 1, 0) == CUDA_SUCCESS;
   }
 
+  Parts parts() final {
+    if (!parts_) parts_ = hash();
+    return *parts_;
+  }
+
  protected:
+  [[nodiscard]] virtual Parts hash() const = 0;
+
   CUstream stream_ = nullptr;
+
+ private:
+  std::optional<Parts> parts_;
 };
 
 class ReadBack final : public Sealed {
@@ -128,9 +115,9 @@ class ReadBack final : public Sealed {
     return queued_;
   }
 
-  Parts parts() override { return host_digest({.address = address_of(bytes_.get())}, {size_}); }
-
  private:
+  [[nodiscard]] Parts hash() const override { return host_digest({.address = address_of(bytes_.get())}, {size_}); }
+
   Bytes size_ = 0;
 };
 
@@ -146,10 +133,11 @@ class Afterwards final : public Sealed {
     return queued_;
   }
 
-  Parts parts() override { return digest_if_mapped(end_, shape_).value_or(Parts{}); }
   [[nodiscard]] bool timely() const override { return false; }
 
  private:
+  [[nodiscard]] Parts hash() const override { return digest_if_mapped(end_, shape_).value_or(Parts{}); }
+
   End end_;
   Shape shape_;
 };
@@ -206,12 +194,6 @@ class ByHostFunctions final : public Reading, public std::enable_shared_from_thi
   std::atomic<Bytes> missing_;
 };
 
-// The bus carries about as much as ten processors hash.
-std::uint64_t host_share_of(std::uint64_t chunks) {
-  static const std::uint64_t processors = std::min(usable_processors(), 16U);
-  return chunks * processors / (processors + 10);
-}
-
 template <class Kind>
 std::shared_ptr<Reading> queued(std::shared_ptr<Kind> reading, const End& end, const Shape& shape, CUstream stream) {
   const Driver* api = driver();
@@ -220,14 +202,15 @@ std::shared_ptr<Reading> queued(std::shared_ptr<Kind> reading, const End& end, c
 
 }  // namespace
 
+std::shared_ptr<Reading> Reading::start_chunks(Chunks chunks, const End& end, const Shape& shape,
+                                               const std::shared_ptr<Scratch>& scratch, CUstream stream) {
+  return queued(std::make_shared<ByKernel>(scratch, chunks), end, shape, stream);
+}
+
 std::shared_ptr<Reading> Reading::start(Method method, const End& end, const Shape& shape,
                                         const std::shared_ptr<Scratch>& scratch, CUstream stream) {
-  if (method == Method::now) return std::make_shared<Immediate>(end, shape);
-  if (method == Method::kernel || method == Method::shared) {
-    const bool shared = method == Method::shared && is_contiguous(end, shape);
-    const std::uint64_t host_chunks = shared ? host_share_of(chunks_in(shape.bytes())) : 0;
-    return queued(std::make_shared<ByKernel>(scratch, host_chunks), end, shape, stream);
-  }
+  if (is_immediate(method)) return start_immediate(method, end, shape, scratch, stream);
+  if (method == Method::kernel) return start_chunks({0, chunks_in(shape.bytes())}, end, shape, scratch, stream);
   if (method == Method::read_back) return queued(std::make_shared<ReadBack>(scratch), end, shape, stream);
   if (method == Method::afterwards) return queued(std::make_shared<Afterwards>(scratch), end, shape, stream);
   return queued(std::make_shared<ByHostFunctions>(scratch, shape.bytes()), end, shape, stream);

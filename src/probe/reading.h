@@ -12,7 +12,8 @@ namespace cuaudit::probe {
 
 enum class Method : std::uint8_t {
   now,            // host memory, by this thread and the pool
-  shared,         // contiguous pinned memory: the start as by `now`, and at the same time the rest as by `kernel`
+  shared,         // contiguous pinned memory: as by `now`, but this thread passes shares of it to the kernel
+  background,     // contiguous pinned memory, by the pool alone, while the stream is held and the program goes on
   kernel,         // our kernel; fastest, but it needs a free multiprocessor
   read_back,      // through the copy engine into pinned memory, which is hashed on the host
   conveyor,       // the same in pieces, each hashed by a function queued in the stream
@@ -20,20 +21,30 @@ enum class Method : std::uint8_t {
   afterwards,     // pinned memory, once the copy is seen to have ended; by then the program may have changed it
 };
 
+// These start to read at once. The others read in stream order.
+constexpr bool is_immediate(Method method) { return method <= Method::background; }
+
 inline constexpr Bytes small_read_back = 65536;
 // Read-backs up to this size can be hashed when they are collected. Larger ones need host functions.
 inline constexpr Bytes whole_read_back = Bytes{2} << 20U;
 
 class Reading {
  public:
-  // Null if a resource is lacking or the driver refuses. Memory that is read `now` must stay as it is until `parts`.
+  // Null if a resource is lacking or the driver refuses. An immediate method never fails.
   static std::shared_ptr<Reading> start(Method method, const End& end, const Shape& shape,
                                         const std::shared_ptr<Scratch>& scratch, CUstream stream);
+
+  // By the kernel. Its parts are the sums of those chunks alone.
+  static std::shared_ptr<Reading> start_chunks(Chunks chunks, const End& end, const Shape& shape,
+                                               const std::shared_ptr<Scratch>& scratch, CUstream stream);
 
   Reading() = default;
   Reading(const Reading&) = delete;
   Reading& operator=(const Reading&) = delete;
   virtual ~Reading() = default;
+
+  // The memory is about to be the program's again. An immediate reading ends now, or holds the stream until it has.
+  virtual void let_go() {}
 
   // A small read-back gives no sign of its end. This either takes it as ended, since the stream is known to be idle,
   // or queues a sign. False if the driver refuses.

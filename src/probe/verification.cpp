@@ -74,7 +74,7 @@ void Verification::read_before() {
   const bool reads_back = method == Method::read_back || method == Method::conveyor;
   if (reads_back && copy_.shape.bytes() > small_read_back && copy_.to.side != Side::array) return;
   before_ = Reading::start(method, copy_.to, copy_.shape, scratch_, situation_.stream);
-  if (method == Method::now) before_->parts();
+  if (before_ != nullptr) before_->let_go();
 }
 
 void Verification::call_returned(bool succeeded) {
@@ -85,14 +85,13 @@ void Verification::call_returned(bool succeeded) {
       on_host && situation_.asynchronous && situation_.stream_busy && !gap_ && !stream_falls_idle(situation_.stream);
   if (!source_read_first_) source_ = read(copy_.from, source_methods_);
   after_ = read(copy_.to, destination_methods_);
-  if (source_ != nullptr && source_methods_.immediate()) source_->parts();
+  // The pool must be done with the program's memory before the program can change it.
+  if (source_ != nullptr) source_->let_go();
+  if (after_ != nullptr) after_->let_go();
   const bool blocking =
       !situation_.asynchronous && (direction_of(copy_) != Direction::on_device || has_managed_end(copy_));
   seal(blocking && !gap_ && copy_.shape.bytes() <= chunk_size && stream_falls_idle(situation_.stream));
   if (gap_) return;
-  // The pool must be done with the program's memory before the program goes on.
-  if (destination_methods_.immediate() || (blocking && is_host(copy_.to.place.memory) && after_->ready()))
-    after_->parts();
   if (source_methods_.immediate() || destination_methods_.immediate())
     take_sample(source_methods_.immediate() ? copy_.from : copy_.to);
 

@@ -2,12 +2,17 @@
 
 #include "audit/outlook.h"
 #include "probe/places.h"
+#include "record/process.h"
 
 namespace cuaudit::record {
 namespace {
 
 // Probes after each launch of a graph cost about as much as the launches that the graph saves.
 constexpr std::size_t most_graph_copies = 16;
+
+// A source that is hashed in the background can be changed just after the call with no `in-flight-buffer`, if the pool
+// and the GPU both get there later. So a line earns that with this many verified uploads.
+constexpr std::uint64_t uploads_before_trust = 4;
 
 bool is_unresolved(const End& end) { return end.side == Side::symbol && end.place.memory == Memory::unknown; }
 
@@ -64,9 +69,10 @@ std::span<Copy> CopyEvidence::copies() {
 
 void CopyEvidence::start(Copy& copy) {
   const Call& call = request_.call;
-  const auto [around, ends] = session_.ask([&](audit::Auditor& auditor) {
-    return std::pair(audit::outlook_for(auditor.state(), auditor.stream_of(call)),
-                     audit::outlook_for(auditor.state(), copy));
+  const auto [around, ends, verified] = session_.ask([&](audit::Auditor& auditor) {
+    return std::tuple(audit::outlook_for(auditor.state(), auditor.stream_of(call)),
+                      audit::outlook_for(auditor.state(), copy),
+                      auditor.tallies().verified_at(call.site, Direction::upload));
   });
   const probe::Driver* driver = probe::driver();
   auto* stream = as_pointer<CUstream>(call.stream);
@@ -91,6 +97,9 @@ void CopyEvidence::start(Copy& copy) {
     verifications_.emplace_back(copy.ticket, gap);
     return;
   }
+  const bool may_lag =
+      ends.source_stays_mapped && verified >= uploads_before_trust && !batched && !session_.options.deep;
+  if (may_lag) finish_hashing_at_exit();
   verifications_.emplace_back(copy,
                               probe::Situation{.stream = stream,
                                                .asynchronous = call.is_async(),
@@ -98,6 +107,7 @@ void CopyEvidence::start(Copy& copy) {
                                                .kernels_beside = around.kernels_beside,
                                                .host_functions_beside = around.host_functions_beside,
                                                .source_settled = ends.source_settled || request_.sources_read_early,
+                                               .source_may_lag = may_lag,
                                                .after_the_fact = in_graph,
                                                .may_stage_late = batched,
                                                .keep_sample = session_.options.values,

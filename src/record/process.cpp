@@ -3,11 +3,13 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <cstdlib>
 #include <system_error>
 #include <thread>
 
 #include "journal/handshake.h"
 #include "probe/driver.h"
+#include "probe/workers.h"
 #include "record/reporter.h"
 #include "record/startup.h"
 
@@ -145,6 +147,17 @@ int conclude(int status) noexcept {
     if (status == 0) status = verdict;
   });
   return status;
+}
+
+void finish_hashing() {
+  // A forked child has none of the pool's threads.
+  if (self.parent == nullptr) probe::finish_jobs();
+}
+
+void finish_hashing_at_exit() {
+  [[maybe_unused]] static const int registered = std::atexit([] {
+    if (!in_own_code) guarded(finish_hashing);
+  });
 }
 
 void note_abrupt_exit() noexcept {

@@ -23,6 +23,11 @@ void forget_parent() noexcept;
 // At the very end of `exit`. Returns the status that the process should end with.
 int conclude(int status) noexcept;
 
+// Waits for the pinned sources that are being hashed in the background.
+void finish_hashing();
+// The runtime unmaps pinned memory in an exit handler. This registers one that runs before it.
+void finish_hashing_at_exit();
+
 // From `_exit`, which may be in a signal handler.
 void note_abrupt_exit() noexcept;
 

@@ -131,7 +131,8 @@ void Recorder::gather_before(const Sighting& sighting) {
   } else if (auto* fill = std::get_if<Fill>(&operation)) {
     probe::examine(fill->to);
   } else if (is_any<Release, Reset>(operation)) {
-    // A digest that is in may still need the memory that is about to go.
+    // The pool, or a digest that is in, may still need the memory that is about to go.
+    if (!request_.call.is_async()) finish_hashing();
     session_.collect(true);
   }
 }
@@ -237,7 +238,8 @@ void Recorder::finish(const Sighting& sighting, Decoding decode, int status) {
   Verifications* verifications = copies_ ? &copies_->after_call() : nullptr;
   const bool only_queues = is_any<Launch, Fill>(call.operation) || (copies_ && call.is_async());
   session_.writer.set_open_call(thread_, SiteId::none);
-  session_.feed(std::move(call));
+  session_.feed(call);
+  if (auto* launch = std::get_if<Launch>(&call.operation)) request_.spare_arguments = std::move(launch->arguments);
   if (verifications != nullptr) session_.add_pending(*verifications);
   session_.collect(!only_queues);
 }

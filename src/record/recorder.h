@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "model/function_ref.h"
 #include "probe/stacks.h"
 #include "record/copy_evidence.h"
 #include "record/launch_evidence.h"
@@ -21,19 +22,7 @@ struct Sighting {
 };
 
 // Runs an API's decoder on the arguments that it was made with.
-class Decoding {
- public:
-  template <class Decode>
-  explicit Decoding(const Decode& decode)
-      : context_(&decode),
-        run_([](const void* context, Request& request) { (*static_cast<const Decode*>(context))(request); }) {}
-
-  void operator()(Request& request) const { run_(context_, request); }
-
- private:
-  const void* context_;
-  void (*run_)(const void*, Request&);
-};
+using Decoding = FunctionRef<void(Request&)>;
 
 class Recorder {
  public:

@@ -17,8 +17,9 @@ struct Configuration {
 struct Request {
   Call call;
   probe::KernelCall kernel;
-  Handle source_graph{};            // from which an executable graph is made
-  bool sources_read_early = false;  // a batch may read its sources out of stream order
+  Handle source_graph{};                  // from which an executable graph is made
+  bool sources_read_early = false;        // a batch may read its sources out of stream order
+  std::vector<Argument> spare_arguments;  // the last launch's, kept for their storage
 
   // Known to the decoder.
   bool succeeded = false;       // for a late decoder: the call has written its results

@@ -37,13 +37,6 @@ Session::Session(Options chosen, const std::filesystem::path& folder, bool forke
   feed(conditions_);
 }
 
-void Session::feed(const Event& event) {
-  const std::lock_guard guard(lock_);
-  if (log_ && !log_->write(event)) writer.mark_cut();
-  auditor_.feed(event);
-  calls_.store(auditor_.state().now, std::memory_order_release);
-}
-
 void Session::add_pending(Verifications& more) {
   const std::lock_guard guard(pending_lock_);
   pending_.splice(pending_.end(), more);

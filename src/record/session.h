@@ -24,7 +24,14 @@ class Session {
   // Throws if the journal cannot be made.
   Session(Options chosen, const std::filesystem::path& folder, bool forked);
 
-  void feed(const Event& event);
+  // Takes an Event or any one kind of it, which spares the common kinds a copy.
+  template <class Kind>
+  void feed(const Kind& event) {
+    const std::lock_guard guard(lock_);
+    if (log_ && !log_->write(event)) writer.mark_cut();
+    auditor_.feed(event);
+    calls_.store(auditor_.state().now, std::memory_order_release);
+  }
   // Passes `ask` the auditor, under the lock.
   template <class Ask>
   auto ask(const Ask& question) {

@@ -49,7 +49,7 @@ class DeviceDigest : public testing::TestWithParam<Way> {
 
  private:
   static const std::vector<std::byte>& bytes() {
-    static const std::vector<std::byte> all = random_bytes(8 * mebibyte);
+    static const std::vector<std::byte> all = random_bytes(64 * mebibyte);
     return all;
   }
 
@@ -71,6 +71,7 @@ class DeviceDigest : public testing::TestWithParam<Way> {
       readings.push_back(probe::Reading::start(too_large ? Method::conveyor : GetParam().method, end, layout.shape,
                                                scratch_, nullptr));
       ASSERT_NE(readings.back(), nullptr) << layout;
+      readings.back()->let_go();
       ASSERT_TRUE(readings.back()->seal(false)) << layout;
     }
     check(gpu_->synchronize());
@@ -100,6 +101,11 @@ TEST_P(DeviceDigest, LengthsAroundWholeChunks) {
   expect_host_digests(layouts);
 }
 
+// Long enough for the pool to be still at work when the kernel takes a share, or when the stream is held.
+TEST_P(DeviceDigest, ManyMebibytes) {
+  expect_host_digests(std::vector<Layout>{{{64 * mebibyte}}, {{63 * mebibyte + 5}, 3}, {{17 * mebibyte - 1}, 16}});
+}
+
 TEST_P(DeviceDigest, EveryAlignment) {
   std::vector<Layout> layouts;
   for (Bytes offset = 0; offset <= 16; offset++) {
@@ -127,6 +133,7 @@ INSTANTIATE_TEST_SUITE_P(Ways, DeviceDigest,
                                          Way{"read_back", Memory::device, Method::read_back},
                                          Way{"conveyor", Memory::device, Method::conveyor},
                                          Way{"pinned_shared", Memory::pinned, Method::shared},
+                                         Way{"pinned_background", Memory::pinned, Method::background},
                                          Way{"pinned_kernel", Memory::pinned, Method::kernel},
                                          Way{"pinned_host_function", Memory::pinned, Method::host_function}),
                          testing::PrintToStringParamName());

@@ -51,7 +51,7 @@ void describe(Scene& scene, Finding& finding, const Transfer& transfer, const Bo
 
 class OutOfBounds final : public Check {
   void on_transfer(Scene& scene, const Transfer& transfer) override {
-    if (scene.diagnosed() || is_expected(scene.call.status) || is_sticky(scene.call.status)) return;
+    if (!scene.open_to_blame()) return;
     if (!scene.call.succeeded() && heap_overrun_.second == scene.call.entered &&
         heap_overrun_.first != FindingId::none) {
       // Both ends are too small, and CUDA has refused the copy, so the heap was never touched.

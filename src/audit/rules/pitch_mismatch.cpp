@@ -24,7 +24,7 @@ std::optional<Bytes> wrong_pitch(const Transfer& transfer, const BoundEnd& end) 
 
 class PitchMismatch final : public Check {
   void on_transfer(Scene& scene, const Transfer& transfer) override {
-    if (scene.diagnosed() || is_expected(scene.call.status) || is_sticky(scene.call.status)) return;
+    if (!scene.open_to_blame()) return;
     transfer.any_end([&](const BoundEnd& end) {
       const std::optional<Bytes> used = wrong_pitch(transfer, end);
       if (!used) return false;

@@ -31,7 +31,7 @@ void describe(Finding& finding, const Buffer& buffer) {
 
 class UseAfterFree final : public Check {
   void on_transfer(Scene& scene, const Transfer& transfer) override {
-    if (scene.diagnosed() || is_expected(scene.call.status) || is_sticky(scene.call.status)) return;
+    if (!scene.open_to_blame()) return;
     transfer.any_end([&](const BoundEnd& end) {
       const Buffer* buffer = freed_under(scene.state, end.end.address, end.end.place.memory);
       if (buffer == nullptr || (buffer->origin() == Origin::array) != (end.end.side == Side::array)) return false;

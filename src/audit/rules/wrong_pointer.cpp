@@ -74,7 +74,7 @@ std::optional<Mistake> mistake_in(const Scene& scene, const Transfer& transfer) 
 
 class WrongPointer final : public Check {
   void on_transfer(Scene& scene, const Transfer& transfer) override {
-    if (scene.diagnosed() || is_expected(scene.call.status) || is_sticky(scene.call.status)) return;
+    if (!scene.open_to_blame()) return;
     if (const std::optional<Mistake> mistake = mistake_in(scene, transfer)) {
       report(scene, transfer, *mistake);
     } else if (scene.call.succeeded() &&
