@@ -30,16 +30,19 @@ Memory Buffer::memory() const {
 Buffer& Buffers::add(const Allocate& allocation, const Call& call, Tick now) {
   const Range range = allocation.range;
   freed_.erase(first_from(freed_, range.begin), freed_.lower_bound(range.end()));
-  return live_[range.begin] = Buffer{.id = BufferId{++count_},
-                                     .allocation = allocation,
-                                     .context = call.context,
-                                     .device = call.device,
-                                     .site = call.site,
-                                     .born = now};
+  Buffer& buffer = live_[range.begin] = Buffer{.id = BufferId{++count_},
+                                               .allocation = allocation,
+                                               .context = call.context,
+                                               .device = call.device,
+                                               .site = call.site,
+                                               .born = now};
+  by_start_[range.begin] = &buffer;
+  return buffer;
 }
 
 void Buffers::retire(Buffer& buffer, const Call& call, Tick now) {
   lately_found_.fill(nullptr);
+  by_start_.erase(buffer.range().begin);
   auto node = live_.extract(buffer.range().begin);
   if (buffer.origin() == Origin::symbol || buffer.origin() == Origin::imported ||
       buffer.origin() == Origin::registered) {
@@ -61,7 +64,9 @@ Buffer* Buffers::live_at(Address address) { return const_cast<Buffer*>(std::as_c
 const Buffer* Buffers::live_at(Address address) const {
   const Buffer*& lately = lately_found_[(raw(address) >> 21U) % lately_found_.size()];
   if (lately != nullptr && lately->range().contains(address)) return lately;
-  const Buffer* found = containing(live_, address);
+  constexpr std::size_t very_many = 256;
+  const auto start = live_.size() > very_many ? by_start_.find(address) : by_start_.end();
+  const Buffer* found = start != by_start_.end() ? start->second : containing(live_, address);
   if (found != nullptr) lately = found;
   return found;
 }

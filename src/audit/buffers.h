@@ -5,27 +5,14 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <unordered_map>
 #include <vector>
 
+#include "audit/accesses.h"
 #include "audit/range_set.h"
-#include "audit/streams.h"
 #include "model/event.h"
 
 namespace cuaudit::audit {
-
-// Queued work that touches a buffer.
-struct Access {
-  enum class By : std::uint8_t { copy, fill, kernel };
-
-  By by{};
-  bool writes = false;  // for a kernel: may write
-  bool certain = true;  // false where `range` is wider than the bytes touched, or the direction is a guess
-  Range range;          // for a kernel: one byte, where its argument points
-  Stamp stamp;
-  std::uint32_t thread = 0;
-  SiteId site = SiteId::none;
-  std::string_view kernel;
-};
 
 // Contents that a verified copy left and that nothing has had a chance to change.
 struct KnownContents {
@@ -33,6 +20,8 @@ struct KnownContents {
   Digest digest{};
   Tick since = 0;
 };
+
+struct Story;
 
 struct Buffer {
   BufferId id = BufferId::none;
@@ -51,9 +40,9 @@ struct Buffer {
   bool exported = false;           // another process or an adapter may write it at any time
   std::uint16_t element_size = 0;  // by the signature of a kernel that was given it
   std::optional<KnownContents> contents;
-  std::vector<Access> accesses;  // the latest that may still be running
-  Stamp crowded;                 // the latest that had to be dropped from them
-  std::vector<Ticket> copies;    // that have no verdict yet
+  Accesses accesses;
+  std::vector<Ticket> copies;  // that have no verdict yet
+  Story* story = nullptr;      // kept by Stories
 
   SiteId freed_at = SiteId::none;
   Tick freed = 0;
@@ -85,7 +74,8 @@ class Buffers {
 
  private:
   std::map<Address, Buffer> live_;
-  mutable std::array<const Buffer*, 256> lately_found_{};  // by the address's 2 MiB page; may be null
+  mutable std::array<const Buffer*, 1024> lately_found_{};  // by the address's 2 MiB page; may be null
+  std::unordered_map<Address, const Buffer*> by_start_;     // among very many, far quicker than the tree
   std::map<Address, Buffer> freed_;
   std::deque<std::pair<Address, BufferId>> freed_order_;
   std::uint64_t count_ = 0;

@@ -62,8 +62,9 @@ class Scene {
   }
 
  private:
+  // Kept out of line, so that the code which runs for a correct call lies close together.
   template <class Write>
-  FindingId raise(Subject subject, bool failure, const Write& write) {
+  [[gnu::cold, gnu::noinline]] FindingId raise(Subject subject, bool failure, const Write& write) {
     if (subject.site == SiteId::none) subject.site = call.site;
     const auto [id, wants_text] = findings.count({subject.rule, subject.site, subject.variant});
     if (wants_text) {

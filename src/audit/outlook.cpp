@@ -18,7 +18,7 @@ bool is_settled(const State& state, const Buffer* buffer, Range range) {
   if (streams.pending(&Stream::last_gate) || streams.pending(&Stream::last_wild)) return false;
   if (buffer == nullptr) return !streams.pending(&Stream::last);
   // The processor reads write-combined memory far more slowly than the GPU does.
-  if (buffer->allocation.write_combined || !streams.is_done(buffer->crowded)) return false;
+  if (buffer->allocation.write_combined || !streams.is_done(buffer->accesses.dropped())) return false;
   if (is_escaped(state, *buffer) && streams.pending(&Stream::last_kernel)) return false;
   return std::none_of(buffer->accesses.begin(), buffer->accesses.end(), [&](const Access& access) {
     return access.writes && access.range.overlaps(range) && !streams.is_done(access.stamp);

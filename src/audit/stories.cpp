@@ -3,34 +3,53 @@
 #include <algorithm>
 
 namespace cuaudit::audit {
+namespace {
 
-void Stories::add(const Buffer& buffer, const Step& step) {
-  auto [entry, fresh] = stories_.try_emplace(buffer.id);
-  Story& story = entry->second;
-  if (fresh) story = {buffer.range(), buffer.memory(), {}, 0, raw(buffer.id) <= published_from_start};
+constexpr std::size_t first_kept = BufferStory::step_limit / 2;
+constexpr std::size_t last_kept = BufferStory::step_limit - first_kept;
+constexpr std::uint64_t busy = 64;
 
-  const auto same = std::find_if(story.steps.begin(), story.steps.end(), [&](const Step& each) {
-    return each.site == step.site && each.action == step.action && each.stream == step.stream;
-  });
-  std::uint64_t repeats = story.omitted;
+void merge(Step& same, const Step& step) {
+  const Bytes end = std::max(plus(same.offset, same.bytes), plus(step.offset, step.bytes));
+  same.offset = std::min(same.offset, step.offset);
+  same.bytes = end - same.offset;
+  same.verdict = step.verdict;
+  same.last = step.last;
+  same.count++;
+}
+
+// Returns how often the like has happened before.
+std::uint64_t add_step(Story& story, const Step& step) {
+  // A pool's block is given to kernels from all over the program, so a search for a repeat would be in vain.
+  const bool launch = step.action == Action::given_to_kernel;
+  const bool search = !launch || story.new_in_a_row < busy || story.new_in_a_row % busy == 0;
+  const auto same =
+      std::find_if(search ? story.steps.begin() : story.steps.end(), story.steps.end(), [&](const Step& each) {
+        return each.site == step.site && each.action == step.action && each.stream == step.stream;
+      });
   if (same != story.steps.end()) {
-    const Bytes end = std::max(plus(same->offset, same->bytes), plus(step.offset, step.bytes));
-    same->offset = std::min(same->offset, step.offset);
-    same->bytes = end - same->offset;
-    same->verdict = step.verdict;
-    same->last = step.last;
-    same->count++;
-    repeats = same->count;
+    story.new_in_a_row = 0;
+    merge(*same, step);
+    return same->count;
+  }
+  story.new_in_a_row = launch ? story.new_in_a_row + 1 : 0;
+  if (story.steps.size() == BufferStory::step_limit) {
+    story.steps[first_kept + story.omitted++ % last_kept] = step;
   } else {
-    if (story.steps.size() == BufferStory::step_limit) {
-      story.steps.erase(story.steps.begin() + BufferStory::step_limit / 2);
-      story.omitted++;
-    }
     story.steps.push_back(step);
   }
+  return story.omitted;
+}
+
+}  // namespace
+
+void Stories::add(Buffer& buffer, const Step& step) {
+  if (buffer.story == nullptr)
+    buffer.story = &(stories_[buffer.id] = {buffer.range(), buffer.memory(), raw(buffer.id) <= published_from_start});
+  const std::uint64_t repeats = add_step(*buffer.story, step);
   // Writing is the dearest part of a launch, so a busy buffer's story lags until its next copy, free or finding.
-  constexpr std::uint64_t busy = 64;
-  if (step.action != Action::given_to_kernel || repeats < busy || repeats % busy == 0) write(buffer.id, story);
+  if (step.action != Action::given_to_kernel || repeats < busy || repeats % (8 * busy) == 0)
+    write(buffer.id, *buffer.story);
 }
 
 void Stories::settle(BufferId buffer, SiteId site, Verdict verdict) {
@@ -61,6 +80,7 @@ void Stories::write(BufferId buffer, const Story& story) {
   if (!story.published) return;
   BufferStory flat{buffer, story.range, story.memory, static_cast<std::uint32_t>(story.steps.size()), story.omitted};
   std::copy(story.steps.begin(), story.steps.end(), flat.steps.begin());
+  std::rotate(&flat.steps[first_kept], &flat.steps[first_kept + story.omitted % last_kept], flat.steps.end());
   sink_.put(flat);
 }
 

@@ -9,6 +9,15 @@
 
 namespace cuaudit::audit {
 
+struct Story {
+  Range range;
+  Memory memory{};
+  bool published = false;
+  std::vector<Step> steps;  // once it is full, its second half is a ring
+  std::uint64_t omitted = 0;
+  std::uint64_t new_in_a_row = 0;  // launches that were no repeat of a kept step
+};
+
 // A story is kept for every live or lately freed buffer, and published for the first few and for those that are named.
 class Stories {
  public:
@@ -17,20 +26,12 @@ class Stories {
 
   explicit Stories(LedgerSink& sink) : sink_(sink) {}
 
-  void add(const Buffer& buffer, const Step& step);
+  void add(Buffer& buffer, const Step& step);
   void settle(BufferId buffer, SiteId site, Verdict verdict);
   void publish(BufferId buffer);
   void close(BufferId buffer);
 
  private:
-  struct Story {
-    Range range;
-    Memory memory{};
-    std::vector<Step> steps;
-    std::uint64_t omitted = 0;
-    bool published = false;
-  };
-
   void write(BufferId buffer, const Story& story);
 
   LedgerSink& sink_;

@@ -37,18 +37,19 @@ Streams::Key Streams::key_of(const Call& call) {
 }
 
 Stream& Streams::find_or_add(const Call& call) {
-  if (const auto known = ids_.find(key_of(call)); known != ids_.end()) return streams_.at(known->second);
-  if (ids_.size() >= stream_limit) {
-    std::erase_if(ids_, [&](const auto& entry) {
-      const Stream& stream = streams_.at(entry.second);
+  if (const auto known = by_key_.find(key_of(call)); known != by_key_.end()) return *known->second;
+  if (by_key_.size() >= stream_limit) {
+    std::erase_if(by_key_, [&](const auto& entry) {
+      const Stream& stream = *entry.second;
       return std::get<0>(entry.first) == per_thread_stream && stream.done >= stream.last &&
-             streams_.erase(entry.second);
+             streams_.erase(StreamId{stream.id});
     });
   }
   const StreamId id{++count_};
-  ids_[key_of(call)] = id;
   const auto kind = call.stream == legacy_stream ? Stream::Kind::legacy : Stream::Kind::blocking;
-  return streams_[id] = Stream{.id = id, .kind = kind, .context = call.context};
+  Stream& stream = streams_[id] = Stream{.id = id, .kind = kind, .context = call.context};
+  by_key_[key_of(call)] = &stream;
+  return stream;
 }
 
 const Stream* Streams::find(StreamId id) const {
@@ -125,8 +126,8 @@ void Streams::wait_for_context(Handle context, Tick horizon) {
 
 void Streams::forget_context(Handle context) {
   wait_for_context(context, UINT64_MAX);
-  std::erase_if(ids_, [&](const auto& entry) {
-    return streams_.at(entry.second).context == context && streams_.erase(entry.second);
+  std::erase_if(by_key_, [&](const auto& entry) {
+    return entry.second->context == context && streams_.erase(StreamId{entry.second->id});
   });
 }
 
@@ -164,7 +165,7 @@ void Streams::apply(const Order& order, const Call& call, Tick now) {
       break;
     case Ordering::destroy_stream: {
       Stream& stream = find_or_add(call);
-      ids_.erase(key_of(call));
+      by_key_.erase(key_of(call));
       stream.destroyed = true;
       if (stream.done >= stream.last) streams_.erase(StreamId{stream.id});
       break;

@@ -87,7 +87,7 @@ class Streams {
   void apply_event(const Order& order, const Call& call);
   void tidy();
 
-  std::map<Key, StreamId> ids_;
+  std::map<Key, Stream*> by_key_;
   std::unordered_map<StreamId, Stream> streams_;
   std::vector<Stream*> busy_;  // those with work that is not done
   std::unordered_map<Handle, Recording> events_;

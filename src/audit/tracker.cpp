@@ -5,8 +5,6 @@
 namespace cuaudit::audit {
 namespace {
 
-constexpr std::size_t access_limit = 16;
-
 // Work that races with a copy does not restore this many bytes exactly, so an unchanged destination is no accident.
 constexpr Bytes beyond_chance = 1024;
 
@@ -44,15 +42,15 @@ Verdict verdict_of(const PendingCopy& copy, const Completion& completion, const 
 }  // namespace
 
 void Tracker::tell(const Call& call, const Stream* stream, const Buffer& buffer, Action action, Range range) {
-  stories_.add(buffer, {.action = action,
-                        .verdict = call.succeeded() ? Verdict::unfinished : Verdict::failed,
-                        .site = call.site,
-                        .stream = stream != nullptr ? raw(stream->id) : 0,
-                        .count = 1,
-                        .first = state_.now,
-                        .last = state_.now,
-                        .offset = range.begin - buffer.range().begin,
-                        .bytes = range.size});
+  stories_.add(edit(buffer), {.action = action,
+                              .verdict = call.succeeded() ? Verdict::unfinished : Verdict::failed,
+                              .site = call.site,
+                              .stream = stream != nullptr ? raw(stream->id) : 0,
+                              .count = 1,
+                              .first = state_.now,
+                              .last = state_.now,
+                              .offset = range.begin - buffer.range().begin,
+                              .bytes = range.size});
 }
 
 const Buffer& Tracker::allocate(const Call& call, const Allocate& allocation) {
@@ -83,17 +81,7 @@ void Tracker::touch(const Call& call, const Stream& stream, Buffer& buffer, Acce
       copy.disturbed = true;
     }
   }
-  std::erase_if(buffer.accesses, [&](const Access& old) {
-    if (old.stamp.stream != stream.id) return state_.streams.is_done(old.stamp);
-    return old.stamp.tick <= stream.done ||
-           (old.range == access.range && old.by == access.by && old.writes == access.writes);
-  });
-  if (buffer.accesses.size() == access_limit) {
-    // With an access forgotten, a mismatch in this buffer can no longer be blamed on its copy.
-    buffer.crowded = buffer.accesses.front().stamp;
-    buffer.accesses.erase(buffer.accesses.begin());
-  }
-  buffer.accesses.push_back(access);
+  buffer.accesses.add(access, state_.streams, stream);
 }
 
 void Tracker::write(const Call& call, Buffer& buffer, Range range, Action action) {
@@ -108,7 +96,7 @@ bool Tracker::is_contested(const Call& call, const Stream& stream, const BoundEn
   if (end.buffer == nullptr)
     return !is_pageable(end.end.place.memory) && state_.streams.concurrent(&Stream::last, stream);
   const auto unordered = [&](Stamp stamp) { return !state_.streams.certainly_precedes(stamp, stream); };
-  if (end.buffer->shared_outside() || unordered(end.buffer->crowded)) return true;
+  if (end.buffer->shared_outside() || unordered(end.buffer->accesses.dropped())) return true;
   return std::any_of(end.buffer->accesses.begin(), end.buffer->accesses.end(), [&](const Access& access) {
     const bool interleaved = access.thread != call.thread && access.stamp.tick > call.entered;
     return may_write(access, end.span) && (interleaved || unordered(access.stamp));

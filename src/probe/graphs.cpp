@@ -58,7 +58,8 @@ class GraphReader {
     Launch& launch = build_.launches.emplace_back();
     launch.grid = {it.gridDimX, it.gridDimY, it.gridDimZ};
     launch.block = {it.blockDimX, it.blockDimY, it.blockDimZ};
-    describe(launch, {it.func != nullptr ? static_cast<void*>(it.func) : it.kern, it.kernelParams, it.extra}, device_);
+    kernels_.describe(launch, {it.func != nullptr ? static_cast<void*>(it.func) : it.kern, it.kernelParams, it.extra},
+                      device_);
     return launch.arguments_known;
   }
 
@@ -84,6 +85,7 @@ class GraphReader {
 
   const Driver& api_;
   GraphBuild& build_;
+  KernelReader kernels_;
   int device_;
 };
 

@@ -7,7 +7,7 @@ namespace cuaudit::probe::heap {
 
 constinit std::array<std::atomic<std::uint32_t>, 1U << 21U> small_blocks{};
 constinit std::array<std::atomic<std::uint16_t>, 1U << 17U> zone_owners{};
-constinit std::array<Large, 1U << 16U> large_blocks{};
+constinit std::array<std::atomic<std::uint64_t>, 1U << 16U> large_starts{};
 
 namespace {
 
@@ -22,6 +22,8 @@ constexpr unsigned level_of(std::uint64_t size) {
 
 constinit std::array<std::array<std::atomic<std::uint64_t>, 8192>, level_count> levels{};
 
+// A size is stored mixed with its address, so that an entry torn by two threads gives an absurd size.
+constinit std::array<std::atomic<std::uint64_t>, large_starts.size()> mixed_sizes{};
 constexpr std::uint64_t mixer = 0x9E3779B97F4A7C15U;
 
 std::atomic<std::uint64_t>& level_slot(unsigned level, std::uint64_t stride) {
@@ -29,9 +31,8 @@ std::atomic<std::uint64_t>& level_slot(unsigned level, std::uint64_t stride) {
 }
 
 std::optional<Range> large_block_from(std::uint64_t start) {
-  const Large& slot = large_slot(start);
-  if (start == 0 || slot.address.load(std::memory_order_acquire) != start) return std::nullopt;
-  const std::uint64_t size = slot.mixed_size.load(std::memory_order_relaxed) ^ (start * mixer);
+  if (start == 0 || large_starts[large_index(start)].load(std::memory_order_acquire) != start) return std::nullopt;
+  const std::uint64_t size = mixed_sizes[large_index(start)].load(std::memory_order_relaxed) ^ (start * mixer);
   return level_of(size) < level_count ? std::optional(Range{Address{start}, size}) : std::nullopt;
 }
 
@@ -67,9 +68,8 @@ void* note_unusual(void* block, std::uint64_t size) {
   }
   const unsigned level = level_of(size);
   if (address == 0 || level >= level_count) return block;
-  Large& slot = large_slot(address);
-  slot.mixed_size.store(size ^ (address * mixer), std::memory_order_relaxed);
-  slot.address.store(address, std::memory_order_release);
+  mixed_sizes[large_index(address)].store(size ^ (address * mixer), std::memory_order_relaxed);
+  large_starts[large_index(address)].store(address, std::memory_order_release);
   level_slot(level, address >> stride_bits(level)).store(address, std::memory_order_relaxed);
   return block;
 }

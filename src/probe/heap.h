@@ -26,15 +26,9 @@ inline constexpr std::uint64_t small_limit = 1U << size_bits;
 inline constexpr std::uint64_t alignment = 16;
 inline constexpr std::uint64_t granule = 32;  // glibc's smallest block
 
-// The size is stored mixed with the address, so that an entry torn by two threads gives an absurd size.
-struct Large {
-  std::atomic<std::uint64_t> address;
-  std::atomic<std::uint64_t> mixed_size;
-};
-
 extern std::array<std::atomic<std::uint32_t>, 1U << 21U> small_blocks;
 extern std::array<std::atomic<std::uint16_t>, 1U << 17U> zone_owners;
-extern std::array<Large, 1U << 16U> large_blocks;
+extern std::array<std::atomic<std::uint64_t>, 1U << 16U> large_starts;
 
 constexpr std::uint32_t zone_of(std::uint64_t address) { return (address >> 26U) % (1U << 17U); }
 constexpr std::uint16_t window_of(std::uint64_t address) { return static_cast<std::uint16_t>((address >> 43U) + 1); }
@@ -45,9 +39,7 @@ inline std::atomic<std::uint32_t>& small_slot(std::uint64_t address) {
   return small_blocks[(address / granule + (address >> 26U) * 0x13C6F0) % small_blocks.size()];
 }
 
-inline Large& large_slot(std::uint64_t address) {
-  return large_blocks[address / small_limit % large_blocks.size()];
-}
+constexpr std::size_t large_index(std::uint64_t address) { return address / small_limit % large_starts.size(); }
 
 inline bool owns_zone(std::uint64_t address) {
   return zone_owners[zone_of(address)].load(std::memory_order_relaxed) == window_of(address);
@@ -69,7 +61,7 @@ inline void* note(void* block, std::uint64_t size) {
 inline void forget(const void* block) {
   const std::uint64_t address = raw(address_of(block));
   if (address == 0) return;  // or all threads would write one entry
-  std::atomic<std::uint64_t>& large = large_slot(address).address;
+  std::atomic<std::uint64_t>& large = large_starts[large_index(address)];
   if (large.load(std::memory_order_relaxed) == address) [[unlikely]] {
     large.store(0, std::memory_order_relaxed);
   } else {

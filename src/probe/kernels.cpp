@@ -1,5 +1,6 @@
 #include "probe/kernels.h"
 
+#include <atomic>
 #include <cstring>
 #include <memory>
 #include <mutex>
@@ -7,13 +8,13 @@
 #include <unordered_map>
 
 #include "model/text.h"
+#include "probe/cuda_pages.h"
 #include "probe/driver.h"
 #include "probe/host_memory.h"
 #include "probe/places.h"
 #include "probe/signature.h"
 
 namespace cuaudit::probe {
-namespace {
 
 struct Placed {
   Parameter parameter;
@@ -26,7 +27,17 @@ struct KernelInfo {
   bool layout_known = false;
   bool reads_pageable = false;
   std::vector<Placed> parameters;
+  mutable std::atomic<unsigned> launches{0};  // counted only as far as `closely_read_launches`
 };
+
+namespace {
+
+// A large struct is full of stale words. After this many launches of a kernel, those that point at the host's own
+// memory are no longer looked up.
+constexpr unsigned closely_read_launches = 8;
+constexpr std::size_t small_struct = 128;
+
+std::atomic<std::uint64_t> module_changes{0};
 
 // The driver has no call for the number of parameters: asking past the last one gives "invalid value".
 bool read_layout(const Driver& api, void* function, std::vector<Placed>& layout) {
@@ -40,14 +51,14 @@ bool read_layout(const Driver& api, void* function, std::vector<Placed>& layout)
   return false;
 }
 
-KernelInfo read_kernel(const KernelCall& call, int device) {
+void read_kernel(KernelInfo& kernel, const KernelCall& call, int device) {
   const Driver* api = driver();
   const char* symbol = call.symbol;
   if (symbol == nullptr && api != nullptr && api->function_name(&symbol, call.function) != CUDA_SUCCESS) {
     api->kernel_name(&symbol, call.function);
   }
-  KernelInfo kernel{.name = symbol != nullptr ? intern(demangle(symbol)) : std::string_view()};
-  if (api == nullptr) return kernel;
+  if (symbol != nullptr) kernel.name = intern(demangle(symbol));
+  if (api == nullptr) return;
   kernel.reads_pageable = device_attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, device) != 0;
   kernel.layout_known = kernel.name.ends_with("()") || read_layout(*api, call.function, kernel.parameters) ||
                         (call.parameters == nullptr && call.extra == nullptr);
@@ -62,7 +73,6 @@ KernelInfo read_kernel(const KernelCall& call, int device) {
                           static_cast<std::uint16_t>(placed.bytes)};
     }
   }
-  return kernel;
 }
 
 class KernelCache {
@@ -72,7 +82,8 @@ class KernelCache {
       const std::lock_guard guard(lock_);
       if (const auto found = kernels_.find(call.function); found != kernels_.end()) return found->second;
     }
-    auto kernel = std::make_shared<const KernelInfo>(read_kernel(call, device));
+    auto kernel = std::make_shared<KernelInfo>();
+    read_kernel(*kernel, call, device);
     const std::lock_guard guard(lock_);
     return kernels_[call.function] = std::move(kernel);
   }
@@ -112,7 +123,8 @@ std::uint64_t word_at(const std::byte* data, std::size_t bytes) {
 // Sorts one launch's arguments into what may be pointers and what cannot be.
 class ArgumentReader {
  public:
-  ArgumentReader(std::vector<Argument>& arguments, const KnownMemory& known) : arguments_(arguments), known_(known) {}
+  ArgumentReader(std::vector<Argument>& arguments, const KnownMemory& known, bool closely)
+      : arguments_(arguments), known_(known), closely_(closely) {}
 
   void add(std::uint16_t index, const Parameter& parameter, std::span<const std::byte> data) {
     Argument argument{index, parameter.passing, parameter.size, 0, parameter.type};
@@ -131,11 +143,13 @@ class ArgumentReader {
  private:
   void add_members(Argument argument, std::span<const std::byte> data) {
     const std::size_t before = arguments_.size();
+    const bool closely = closely_ || data.size() <= small_struct;
     for (std::size_t offset = 0; offset + sizeof(void*) <= data.size(); offset += sizeof(void*)) {
-      std::memcpy(&argument.value, &data[offset], sizeof argument.value);
-      if (!looks_like_pointer(argument.value)) continue;
-      // Large structs are full of stale words, so each gets only the cheapest look. The audit knows CUDA's own memory.
-      argument.memory = host_memory_from(argument.address());
+      const std::uint64_t word = word_at(&data[offset], sizeof word);
+      if (!is_in_address_space(word) || !(closely || cuda_pages.may_hold(word)) || !looks_like_pointer(word)) continue;
+      // The audit knows CUDA's own memory.
+      argument.value = word;
+      argument.memory = closely ? host_memory_from(argument.address()) : Memory::unknown;
       arguments_.push_back(argument);
     }
     if (arguments_.size() == before) arguments_.push_back({.index = argument.index, .type = argument.type});
@@ -143,22 +157,33 @@ class ArgumentReader {
 
   std::vector<Argument>& arguments_;
   const KnownMemory& known_;
+  bool closely_;
 };
 
 }  // namespace
 
-void describe(Launch& launch, const KernelCall& call, int device, const KnownMemory& known) {
+const KernelInfo& KernelReader::find(const KernelCall& call, int device) {
+  Met& met = met_[(raw(handle_of(call.function)) * 0x9E3779B97F4A7C15U >> 32U) % met_.size()];
+  const std::uint64_t modules = module_changes.load(std::memory_order_acquire);
+  if (met.function != call.function || met.modules != modules)
+    met = {call.function, modules, cache().find(call, device)};
+  return *met.kernel;
+}
+
+void KernelReader::describe(Launch& launch, const KernelCall& call, int device, const KnownMemory& known) {
   launch.arguments.clear();
   if (call.function == nullptr) return;
-  const std::shared_ptr<const KernelInfo> kernel = cache().find(call, device);
-  launch.kernel = kernel->name;
-  launch.reads_pageable = kernel->reads_pageable;
-  if (!kernel->layout_known) return;
+  const KernelInfo& kernel = find(call, device);
+  launch.kernel = kernel.name;
+  launch.reads_pageable = kernel.reads_pageable;
+  if (!kernel.layout_known) return;
   const std::span<const std::byte> packed = packed_arguments(call.extra);
 
-  ArgumentReader reader(launch.arguments, known);
-  for (std::size_t i = 0; i < kernel->parameters.size(); i++) {
-    const Placed& placed = kernel->parameters[i];
+  const bool closely = kernel.launches.load(std::memory_order_relaxed) < closely_read_launches;
+  if (closely) kernel.launches++;
+  ArgumentReader reader(launch.arguments, known, closely);
+  for (std::size_t i = 0; i < kernel.parameters.size(); i++) {
+    const Placed& placed = kernel.parameters[i];
     const std::byte* data = call.parameters != nullptr ? static_cast<const std::byte*>(call.parameters[i]) : nullptr;
     if (data == nullptr && placed.offset + placed.bytes <= packed.size()) data = &packed[placed.offset];
     if (data == nullptr) return;
@@ -193,6 +218,9 @@ LaunchLimits limits_of(void* function, int device) {
                                            of_device(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR))};
 }
 
-void modules_changed() { cache().clear(); }
+void modules_changed() {
+  cache().clear();
+  module_changes++;
+}
 
 }  // namespace cuaudit::probe

@@ -1,6 +1,9 @@
 // A launch's kernel name and arguments, from the driver's handle.
 #pragma once
 
+#include <array>
+#include <memory>
+
 #include "model/operation.h"
 #include "probe/places.h"
 
@@ -14,7 +17,24 @@ struct KernelCall {
   const char* symbol = nullptr;  // mangled; asked of the driver if null
 };
 
-void describe(Launch& launch, const KernelCall& call, int device, const KnownMemory& known = {});
+struct KernelInfo;
+
+// For one thread. It remembers the kernels that it has met, which spares their launches a lock.
+class KernelReader {
+ public:
+  void describe(Launch& launch, const KernelCall& call, int device, const KnownMemory& known = {});
+
+ private:
+  struct Met {
+    void* function = nullptr;
+    std::uint64_t modules = 0;
+    std::shared_ptr<const KernelInfo> kernel;
+  };
+
+  const KernelInfo& find(const KernelCall& call, int device);
+
+  std::array<Met, 512> met_;
+};
 
 // `function` may be null.
 LaunchLimits limits_of(void* function, int device);

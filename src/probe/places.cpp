@@ -86,9 +86,8 @@ Place place_of(Address address) {
 bool looks_like_pointer(std::uint64_t word) {
   static const void* const heap_start = sbrk(0);
   constexpr std::uint64_t terabyte = std::uint64_t{1} << 40U;
-  constexpr std::uint64_t lowest_image = 0x400000;
   constexpr std::uint64_t cuda_low_reservation = std::uint64_t{1} << 33U;
-  if (word < lowest_image || word >= 128 * terabyte) return false;
+  if (!is_in_address_space(word)) return false;
   return word >= 126 * terabyte || is_near(word, &generation, 2 * terabyte) ||
          is_near(word, heap_start, terabyte / 256) ||
          (word >= cuda_low_reservation && word < 2 * terabyte && word % 256 == 0 && word % (1ULL << 32U) >= 1U << 21U);
@@ -135,7 +134,7 @@ void find_pointers(Copy& copy) {
       offset = (bytes - searched_at_each_end) / 8 * 8;
     std::uint64_t word = 0;
     std::memcpy(&word, as_pointer(from.address + offset), sizeof word);
-    if (!looks_like_pointer(word)) continue;
+    if (!is_in_address_space(word) || !looks_like_pointer(word)) continue;
     if (++lookups > most_lookups) break;
     const Memory memory = place_of_word(word).memory;
     if (memory != Memory::unknown) copy.pointers.push_back({offset, Address{word}, memory});

@@ -22,6 +22,12 @@ Place place_of(Address address);
 Place place_of_word(std::uint64_t word);
 bool looks_like_pointer(std::uint64_t word);
 
+// The part of that test which rules out most numbers.
+constexpr bool is_in_address_space(std::uint64_t word) {
+  constexpr std::uint64_t lowest_image = 0x400000;
+  return word >= lowest_image && word < std::uint64_t{1} << 47U;
+}
+
 // What the audit knows of an address, which is cheaper to ask than the driver. May be empty.
 using KnownMemory = std::function<Memory(Address)>;
 

@@ -10,17 +10,25 @@
 #include <cstring>
 #include <filesystem>
 #include <span>
+#include <utility>
 
 namespace cuaudit::probe {
 namespace {
 
 constexpr std::size_t frame_limit = 32;
 constexpr std::size_t entry_limit = 8192;
-constexpr std::size_t bucket_limit = 64;
+constexpr std::size_t probe_limit = 64;
 
 std::uint64_t key_of(ReturnSlot anchor, std::uint32_t api) {
   return (raw(address_of(anchor)) * 0x9E3779B97F4A7C15U) ^ raw(*anchor) ^ (std::uint64_t{api} << 48U);
 }
+
+// `size` is a power of two.
+std::size_t index_of(std::uint64_t key, std::size_t probe, std::size_t size) {
+  return ((key * 0x9E3779B97F4A7C15U >> 40U) + probe) & (size - 1);
+}
+
+std::uint32_t low_half_of(Address address) { return static_cast<std::uint32_t>(raw(address)); }
 
 std::string build_id_in(std::span<const Elf64_Phdr> segments, std::uint64_t bias) {
   const auto padded = [](std::size_t size) { return (size + 3) / 4 * 4; };
@@ -70,23 +78,42 @@ Unwound unwind(ReturnSlot anchor) {
 }
 
 SiteId StackCache::find(ReturnSlot anchor, std::uint32_t api) const {
-  const auto bucket = entries_.find(key_of(anchor, api));
-  if (bucket == entries_.end()) return SiteId::none;
-  for (const auto& [stack, site] : bucket->second) {
-    if (stack.slots.front() == anchor &&
-        std::equal(stack.slots.begin(), stack.slots.end(), stack.addresses.begin(),
-                   [](ReturnSlot slot, Address address) { return *slot == address; })) {
-      return site;
-    }
+  const std::uint64_t key = key_of(anchor, api);
+  // A frame is read only if those below it match, and so only if it exists.
+  const auto in_place = [&](Frame frame) { return low_half_of(anchor[frame.words_above_anchor]) == frame.low_half; };
+  for (std::size_t probe = 0; probe < probe_limit; probe++) {
+    const Entry& entry = entries_[index_of(key, probe, entries_.size())];
+    if (entry.site == SiteId::none) break;
+    if (entry.key != key || entry.anchor != anchor) continue;
+    const auto frames = std::span(frames_).subspan(entry.first_frame, entry.frame_count);
+    if (std::all_of(frames.begin(), frames.end(), in_place)) return entry.site;
   }
   return SiteId::none;
 }
 
-void StackCache::add(ReturnSlot anchor, std::uint32_t api, Unwound stack, SiteId site) {
-  if (++size_ > entry_limit) *this = {};
-  auto& bucket = entries_[key_of(anchor, api)];
-  if (bucket.size() == bucket_limit) bucket.erase(bucket.begin());
-  bucket.push_back({std::move(stack), site});
+// Where many stacks share their innermost frame, a new one pushes out another.
+void StackCache::insert(const Entry& entry) {
+  std::size_t probe = 0;
+  while (probe < probe_limit && entries_[index_of(entry.key, probe, entries_.size())].site != SiteId::none) probe++;
+  entries_[index_of(entry.key, probe < probe_limit ? probe : size_ % probe_limit, entries_.size())] = entry;
+}
+
+void StackCache::add(ReturnSlot anchor, std::uint32_t api, const Unwound& stack, SiteId site) {
+  if (size_ == entry_limit) *this = {};
+  if (2 * ++size_ > entries_.size()) {
+    for (const Entry& entry : std::exchange(entries_, std::vector<Entry>(2 * entries_.size()))) {
+      if (entry.site != SiteId::none) insert(entry);
+    }
+  }
+  const std::size_t first = frames_.size();
+  for (std::size_t i = 0; i < stack.slots.size(); i++) {
+    // A coroutine's stack may lie far from the one that it was called from.
+    const auto words = static_cast<std::uint64_t>(stack.slots[i] - anchor);
+    if (words > UINT32_MAX) break;
+    frames_.push_back({static_cast<std::uint32_t>(words), low_half_of(stack.addresses[i])});
+  }
+  insert({key_of(anchor, api), anchor, site, static_cast<std::uint16_t>(frames_.size() - first),
+          static_cast<std::uint32_t>(first)});
 }
 
 // Unlike dl_iterate_phdr this takes no lock, which a fork could leave held for ever in the child.

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "model/basics.h"
@@ -33,15 +32,26 @@ Unwound unwind(ReturnSlot anchor);
 class StackCache {
  public:
   [[nodiscard]] SiteId find(ReturnSlot anchor, std::uint32_t api) const;
-  void add(ReturnSlot anchor, std::uint32_t api, Unwound stack, SiteId site);
+  void add(ReturnSlot anchor, std::uint32_t api, const Unwound& stack, SiteId site);
 
  private:
+  // Small, since a framework meets each stack only once a step, by when it has left the processor's cache.
+  struct Frame {
+    std::uint32_t words_above_anchor;
+    std::uint32_t low_half;  // of the return address
+  };
   struct Entry {
-    Unwound stack;
-    SiteId site;
+    std::uint64_t key = 0;
+    ReturnSlot anchor = nullptr;
+    SiteId site = SiteId::none;
+    std::uint16_t frame_count = 0;
+    std::uint32_t first_frame = 0;
   };
 
-  std::unordered_map<std::uint64_t, std::vector<Entry>> entries_;
+  void insert(const Entry& entry);
+
+  std::vector<Entry> entries_ = std::vector<Entry>(64);  // open addressing, at most half full
+  std::vector<Frame> frames_;
   std::size_t size_ = 0;
 };
 

@@ -1,6 +1,7 @@
 // A mutex for work of a microsecond or two, where putting a thread to sleep would cost more than the work.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 namespace cuaudit::record {
@@ -8,17 +9,27 @@ namespace cuaudit::record {
 class BriefLock {
  public:
   void lock() {
-    constexpr int tries = 200;
-    for (int i = 0; i < tries; i++) {
-      if (mutex_.try_lock()) return;
-      for (int pause = 0; pause < 4; pause++) __builtin_ia32_pause();
-    }
-    mutex_.lock();
+    if (!spin()) mutex_.lock();
+    held_.store(true, std::memory_order_relaxed);
   }
-  void unlock() { mutex_.unlock(); }
+  void unlock() {
+    held_.store(false, std::memory_order_relaxed);
+    mutex_.unlock();
+  }
 
  private:
+  // Waiters only read while it is held, and so do not slow the holder.
+  bool spin() {
+    constexpr int tries = 800;
+    for (int i = 0; i < tries; i++) {
+      if (!held_.load(std::memory_order_relaxed) && mutex_.try_lock()) return true;
+      __builtin_ia32_pause();
+    }
+    return false;
+  }
+
   std::mutex mutex_;
+  std::atomic<bool> held_{false};
 };
 
 }  // namespace cuaudit::record

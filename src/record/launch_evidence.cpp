@@ -21,7 +21,7 @@ void LaunchEvidence::driver_launches(const probe::KernelCall& kernel) {
   request_.find_context();
   function_ = kernel.function;
   launch->arguments = std::move(request_.spare_arguments);
-  probe::describe(*launch, kernel, request_.call.device, [this](Address address) {
+  kernels_.describe(*launch, kernel, request_.call.device, [this](Address address) {
     return session_.ask([&](const audit::Auditor& auditor) {
       const audit::Buffer* buffer = auditor.state().buffers.live_at(address);
       return buffer != nullptr && buffer->origin() != Origin::array ? buffer->memory() : Memory::unknown;

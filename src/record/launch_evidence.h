@@ -9,7 +9,8 @@ namespace cuaudit::record {
 
 class LaunchEvidence {
  public:
-  LaunchEvidence(Session& session, Request& request) : session_(session), request_(request) {}
+  LaunchEvidence(Session& session, Request& request, probe::KernelReader& kernels)
+      : session_(session), request_(request), kernels_(kernels) {}
 
   // The driver is about to get the launch. Only its handle leads to the kernel's name and parameters.
   void driver_launches(const probe::KernelCall& kernel);
@@ -18,6 +19,7 @@ class LaunchEvidence {
  private:
   Session& session_;
   Request& request_;
+  probe::KernelReader& kernels_;
   void* function_ = nullptr;
   std::optional<probe::Snapshot> snapshot_;
 };

@@ -5,6 +5,7 @@
 
 #include "audit/outlook.h"
 #include "model/text.h"
+#include "probe/cuda_pages.h"
 #include "probe/graphs.h"
 #include "probe/places.h"
 #include "record/injector.h"
@@ -63,10 +64,10 @@ bool Recorder::is_recording() noexcept { return current != nullptr && current->i
 SiteId Recorder::site_of(const Sighting& sighting) {
   SiteId site = stacks_.find(sighting.caller, raw(sighting.api));
   if (site != SiteId::none) return site;
-  probe::Unwound stack = probe::unwind(sighting.caller);
+  const probe::Unwound stack = probe::unwind(sighting.caller);
   const Api api = configures_launch(sighting.api) ? Api::api___cudaPushCallConfiguration : sighting.api;
   site = session_.sites.number(info(api).name, sighting.runtime == nullptr, stack.addresses);
-  stacks_.add(sighting.caller, raw(sighting.api), std::move(stack), site);
+  stacks_.add(sighting.caller, raw(sighting.api), stack, site);
   return site;
 }
 
@@ -125,7 +126,7 @@ void Recorder::gather_before(const Sighting& sighting) {
   if (is_any<Copy, CopyBatch, GraphLaunch>(operation)) {
     copies_.emplace(session_, request_).before_call(sighting.runtime);
   } else if (is_any<Launch>(operation)) {
-    launch_.emplace(session_, request_);
+    launch_.emplace(session_, request_, kernels_);
     request_.kernel.symbol = sighting.kernel_symbol;
     if (request_.kernel.function != nullptr) launch_->driver_launches(request_.kernel);
   } else if (auto* fill = std::get_if<Fill>(&operation)) {
@@ -212,6 +213,7 @@ void Recorder::gather_after(const Sighting& sighting) {
   if (auto* allocation = std::get_if<Allocate>(&operation)) {
     const bool borrowed = allocation->origin == Origin::imported || allocation->origin == Origin::symbol;
     if (borrowed && allocation->range.size == 0) allocation->range = probe::locate(allocation->range.begin).place.block;
+    probe::cuda_pages.add(allocation->range);
     if (session_.options.deep) poison(*allocation);
     prepare_context(sighting.runtime);
   } else if (auto* build = std::get_if<GraphBuild>(&operation); build != nullptr && request_.source_graph != Handle{}) {

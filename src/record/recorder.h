@@ -80,6 +80,7 @@ class Recorder {
   Handle prepared_context_{};
   bool in_call_ = false;
   bool begun_ = false;
+  probe::KernelReader kernels_;
 };
 
 }  // namespace cuaudit::record

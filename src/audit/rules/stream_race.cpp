@@ -70,7 +70,8 @@ class StreamRace final : public Check {
   void on_launch(Scene& scene, const Kernel& kernel) override {
     if (!scene.call.succeeded()) return;
     for (const BoundArgument& pointer : kernel.pointers) {
-      if (pointer.buffer != nullptr) check(scene, *pointer.buffer, access_of(kernel, pointer));
+      if (pointer.buffer != nullptr && !pointer.buffer->accesses.only_kernels())
+        check(scene, *pointer.buffer, access_of(kernel, pointer));
     }
   }
 };
