@@ -24,7 +24,9 @@ std::string brief_place(const std::optional<Frame>& place) {
 
 std::string full_place(const Frame& place) {
   const std::string at = place.file.empty() ? brief_place(place) : fmt::format("{}:{}", place.file, place.line);
-  return place.function.empty() ? at : at + " in " + place.function;
+  constexpr std::size_t longest_name = 160;  // a template's can fill a screen
+  const char* cut = place.function.size() > longest_name ? "..." : "";
+  return place.function.empty() ? at : fmt::format("{} in {}{}", at, place.function.substr(0, longest_name), cut);
 }
 
 std::string headline(const Entry& entry) { return entry.injected ? entry.message + " (injected)" : entry.message; }

@@ -34,6 +34,8 @@ class FlatProgram final : public Program {
     return bounds_.contains(address) && address != 0 ? StackSlot{Reg::rsp, 8} : StackSlot{Reg::rbp, 16};
   }
 
+  std::optional<Offset> catch_for(Offset /*call*/) override { return std::nullopt; }
+
   bool is_whole_variable(Offset /*address*/, StackSlot /*slot*/) override { return false; }
 
  private:

@@ -1,4 +1,4 @@
-cuaudit_stage(binary SOURCES api_names.cpp binary.cpp call_status.cpp debug_info.cpp elf_file.cpp footprint.cpp
+cuaudit_stage(binary SOURCES api_names.cpp binary.cpp call_status.cpp catch_table.cpp debug_info.cpp elf_file.cpp footprint.cpp
   instruction.cpp last_error.cpp launch.cpp origin.cpp place.cpp program.cpp references.cpp resolver.cpp scan.cpp
   site_builder.cpp status_flow.cpp symbols.cpp tail_calls.cpp unwind.cpp)
 

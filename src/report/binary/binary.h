@@ -14,6 +14,7 @@ class Binary final : public Program {
   std::span<const std::uint8_t> code_at(Offset address) override;
   std::optional<Extent> function_at(Offset address) override;
   Callee callee_of(const Instruction& transfer) override;
+  std::optional<Offset> catch_for(Offset call) override { return unwind_.catch_for(call); }
   std::optional<StackSlot> frame_at(Offset address) override { return unwind_.frame_at(address); }
   bool is_whole_variable(Offset address, StackSlot slot) override;
 

@@ -43,6 +43,9 @@ class Program {
   // Where the caller's frame begins (the CFA), when the instruction at this address is about to run.
   virtual std::optional<StackSlot> frame_at(Offset address) = 0;
 
+  // Where the call at this address goes if it throws, if its own function has a catch for it.
+  virtual std::optional<Offset> catch_for(Offset call) = 0;
+
   // True if the slot is known to be a variable by itself, so that only its own address can lead to it.
   virtual bool is_whole_variable(Offset address, StackSlot slot) = 0;
 

@@ -121,7 +121,9 @@ class Walk {
     prepared.remove(footprint.spills ? footprint.reads : RegSet());
     prepared.remove(footprint.writes);
     // An argument that the callee took is spent, even if its register still holds it.
-    if (!footprint.writes.has(fact.place.reg) && !footprint.reads.has(fact.place.reg)) resume(fact.place, prepared);
+    if (footprint.writes.has(fact.place.reg) || footprint.reads.has(fact.place.reg)) return;
+    resume(fact.place, prepared);
+    if (const auto handler = program_.catch_for(instruction.address)) add({*handler, fact.place});
   }
 
   // Hands the place to the callee, and gives the registers in which the status comes back.

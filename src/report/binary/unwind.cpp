@@ -5,6 +5,8 @@
 #include <array>
 #include <cstdlib>
 
+#include "report/binary/catch_table.h"
+
 namespace cuaudit::report {
 namespace {
 
@@ -34,7 +36,7 @@ struct Description {
 
 UnwindTable::UnwindTable(const ElfFile& file) : file_(file), cfi_(dwarf_getcfi_elf(file.handle()), dwarf_cfi_end) {}
 
-std::optional<Extent> UnwindTable::function_at(Offset address) const {
+std::optional<UnwindTable::Function> UnwindTable::find(Offset address) const {
   const Section& table = file_.section_named(".eh_frame_hdr");
   const auto header = read_at<SearchHeader>(table.bytes, 0);
   if (!header || header->format != usual_format) return std::nullopt;
@@ -54,7 +56,28 @@ std::optional<Extent> UnwindTable::function_at(Offset address) const {
   if (!best) return std::nullopt;
   const auto description = read_at<Description>(file_.bytes_at(absolute(best->description)), 0);
   const Extent extent{absolute(best->function), absolute(best->function) + (description ? description->size : 0)};
-  return extent.contains(address) ? std::optional(extent) : std::nullopt;
+  return extent.contains(address) ? std::optional(Function{extent, absolute(best->description)}) : std::nullopt;
+}
+
+std::optional<Extent> UnwindTable::function_at(Offset address) const {
+  const auto function = find(address);
+  return function ? std::optional(function->extent) : std::nullopt;
+}
+
+// A description that has a table ends in the size of a pointer and then that pointer, which is relative unless the code
+// has fixed addresses.
+std::optional<Offset> UnwindTable::catch_for(Offset call) const {
+  const auto function = find(call);
+  if (!function) return std::nullopt;
+  const Offset at = function->description + sizeof(Description) + 1;
+  const auto pointer = read_at<std::int32_t>(file_.bytes_at(at), 0);
+  if (!pointer || read_at<std::uint8_t>(file_.bytes_at(at - 1), 0) != sizeof *pointer) return std::nullopt;
+  for (const Offset table : {at + static_cast<Offset>(*pointer), static_cast<Offset>(*pointer)}) {
+    if (!file_.section_named(".gcc_except_table").extent().contains(table)) continue;
+    const auto pad = catch_in(file_.bytes_at(table), call - function->extent.begin);
+    return pad ? std::optional(function->extent.begin + *pad) : std::nullopt;
+  }
+  return std::nullopt;
 }
 
 std::optional<StackSlot> UnwindTable::frame_at(Offset address) const {

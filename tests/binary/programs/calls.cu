@@ -93,6 +93,20 @@ APART void checked_by_helpers() {
 
 APART void bump() { knob = 1; }
 
+APART void may_throw() {
+  if (knob == 2) throw std::runtime_error("two");
+}
+
+APART void checked_only_in_a_handler() {
+  const cudaError_t early = cudaMemset(device, 0, 4);  // => read
+  try {
+    cudaMemset(device, 1, 4);  // => ignored
+    may_throw();
+  } catch (const std::exception&) {
+    CHECK(early);
+  }
+}
+
 APART void checked_later() {
   const cudaError_t first = cudaMemset(device, 0, 4);  // => read
   const cudaError_t second = cudaFree(device);         // => read
@@ -188,6 +202,7 @@ extern "C" void run_all() {
   ALONE(given_to_an_empty_check());
   ALONE(checked_by_macro());
   ALONE(checked_by_helpers());
+  ALONE(checked_only_in_a_handler());
   ALONE(checked_later());
   ALONE(checked_from_an_array());
   ALONE(checked_through_a_struct());
