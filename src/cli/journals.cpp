@@ -40,7 +40,7 @@ void Journals::resolve(const Options& options) {
 
 bool Journals::write_log(const Options& options, int pid) const {
   return options.log.empty() || OutputFile{"log", options.log}.write(pid, [this](std::ostream& out) {
-    journal::write_log_header(out);
+    journal::write_log_header(out, ledgers_.size());
     for (std::size_t i = 0; i < ledgers_.size(); i++) journal::write_log_process(out, files_[i], ledgers_[i]);
   });
 }

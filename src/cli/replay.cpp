@@ -21,12 +21,13 @@ std::vector<Ledger> replay_log(std::istream& in) {
     replay.reset();  // before the ledger that it writes to moves
     replay.emplace(ledgers.emplace_back(std::move(ledger)));
   };
-  const bool whole = journal::read_log(in, {begin_process, [&](const Event& event) { replay->feed(event); }});
+  const journal::LogEnding ending =
+      journal::read_log(in, {begin_process, [&](const Event& event) { replay->feed(event); }});
   replay.reset();
-  if (!whole) {
+  if (ending != journal::LogEnding::whole) {
     if (ledgers.empty()) ledgers.emplace_back();
     // A finding that says "never" may be answered by a line that is lost.
-    ledgers.back().exited = false;
+    if (ending == journal::LogEnding::cut_inside_process) ledgers.back().exited = false;
     ledgers.back().process.gaps.emplace_back("the log was cut off, so later calls are missing");
   }
   return ledgers;

@@ -14,6 +14,7 @@ namespace cuaudit::journal {
 // The lines of a finished log that are not events.
 struct LogHeader {
   std::uint32_t cuaudit_log = 0;  // the format's version
+  std::uint64_t processes = 0;    // that follow; 0 if the log does not say
 };
 
 struct LogProcess {

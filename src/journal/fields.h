@@ -64,7 +64,7 @@ CUAUDIT_FIELDS(Completion, F(ticket), F(gap), F(source), F(before), F(after), F(
 CUAUDIT_FIELDS(Conditions, F(sees_driver), F(deep), F(forked))
 CUAUDIT_FIELDS(DriverAttempt, F(site), F(failure))
 
-CUAUDIT_FIELDS(LogHeader, F(cuaudit_log))
+CUAUDIT_FIELDS(LogHeader, F(cuaudit_log), F(processes))
 CUAUDIT_FIELDS(LogProcess, F(info), F(exited), F(cut), F(open_calls))
 CUAUDIT_FIELDS(LogSite, F(id), F(site))
 CUAUDIT_FIELDS(LogEnd, )

@@ -123,6 +123,7 @@ void from_json(const Json& json, T& value) {
     alternative_from_json(json, value, std::make_index_sequence<std::variant_size_v<T>>());
   } else {
     const auto& object = json.get_ref<const Json::object_t&>();
+    value = T{};  // what is left out is the type's own default, which need not be that of the member it fills
     fields(value, [&](const char* name, auto& member) {
       if (const auto found = object.find(name); found != object.end()) from_json(found->second, member);
     });

@@ -46,6 +46,7 @@ class LogReader {
 
   [[nodiscard]] bool started() const { return started_; }
   [[nodiscard]] bool in_process() const { return in_process_; }
+  [[nodiscard]] bool expects_process() const { return processes_to_come_ != 0; }
 
  private:
   void take(const LogHeader& header) {
@@ -54,6 +55,7 @@ class LogReader {
           fmt::format("log version {} is newer than this cuaudit reads ({})", header.cuaudit_log, log_version));
     }
     started_ = true;
+    processes_to_come_ = plus(processes_to_come_, header.processes);
   }
 
   void take(const LogProcess& process) {
@@ -61,6 +63,7 @@ class LogReader {
     ledger_ = Ledger{.process = process.info, .exited = process.exited, .cut = process.cut};
     ledger_->open_calls = process.open_calls;
     in_process_ = true;
+    if (expects_process()) processes_to_come_--;
   }
 
   void take(const LogSite& site) {
@@ -75,6 +78,7 @@ class LogReader {
 
   const LogVisitor& visitor_;
   std::optional<Ledger> ledger_;
+  std::uint64_t processes_to_come_ = 0;
   bool started_ = false;
   bool in_process_ = false;
 };
@@ -93,7 +97,7 @@ bool read_line(std::istream& in, std::string& line, bool& terminated) {
 
 }  // namespace
 
-void write_log_header(std::ostream& out) { write_line(out, LogHeader{log_version}); }
+void write_log_header(std::ostream& out, std::size_t processes) { write_line(out, LogHeader{log_version, processes}); }
 
 void write_log_process(std::ostream& out, const std::filesystem::path& journal, const Ledger& ledger) {
   write_line(out, LogProcess{ledger.process, ledger.exited, ledger.cut, ledger.open_calls});
@@ -106,7 +110,7 @@ void write_log_process(std::ostream& out, const std::filesystem::path& journal, 
 
 void remove_events(const std::filesystem::path& journal) { std::filesystem::remove(events_beside(journal)); }
 
-bool read_log(std::istream& in, const LogVisitor& visitor) {
+LogEnding read_log(std::istream& in, const LogVisitor& visitor) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   LogReader reader(visitor);
   std::string line;
@@ -125,7 +129,8 @@ bool read_log(std::istream& in, const LogVisitor& visitor) {
   }
   if (!reader.started()) throw FormatError("not a cuaudit log: the file is empty");
   reader.announce();
-  return whole && !reader.in_process();
+  if (reader.in_process()) return LogEnding::cut_inside_process;
+  return whole && !reader.expects_process() ? LogEnding::whole : LogEnding::cut_between_processes;
 }
 
 }  // namespace cuaudit::journal

@@ -10,7 +10,7 @@
 
 namespace cuaudit::journal {
 
-void write_log_header(std::ostream& out);
+void write_log_header(std::ostream& out, std::size_t processes);
 
 // Appends one process: the events that lie beside its journal, and the `sites` of its ledger.
 void write_log_process(std::ostream& out, const std::filesystem::path& journal, const Ledger& ledger);
@@ -24,7 +24,9 @@ struct LogVisitor {
   std::function<void(const Event&)> event;
 };
 
-// Returns false if the log was cut off, having visited all its whole lines. Throws FormatError, naming the line.
-bool read_log(std::istream& in, const LogVisitor& visitor);
+enum class LogEnding : std::uint8_t { whole, cut_inside_process, cut_between_processes };
+
+// Visits every whole line. Throws FormatError, naming the line.
+LogEnding read_log(std::istream& in, const LogVisitor& visitor);
 
 }  // namespace cuaudit::journal

@@ -31,20 +31,20 @@ std::vector<std::string> encoded(const std::vector<Event>& events) {
 struct Visited {
   std::vector<std::string> processes;
   std::vector<Event> events;
-  bool whole = false;
+  LogEnding ending{};
 };
 
 Visited visit(const std::string& text) {
   Visited seen;
   std::istringstream in(text);
-  seen.whole = read_log(in, {[&](const Ledger& ledger) { seen.processes.push_back(described(ledger)); },
-                             [&](const Event& event) { seen.events.push_back(event); }});
+  seen.ending = read_log(in, {[&](const Ledger& ledger) { seen.processes.push_back(described(ledger)); },
+                              [&](const Event& event) { seen.events.push_back(event); }});
   return seen;
 }
 
 void expect_sample(const std::string& text) {
   const Visited seen = visit(text);
-  EXPECT_TRUE(seen.whole);
+  EXPECT_EQ(seen.ending, LogEnding::whole);
   EXPECT_EQ(seen.processes, std::vector{described(sample_ledger())});
   EXPECT_EQ(encoded(seen.events), encoded(sample_events()));
 }
@@ -98,23 +98,38 @@ TEST(Log, NeedsNoFinalLineEnd) { expect_sample(version_1().substr(0, version_1()
 
 TEST(Log, HoldsSeveralProcesses) {
   const Visited seen = visit(version_1() + version_1().substr(header().size()));
-  EXPECT_TRUE(seen.whole);
+  EXPECT_EQ(seen.ending, LogEnding::whole);
   EXPECT_EQ(seen.processes.size(), 2U);
   EXPECT_EQ(seen.events.size(), 2 * sample_events().size());
 }
 
-TEST(Log, EveryCutInsideAProcessGivesWholeEventsAndSaysSo) {
+TEST(Log, EveryCutAfterTheHeaderGivesWholeEventsAndSaysSo) {
   const std::vector<Event> events{Conditions{true}, Call{.operation = Export{Address{1}}}, Completion{Ticket{1}}};
   const std::string text = log_of(events, TemporaryFolder().path());
   const std::vector<std::string> lines = encoded(events);
-  for (std::size_t size = text.find('\n') + 2; size < text.size() - 1; size++) {
+  for (std::size_t size = text.find('\n'); size < text.size() - 1; size++) {
     const std::string kept = text.substr(0, size);
     std::vector<std::string> expected = lines;
     std::erase_if(expected, [&](const std::string& line) { return kept.find(line) == std::string::npos; });
     const Visited seen = visit(kept);
-    ASSERT_FALSE(seen.whole) << size;
+    ASSERT_NE(seen.ending, LogEnding::whole) << size;
     ASSERT_EQ(encoded(seen.events), expected) << size;
   }
+}
+
+TEST(Log, ACutBetweenProcessesIsNoticed) {
+  const std::string process = version_1().substr(header().size());
+  const std::string first = encode<LogFraming>(LogHeader{1, 2}) + '\n' + process;
+  EXPECT_EQ(visit(first).ending, LogEnding::cut_between_processes);
+  EXPECT_EQ(visit(first + process.substr(0, process.size() / 2)).ending, LogEnding::cut_inside_process);
+  EXPECT_EQ(visit(first + process).ending, LogEnding::whole);
+}
+
+TEST(Log, ALimitOfOneIsNotTakenForUnknown) {
+  const Launch launch{.limits = LaunchLimits{.block = {1024, 1, 0}}};
+  const auto event = std::get<Event>(decode_log_line(encode<Event>(Call{.operation = launch})));
+  const Dim3 block = std::get<Launch>(std::get<Call>(event).operation).limits.value_or(LaunchLimits{}).block;
+  EXPECT_EQ((std::array{block.x, block.y, block.z}), (std::array{1024U, 1U, 0U}));
 }
 
 TEST(Log, WhatCannotBeReadIsRefusedWithItsLineAndCause) {

@@ -126,7 +126,7 @@ inline std::string log_of(const std::vector<Event>& events, const std::filesyste
   journal::EventLog log(journal);
   for (const Event& event : events) log.write(event);
   std::ostringstream out;
-  journal::write_log_header(out);
+  journal::write_log_header(out, 1);
   journal::write_log_process(out, journal, sample_ledger());
   journal::remove_events(journal);
   return out.str();
