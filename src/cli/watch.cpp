@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdio>
 #include <thread>
 #include <utility>
 
@@ -10,6 +11,7 @@
 #include "cli/journals.h"
 #include "cli/messages.h"
 #include "cli/publish.h"
+#include "journal/format.h"
 #include "journal/handshake.h"
 #include "journal/log_file.h"
 #include "journal/reader.h"
@@ -85,12 +87,23 @@ class Reporter {
   std::pair<std::uint64_t, std::size_t> reported_;  // calls and findings
 };
 
+// The process makes its journal after starting the reporter, and then sends one byte. It may die first.
+bool journal_arrives(const fs::path& journal) {
+  if (!fs::exists(journal)) std::getchar();
+  if (fs::exists(journal)) return true;
+  std::error_code ignored;
+  fs::remove(fs::path(journal).replace_extension(journal::draft_extension), ignored);
+  fs::remove(journal.parent_path(), ignored);
+  return false;
+}
+
 }  // namespace
 
 int watch_command(const fs::path& journal) {
   // Batch systems signal every process of a job. This one ends soon after the program does.
   for (const int signal : {SIGPIPE, SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2, SIGXFSZ}) std::signal(signal, SIG_IGN);
   dup2(STDERR_FILENO, STDOUT_FILENO);  // where a report named "-" can still be seen
+  if (!journal_arrives(journal)) return 0;
   journal::Handshake handshake(journal);
   Reporter reporter(journal);
   bool asked = false;

@@ -16,16 +16,6 @@ namespace {
 
 constexpr std::size_t growth = 65536;
 
-// Containers share host names and process ids, and `exec` keeps both, so the clock is part of the name.
-std::string unique_name() {
-  utsname system{};
-  uname(&system);
-  std::string host = static_cast<const char*>(system.nodename);
-  std::replace(host.begin(), host.end(), '/', '_');
-  const auto now = std::chrono::system_clock::now().time_since_epoch();
-  return fmt::format("{:016x}-{}-{}{}", std::chrono::nanoseconds(now).count(), host, getpid(), journal_extension);
-}
-
 template <class Plain>
 std::string_view bytes_of(const Plain& value) {
   return {reinterpret_cast<const char*>(&value), sizeof value};
@@ -38,9 +28,20 @@ std::byte*& cell_at(std::vector<std::byte*>& cells, std::size_t index) {
 
 }  // namespace
 
-Writer::Writer(const std::filesystem::path& folder) : path_(std::filesystem::absolute(folder) / unique_name()) {
+// Containers share host names and process ids, and `exec` keeps both, so the clock is part of the name.
+std::string unique_name() {
+  utsname system{};
+  uname(&system);
+  std::string host = static_cast<const char*>(system.nodename);
+  std::replace(host.begin(), host.end(), '/', '_');
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return fmt::format("{:016x}-{}-{}{}", std::chrono::nanoseconds(now).count(), host, getpid(), journal_extension);
+}
+
+Writer::Writer(const std::filesystem::path& folder, const std::string& name)
+    : path_(std::filesystem::absolute(folder) / name) {
   // The file takes its real name only once it has a header, so a kill never leaves a journal that cannot be read.
-  const std::filesystem::path draft = std::filesystem::path(path_).replace_extension(".draft");
+  const std::filesystem::path draft = std::filesystem::path(path_).replace_extension(draft_extension);
   create_private(draft);
   reserve(draft, 0, growth);
   reserved_ = growth;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -12,12 +13,15 @@
 
 namespace cuaudit::journal {
 
+// A name for this process's journal that no other process or host picks.
+std::string unique_name();
+
 // The caller serialises all calls but `set_open_call` and `mark_*`. When room runs out the journal is marked as cut,
 // and values that already have a record go on being updated.
 class Writer final : public LedgerSink {
  public:
-  // Makes a journal with a name that no other process or host picks. Throws std::system_error.
-  explicit Writer(const std::filesystem::path& folder);
+  // Throws std::system_error.
+  explicit Writer(const std::filesystem::path& folder, const std::string& name = unique_name());
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 

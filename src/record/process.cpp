@@ -35,17 +35,15 @@ struct Process {
 static_assert(std::is_trivially_destructible_v<Process>);
 constinit Process self;
 
-fs::path private_folder_in(const fs::path& parent) {
-  std::string name = startup().folder / parent / "cuaudit-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) throw std::system_error(errno, std::generic_category(), parent);
-  return name;
-}
+fs::path folder_template_in(const fs::path& parent) { return startup().folder / parent / "cuaudit-XXXXXX"; }
 
 std::optional<fs::path> folder_under_out(const Options& options) {
   if (options.out.empty()) return std::nullopt;
   try {
     fs::create_directories(startup().folder / options.out);
-    return private_folder_in(options.out);
+    std::string name = folder_template_in(options.out);
+    if (mkdtemp(name.data()) == nullptr) throw std::system_error(errno, std::generic_category(), options.out);
+    return name;
   } catch (const std::system_error& error) {
     warn(std::string("the journal will not be kept: ") + error.what());
     return std::nullopt;
@@ -55,20 +53,19 @@ std::optional<fs::path> folder_under_out(const Options& options) {
 Session* start_with_reporter(const Options& options, bool forked) {
   const std::optional<fs::path> kept = folder_under_out(options);
   const std::string_view temporary = startup().variable("TMPDIR");
-  const fs::path folder = kept ? *kept : private_folder_in(temporary.empty() ? "/tmp" : temporary);
-  Session* started = nullptr;
+  const std::string name = journal::unique_name();
+  const ReporterStart reporter(kept.value_or(folder_template_in(temporary.empty() ? "/tmp" : temporary)), name,
+                               kept.has_value());
+  self.reporter = reporter.pid();
+  if (reporter.pid() == 0)
+    warn("cannot start the reporter, " + reporter.failure() + "; run `cuaudit report " + reporter.folder().string() +
+         "`");
   try {
-    started = new Session(options, folder, forked);
+    return new Session(options, reporter.folder(), forked, name);
   } catch (const std::system_error&) {
-    fs::remove_all(folder);
+    fs::remove_all(reporter.folder());
     throw;
   }
-  try {
-    self.reporter = start_reporter(started->writer.path(), kept.has_value());
-  } catch (const std::system_error& error) {
-    warn(std::string("cannot start the reporter, ") + error.what() + "; run `cuaudit report " + folder.string() + "`");
-  }
-  return started;
 }
 
 Session* start() {

@@ -6,9 +6,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <system_error>
 
+#include "model/function_ref.h"
 #include "record/startup.h"
 
 namespace cuaudit::record {
@@ -16,13 +18,13 @@ namespace {
 
 class Spawn {
  public:
-  Spawn(const std::vector<std::string>& arguments, const std::vector<std::string>& environment)
+  Spawn(const std::vector<std::string>& arguments, const std::vector<std::string>& environment, int input,
+        bool has_standard_error)
       : arguments_(as_argument_list(arguments)), environment_(as_argument_list(environment)) {
     posix_spawn_file_actions_init(&files_);
-    posix_spawn_file_actions_addopen(&files_, STDIN_FILENO, "/dev/null", O_RDWR, 0);
-    posix_spawn_file_actions_adddup2(&files_, STDIN_FILENO, STDOUT_FILENO);
-    if (!startup().has_standard_error || fcntl(STDERR_FILENO, F_GETFD) != 0)
-      posix_spawn_file_actions_adddup2(&files_, STDIN_FILENO, STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&files_, input, STDIN_FILENO);
+    posix_spawn_file_actions_addopen(&files_, STDOUT_FILENO, "/dev/null", O_RDWR, 0);
+    if (!has_standard_error) posix_spawn_file_actions_adddup2(&files_, STDOUT_FILENO, STDERR_FILENO);
     posix_spawn_file_actions_addclosefrom_np(&files_, STDERR_FILENO + 1);
     if (access(startup().folder.c_str(), X_OK) == 0)
       posix_spawn_file_actions_addchdir_np(&files_, startup().folder.c_str());
@@ -40,52 +42,87 @@ class Spawn {
     posix_spawn_file_actions_destroy(&files_);
   }
 
-  // A go-between starts the process and ends, which makes it an orphan. The go-between itself has no exit signal, and
-  // such a child is hidden from an ordinary wait().
-  int orphan() {
-    constexpr std::size_t stack_size = 262144;
-    std::vector<std::byte> stack(stack_size);
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const int go_between = clone(run, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, this);
-    if (go_between < 0) {
-      error_ = errno;
-    } else {
-      waitpid(go_between, nullptr, static_cast<int>(__WCLONE));
-    }
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
-    if (error_ != 0) throw std::system_error(error_, std::generic_category(), arguments_.front());
-    return pid_;
+  // Returns its process id, or 0 with errno set.
+  int start() {
+    pid_t pid = 0;
+    errno = posix_spawn(&pid, arguments_.front(), &files_, &attributes_, arguments_.data(), environment_.data());
+    return errno == 0 ? pid : 0;
   }
 
  private:
-  static int run(void* self) {
-    Spawn& it = *static_cast<Spawn*>(self);
-    it.error_ = posix_spawn(&it.pid_, it.arguments_.front(), &it.files_, &it.attributes_, it.arguments_.data(),
-                            it.environment_.data());
-    return 0;
-  }
-
   std::vector<char*> arguments_, environment_;
   posix_spawn_file_actions_t files_{};
   posix_spawnattr_t attributes_{};
-  pid_t pid_ = 0;
-  int error_ = 0;
 };
 
-}  // namespace
+// Does the work in a process that shares this one's memory and ends at once, so what it starts is an orphan. That
+// process has no exit signal, which hides it from an ordinary wait(), and it finishes the work even if this one is
+// killed. Returns false if there can be no such process.
+bool in_go_between(FunctionRef<void()> work) {
+  constexpr std::size_t stack_size = 262144;
+  std::vector<std::byte> stack(stack_size);
+  const auto run = [](void* it) {
+    setsid();
+    (*static_cast<FunctionRef<void()>*>(it))();
+    return 0;
+  };
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const int go_between = clone(run, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, &work);
+  if (go_between > 0) waitpid(go_between, nullptr, static_cast<int>(__WCLONE));
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return go_between > 0;
+}
 
-int start_reporter(const std::filesystem::path& journal, bool keep_journals) {
-  const std::filesystem::path command =
-      std::filesystem::weakly_canonical(startup().library).parent_path().parent_path() / "bin/cuaudit";
+std::vector<std::string> reporter_environment(bool keep_journals) {
   std::vector<std::string> environment = startup().environment;
   std::erase_if(environment, [&](const std::string& entry) {
     return entry.starts_with("LD_PRELOAD=") || (!keep_journals && entry.starts_with("CUAUDIT_OUT="));
   });
-  const std::vector<std::string> arguments{command, "watch", journal};
-  return Spawn(arguments, environment).orphan();
+  return environment;
+}
+
+}  // namespace
+
+ReporterStart::Leash::Leash() {
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "pipe");
+}
+
+// Closing alone would not do, since a child that another thread has just forked holds the pipe open.
+ReporterStart::Leash::~Leash() {
+  [[maybe_unused]] const ssize_t written = write(ends[1], "", 1);
+  for (const int end : ends) close(end);
+}
+
+ReporterStart::ReporterStart(const std::filesystem::path& folder, const std::string& journal_name, bool keep_journals)
+    : has_standard_error_(startup().has_standard_error && fcntl(STDERR_FILENO, F_GETFD) == 0) {
+  const std::filesystem::path command =
+      std::filesystem::weakly_canonical(startup().library).parent_path().parent_path() / "bin/cuaudit";
+  std::string made = folder;
+  std::vector<std::string> arguments{command, "watch", folder / journal_name};
+  const std::vector<std::string> environment = reporter_environment(keep_journals);
+  Spawn spawn(arguments, environment, leash_.ends[0], has_standard_error_);
+
+  int folder_error = 0;
+  int start_error = 0;
+  const auto make_folder = [&] {
+    if (!keep_journals && mkdtemp(made.data()) == nullptr) folder_error = errno;
+    std::copy(made.begin(), made.end(), arguments.back().begin());
+    return folder_error == 0;
+  };
+  const auto make_folder_and_start = [&] {
+    if (make_folder()) pid_ = spawn.start();
+    start_error = errno;
+  };
+  if (!in_go_between(FunctionRef<void()>(make_folder_and_start))) {
+    start_error = errno;
+    make_folder();
+  }
+  if (folder_error != 0) throw std::system_error(folder_error, std::generic_category(), folder.parent_path());
+  folder_ = made;
+  if (pid_ == 0) failure_ = command.string() + ": " + std::generic_category().message(start_error);
 }
 
 }  // namespace cuaudit::record

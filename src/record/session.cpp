@@ -25,10 +25,10 @@ ProcessInfo describe_process() {
 
 }  // namespace
 
-Session::Session(Options chosen, const std::filesystem::path& folder, bool forked)
+Session::Session(Options chosen, const std::filesystem::path& folder, bool forked, const std::string& name)
     : options(std::move(chosen)),
       pid(getpid()),
-      writer(folder),
+      writer(folder, name),
       injection_counts(options.inject.size()),
       process_(describe_process()),
       conditions_{.deep = options.deep && !options.no_verify && !forked, .forked = forked} {
@@ -43,22 +43,22 @@ void Session::add_pending(Verifications& more) {
   pending_count_ = pending_.size();
 }
 
-// `choose` says whether to take a copy, or nothing to stop looking.
+// `choose` says whether to take a copy, or nothing to stop looking. A copy counts as pending until its verdict is in
+// the audit, so a thread that has waited for one cannot go on to change its memory while another thread still reads it.
 template <class Choose>
 void Session::finish_chosen(const Choose& choose) {
   if (!has_pending()) return;
-  Verifications chosen;
-  {
-    const std::lock_guard guard(pending_lock_);
-    for (auto next = pending_.begin(); next != pending_.end();) {
-      const auto at = next++;
-      const std::optional<bool> take = choose(*at);
-      if (!take) break;
-      if (*take) chosen.splice(chosen.end(), pending_, at);
-    }
-    pending_count_ = pending_.size();
+  Verifications finished;
+  const std::lock_guard guard(pending_lock_);
+  for (auto next = pending_.begin(); next != pending_.end();) {
+    const auto at = next++;
+    const std::optional<bool> take = choose(*at);
+    if (!take) break;
+    if (!*take) continue;
+    feed(at->finish());
+    finished.splice(finished.end(), pending_, at);
   }
-  for (probe::Verification& verification : chosen) feed(verification.finish());
+  pending_count_ = pending_.size();
 }
 
 void Session::collect(bool thorough) {

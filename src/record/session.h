@@ -18,11 +18,12 @@ namespace cuaudit::record {
 
 using Verifications = std::list<probe::Verification>;
 
-// No lock is held across a call of the program's or of the driver. `pending_lock_` is never held with `lock_`.
+// No lock is held across a call of the program's or of the driver. `pending_lock_` is taken before `lock_`.
 class Session {
  public:
   // Throws if the journal cannot be made.
-  Session(Options chosen, const std::filesystem::path& folder, bool forked);
+  Session(Options chosen, const std::filesystem::path& folder, bool forked,
+          const std::string& name = journal::unique_name());
 
   // Takes an Event or any one kind of it, which spares the common kinds a copy.
   template <class Kind>
@@ -44,7 +45,7 @@ class Session {
   void collect(bool thorough);
   // Gives up the copies of a context that is gone; with no context, all.
   void abandon(Handle context);
-  [[nodiscard]] bool has_pending() const { return pending_count_.load(std::memory_order_relaxed) != 0; }
+  [[nodiscard]] bool has_pending() const { return pending_count_.load(std::memory_order_acquire) != 0; }
 
   void note_gap(const std::string& sentence);
   void note_driver_calls_seen(bool seen);
@@ -78,7 +79,7 @@ class Session {
   std::atomic<std::uint64_t> tickets_{1};
   std::atomic<std::uint32_t> threads_{0};
 
-  std::mutex pending_lock_;
+  BriefLock pending_lock_;
   Verifications pending_;
   std::atomic<std::size_t> pending_count_{0};
 };

@@ -16,3 +16,8 @@ cuaudit_unittest_classes(test_hosts.py CLASSES Habits Allocators Jemalloc NoCuda
 cuaudit_unittest_classes(test_runtimes.py CLASSES Builds Plugins Cupti Runtime9 Runtime10 Runtime11 Runtime12
   ENVIRONMENT ${places})
 cuaudit_unittest_classes(test_resources.py CLASSES Paths FullDisk Privacy ENVIRONMENT ${places})
+
+cuaudit_unittest_classes(test_ends.py WITH_GPU CLASSES Ends Kills ENVIRONMENT ${places})
+cuaudit_unittest_classes(test_hosts.py WITH_GPU CLASSES Habits Allocators Jemalloc ENVIRONMENT ${places})
+cuaudit_unittest_classes(test_runtimes.py WITH_GPU CLASSES Plugins Runtime9 Runtime10 Runtime11 Runtime12
+  ENVIRONMENT ${places})

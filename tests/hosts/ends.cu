@@ -68,7 +68,7 @@ static int replace_self(char**) {
   event.sigev_notify = SIGEV_SIGNAL;
   event.sigev_signo = SIGKILL;
   timer_t timer{};
-  const itimerspec when{{0, 0}, {0, microseconds * 1000}};
+  const itimerspec when{{0, 0}, {microseconds / 1000000, microseconds % 1000000 * 1000}};
   if (timer_create(CLOCK_MONOTONIC, &event, &timer) != 0 || timer_settime(timer, 0, &when, nullptr) != 0) _exit(1);
   ignore_a_failure();
   say_now("failed once\n");

@@ -3,6 +3,8 @@
 import contextlib
 import os
 import subprocess
+import sys
+import unittest
 from pathlib import Path
 
 from command_case import COMMAND, LIBRARY, CommandCase
@@ -21,8 +23,24 @@ def marked(source, mark):
 
 IGNORED = marked("modes.h", "ignored")
 
+# With WITH_GPU set the programs see the GPU. Each then ignores a failed allocation and makes a round trip.
+WITH_GPU = "WITH_GPU" in os.environ
+FAILURE = "unchecked-error" if WITH_GPU else "cuda-unavailable"
+
 
 class HostCase(CommandCase):
+    @classmethod
+    def setUpClass(cls):
+        ask = [sys.executable, "-Bc", "import harness; harness.require_gpu()"]
+        if WITH_GPU and subprocess.run(ask, cwd=HERE.parents[1] / "scripts").returncode:
+            raise unittest.SkipTest("there is no usable GPU")
+
+    def environment(self, **variables):
+        environment = super().environment(**variables)
+        if WITH_GPU:
+            environment["CUDA_VISIBLE_DEVICES"] = os.environ.get("CUDA_VISIBLE_DEVICES", "0")
+        return environment
+
     def tearDown(self):
         super().tearDown()
         self.await_true(lambda: not self.reporters())
@@ -59,8 +77,10 @@ class HostCase(CommandCase):
                 with self.subTest(program=program.name, way=way, arguments=arguments):
                     self.same_as_native(way, program, *arguments, **variables)
                     self.assertIn(finding, self.places())
+                    if WITH_GPU:
+                        self.assertGreaterEqual(self.report()["copies"]["verified"], 2)
 
-    def places(self, rule="cuda-unavailable"):
+    def places(self, rule=FAILURE):
         self.await_true((self.folder / "r.json").exists)
         found = [f["location"] for f in self.report()["findings"] if rule in (None, f["rule"]) and f["location"]]
         return [(Path(at["file"] or "").name, at["line"]) for at in found]

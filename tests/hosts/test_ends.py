@@ -1,11 +1,10 @@
 """However a process ends, its findings are reported and its own status, handlers and output are untouched."""
 
 import random
-import shutil
 import signal
 import unittest
 
-from host_case import ENDS, IGNORED, WAYS, HostCase, marked
+from host_case import ENDS, FAILURE, IGNORED, WAYS, WITH_GPU, HostCase, marked
 
 
 class Ends(HostCase):
@@ -52,7 +51,7 @@ class Ends(HostCase):
                     with self.start("env", "--default-signal", *words, **variables) as process:
                         self.assertEqual(process.stdout.readline(), "ready\n")
                         process.send_signal(number)
-                        self.assertIn("cuda-unavailable", process.communicate(timeout=60)[1])
+                        self.assertIn(FAILURE, process.communicate(timeout=60)[1])
                     self.assertEqual(process.returncode, -number)
                     self.assertIn(IGNORED, self.places())
 
@@ -71,7 +70,9 @@ class Kills(HostCase):
     def test_sigkill_at_200_moments(self):
         moments, after_a_failure = random.Random(1), 0
         for run in range(200):
-            way, program, microseconds = WAYS[run % 2], ENDS[run // 2 % 2], int(10 ** moments.uniform(1.5, 5.3))
+            way, program = WAYS[run % 2], ENDS[run // 2 % 2]
+            # CUDA takes most of a second to start on a GPU.
+            microseconds = int(10 ** moments.uniform(*((4, 6.3) if WITH_GPU else (1.5, 5.3))))
             with self.subTest(way=way, program=program.name, microseconds=microseconds):
                 killed = self.audited(way, program, "killed_after", microseconds)
                 self.assertEqual(killed.returncode, -signal.SIGKILL, killed.stderr)
@@ -79,11 +80,7 @@ class Kills(HostCase):
                 if "failed once" in killed.stdout:
                     after_a_failure += 1
                     self.assertIn(IGNORED, self.places())
-                    self.await_true(lambda: not any(self.scratch.iterdir()))
-                elif way == "preload":
-                    # A kill inside the first call can come before there is a reporter to remove the folder.
-                    for folder in self.scratch.iterdir():
-                        shutil.rmtree(folder, ignore_errors=True)
+                self.await_true(lambda: not self.reporters() and not any(self.scratch.iterdir()))
         self.assertGreater(after_a_failure, 0)
 
 

@@ -38,11 +38,11 @@ class Allocators(HostCase):
         self.check(HABITS, "heap_refusals")
 
     def test_a_program_built_with_asan(self):
-        self.check([PROGRAMS / "habits_asan"], "heap", ASAN_OPTIONS="detect_leaks=0")
+        self.check([PROGRAMS / "habits_asan"], "heap", ASAN_OPTIONS="detect_leaks=0:protect_shadow_gap=0")
 
     def test_asan_still_finds_an_overflow(self):
         for way in WAYS:
-            audited = self.same_as_native(way, PROGRAMS / "habits_asan", "heap_overflow")
+            audited = self.same_as_native(way, PROGRAMS / "habits_asan", "heap_overflow", ASAN_OPTIONS="protect_shadow_gap=0")
             self.assertIn("heap-buffer-overflow", audited.stderr)
 
 

@@ -2,7 +2,7 @@
 
 import unittest
 
-from host_case import HABITS, HERE, PROGRAMS, WAYS, HostCase, marked
+from host_case import FAILURE, HABITS, HERE, PROGRAMS, WAYS, WITH_GPU, HostCase, marked
 
 ALLOCATION = marked("habits.cu", "allocation")
 
@@ -35,7 +35,7 @@ class Plugins(HostCase):
         loader = self.compile("loader.c", "loader")
         for way in WAYS:
             with self.subTest(way=way):
-                self.assertIn("cuda-unavailable", self.same_as_native(way, loader, PROGRAMS / "plugin_static").stderr)
+                self.assertIn(FAILURE, self.same_as_native(way, loader, PROGRAMS / "plugin_static").stderr)
 
     def test_each_of_two_runtimes_gets_its_own_calls(self):
         plugins = [self.link_against(self.mock_runtime(n, status=n), f"{n}.so", "-shared") for n in (12, 13)]
@@ -69,13 +69,14 @@ class OldRuntime:
     def test_linked_into_the_program(self):
         program = self.link_against(self.runtime, "app", "-Drun=main")
         self.check([program], finding=marked("any_runtime.c", "allocation"))
-        self.assertEqual(self.report()["calls"], 2)
+        self.assertEqual(self.report()["calls"], 5 if WITH_GPU else 2)
 
     def test_in_a_plugin_beside_the_current_runtime(self):
         plugin = self.link_against(self.runtime, "old.so", "-shared")
         loader = self.compile("loader.c", "loader")
         self.check([loader], plugin, PROGRAMS / "plugin_shared", finding=marked("any_runtime.c", "allocation"))
-        self.assertEqual(self.report()["calls"], 12)
+        self.assertEqual(self.report()["copies"]["total"], 15 if WITH_GPU else 3)
+        self.assertEqual(self.report()["launches"]["total"], 3)
 
 
 class Runtime9(OldRuntime, HostCase):
