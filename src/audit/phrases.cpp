@@ -88,12 +88,20 @@ Detail digest_detail(const Completion& completion) {
                       hex(completion.before), hex(completion.after))};
 }
 
-void add_mismatch(Finding& finding, const PendingCopy& copy, const Completion& completion, const Streams& streams) {
+void add_mismatch(Finding& finding, const PendingCopy& copy, const Completion& completion, Verdict verdict,
+                  const Streams& streams) {
   finding.details.push_back(digest_detail(completion));
   finding.injected = copy.injected;
-  if (!copy.is_exposed(streams)) return;
-  finding.level = Level::warning;
-  finding.details.push_back({"or else a kernel on another stream, which nothing orders with this copy, wrote an end"});
+  if (verdict == Verdict::raced) {
+    finding.level = Level::note;
+    finding.cause = FindingId::none;
+    finding.details.push_back({"or else other work, or the program, changed an end before it was read"});
+    finding.help = "to be sure, run the copy with no other work in flight";
+  } else if (copy.is_exposed(streams)) {
+    finding.level = Level::warning;
+    finding.details.push_back(
+        {"or else a kernel on another stream, which nothing orders with this copy, wrote an end"});
+  }
 }
 
 void add_status(Finding& finding, const Call& call) {

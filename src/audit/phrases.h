@@ -37,8 +37,9 @@ Detail launch_detail(const Launch& launch);
 // "digests: source 0123..., destination ... before and ... after".
 Detail digest_detail(const Completion& completion);
 
-// Adds the digests of a copy whose ends differ. If a kernel beside it could have reached an end, it is only a warning.
-void add_mismatch(Finding& finding, const PendingCopy& copy, const Completion& completion, const Streams& streams);
+// Adds the digests of a copy whose ends differ. The level falls if other work could be the reason.
+void add_mismatch(Finding& finding, const PendingCopy& copy, const Completion& completion, Verdict verdict,
+                  const Streams& streams);
 
 // "cudaMemcpy returned cudaErrorInvalidValue" and the driver's reason; nothing if the call succeeded.
 void add_status(Finding& finding, const Call& call);

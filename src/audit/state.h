@@ -33,6 +33,11 @@ struct PendingCopy {
   [[nodiscard]] BufferId device_buffer() const { return direction == Direction::download ? from_buffer : to_buffer; }
 };
 
+// Whether the ends differ with nothing to show that the source changed. Unless raced, the copy itself is to blame.
+inline bool may_have_gone_wrong(const PendingCopy& copy, const Completion& completion, Verdict verdict) {
+  return verdict == Verdict::mismatch || (verdict == Verdict::raced && !copy.in_graph && !completion.source_changed());
+}
+
 struct Graph {
   GraphBuild build;
   Tick built = 0;

@@ -33,7 +33,7 @@ Verdict verdict_of(const PendingCopy& copy, const Completion& completion, const 
   if (!completion.source || !completion.after) return Verdict::unfinished;
   if (completion.source == completion.after) return Verdict::verified;
   if (copy.in_graph) return Verdict::captured;
-  if (completion.source_later && completion.source_later != completion.source) return Verdict::raced;
+  if (completion.source_changed()) return Verdict::raced;
   if (completion.before == completion.after && copy.bytes >= beyond_chance) return Verdict::mismatch;
   const bool raced = copy.disturbed || (copy.bytes < larger_than_a_mailbox && copy.is_exposed(streams));
   return raced ? Verdict::raced : Verdict::mismatch;

@@ -46,6 +46,8 @@ struct Completion {
   std::optional<Digest> source_later;  // taken again, after a mismatch
   std::optional<Range> first_bad;      // the offsets within which the first difference lies
   std::vector<std::uint8_t> sample;    // --values
+
+  [[nodiscard]] bool source_changed() const { return source_later && source_later != source; }
 };
 
 // What the audit can count on in this process. Sent again when it changes.

@@ -62,6 +62,10 @@ struct alignas(128) Slot {
 
 inline constexpr std::uint32_t slot_count = 4096;
 
+// Device memory in the kernel's module, through which pinned memory can be read without a kernel.
+inline constexpr std::uint32_t relay_block_size = 65536;
+inline constexpr std::uint32_t relay_block_count = 16;
+
 // The kernel's argument.
 struct DeviceJob {
   std::uint64_t address;

@@ -16,6 +16,10 @@ __device__ const Keys global_keys = make_keys();
 
 }  // namespace
 
+extern "C" {
+__device__ char cuaudit_relay[relay_block_count][relay_block_size];
+}
+
 extern "C" __global__ void __launch_bounds__(threads_per_block) cuaudit_digest(const DeviceJob job) {
   constexpr unsigned key_words = sizeof(Keys) / sizeof(std::uint64_t);
   __shared__ std::uint64_t key_storage[key_words];

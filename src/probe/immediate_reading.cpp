@@ -62,7 +62,7 @@ class ByPoolAndKernel final : public Reading {
 // has ended, and that it may change the source, before then.
 class InBackground final : public Reading {
  public:
-  InBackground(const End& end, Bytes bytes, std::shared_ptr<Scratch> scratch, PinnedPool::Block slot, CUstream stream)
+  InBackground(const End& end, Bytes bytes, std::shared_ptr<Scratch> scratch, Block slot, CUstream stream)
       : scratch_(std::move(scratch)), slot_(std::move(slot)), stream_(stream), open_(gate() + 1), digester_(bytes) {
     if (!digester_.add({as_pointer<const std::byte*>(end.address), bytes}, [this] { open_gate(); })) open_gate();
   }
@@ -80,7 +80,7 @@ class InBackground final : public Reading {
   void open_gate() { __atomic_store_n(&gate(), open_, __ATOMIC_RELEASE); }
 
   std::shared_ptr<Scratch> scratch_;
-  PinnedPool::Block slot_;
+  Block slot_;
   CUstream stream_;
   std::uint32_t open_;
   Digester digester_;  // last, so that the pool is done before the slot is given back
@@ -94,7 +94,7 @@ std::shared_ptr<Reading> start_immediate(Method method, const End& end, const Sh
   if (api != nullptr && method == Method::shared && scratch->kernel() != nullptr)
     return std::make_shared<ByPoolAndKernel>(end, shape, scratch, stream);
   if (api != nullptr && method == Method::background && has_workers()) {
-    if (PinnedPool::Block slot = scratch->slots.take(*api))
+    if (Block slot = scratch->slots.take(*api))
       return std::make_shared<InBackground>(end, shape.bytes(), scratch, std::move(slot), stream);
   }
   return std::make_shared<ByPool>(end, shape);

@@ -58,6 +58,8 @@ Methods for_host(const Copy& copy, const End& end, bool destination, const Situa
   if (kernel_safe && span.size <= kernel_reads_pinned_up_to) methods.allow(Method::kernel);
   if (!situation.host_functions_beside) methods.allow(Method::host_function);
   if (kernel_safe) methods.allow(Method::kernel);
+  if (!kernel_safe && end.place.block.covers(span) && copy.shape.bytes() <= whole_read_back)
+    methods.allow(Method::relay);
   if (!situation.after_the_fact) methods.allow(Method::afterwards);
   return methods;
 }

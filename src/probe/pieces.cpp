@@ -41,10 +41,11 @@ std::vector<Piece> cut_into_pieces(const Shape& shape, Bytes limit) {
   return pieces;
 }
 
-bool queue_read(const Driver& api, const End& end, const Piece& piece, std::byte* host, CUstream stream) {
+bool queue_read(const Driver& api, const End& end, const Piece& piece, std::byte* to, CUstream stream, Side side) {
   const Shape& shape = piece.shape;
-  CUDA_MEMCPY3D read{.dstMemoryType = CU_MEMORYTYPE_HOST,
-                     .dstHost = host,
+  CUDA_MEMCPY3D read{.dstMemoryType = side == Side::host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE,
+                     .dstHost = to,
+                     .dstDevice = raw(address_of(to)),
                      .dstPitch = shape.width,
                      .dstHeight = shape.height,
                      .WidthInBytes = shape.width,
@@ -57,7 +58,7 @@ bool queue_read(const Driver& api, const End& end, const Piece& piece, std::byte
     read.srcY = end.origin.y + piece.origin.y;
     read.srcZ = end.origin.z + piece.origin.z;
   } else if (shape.flat()) {
-    return api.cuMemcpyAsync(raw(address_of(host)), raw(address_in(end, piece.origin)), shape.width, stream) ==
+    return api.cuMemcpyAsync(raw(address_of(to)), raw(address_in(end, piece.origin)), shape.width, stream) ==
            CUDA_SUCCESS;
   } else {
     read.srcMemoryType = CU_MEMORYTYPE_UNIFIED;

@@ -17,8 +17,7 @@ class Slotted : public Reading {
   // Blocks that the GPU may yet write are never handed out again.
   ~Slotted() override {
     if (!queued_ || is_marked()) return;
-    static_cast<void>(slot_.release());
-    static_cast<void>(bytes_.release());
+    for (Block* block : {&slot_, &bytes_, &relay_}) static_cast<void>(block->release());
   }
 
   [[nodiscard]] bool ready() const final { return is_marked(); }
@@ -32,8 +31,9 @@ class Slotted : public Reading {
   [[nodiscard]] Slot& slot() const { return *reinterpret_cast<Slot*>(slot_.get()); }
 
   std::shared_ptr<Scratch> scratch_;
-  PinnedPool::Block slot_;
-  PinnedPool::Block bytes_;
+  Block slot_;
+  Block bytes_;
+  Block relay_;
   bool queued_ = false;
 
  private:
@@ -103,21 +103,38 @@ class Sealed : public Slotted {
 
 class ReadBack final : public Sealed {
  public:
-  using Sealed::Sealed;
+  ReadBack(std::shared_ptr<Scratch> scratch, bool relayed) : Sealed(std::move(scratch)), relayed_(relayed) {}
 
   bool queue(const Driver& api, const End& end, const Shape& shape, CUstream stream) {
     size_ = shape.bytes();
     if (size_ <= scratch_->small_blocks.block_size()) bytes_ = scratch_->small_blocks.take(api);
     if (bytes_ == nullptr && size_ <= small_read_back) bytes_ = scratch_->medium_blocks.take(api);
     if (bytes_ == nullptr && size_ <= whole_read_back) bytes_ = scratch_->large_blocks.take(api);
-    queued_ = bytes_ != nullptr && take_slot(api) && queue_read(api, end, {{}, shape}, bytes_.get(), stream);
     stream_ = stream;
+    if (bytes_ == nullptr || !take_slot(api)) return false;
+    if (relayed_) return queue_relay(api, end, shape);
+    queued_ = queue_read(api, end, {{}, shape}, bytes_.get(), stream);
     return queued_;
   }
 
  private:
+  bool queue_relay(const Driver& api, const End& end, const Shape& shape) {
+    relay_ = scratch_->relay_blocks.take();
+    if (relay_ == nullptr) return false;
+    std::byte* next = bytes_.get();
+    for (const Piece& piece : cut_into_pieces(shape, relay_block_size)) {
+      if (!queue_read(api, end, piece, relay_.get(), stream_, Side::device)) return false;
+      queued_ = true;
+      if (!queue_read(api, {.address = address_of(relay_.get())}, {{}, {piece.shape.bytes()}}, next, stream_))
+        return false;
+      next += piece.shape.bytes();
+    }
+    return true;
+  }
+
   [[nodiscard]] Parts hash() const override { return host_digest({.address = address_of(bytes_.get())}, {size_}); }
 
+  bool relayed_;
   Bytes size_ = 0;
 };
 
@@ -211,7 +228,8 @@ std::shared_ptr<Reading> Reading::start(Method method, const End& end, const Sha
                                         const std::shared_ptr<Scratch>& scratch, CUstream stream) {
   if (is_immediate(method)) return start_immediate(method, end, shape, scratch, stream);
   if (method == Method::kernel) return start_chunks({0, chunks_in(shape.bytes())}, end, shape, scratch, stream);
-  if (method == Method::read_back) return queued(std::make_shared<ReadBack>(scratch), end, shape, stream);
+  if (method == Method::read_back || method == Method::relay)
+    return queued(std::make_shared<ReadBack>(scratch, method == Method::relay), end, shape, stream);
   if (method == Method::afterwards) return queued(std::make_shared<Afterwards>(scratch), end, shape, stream);
   return queued(std::make_shared<ByHostFunctions>(scratch, shape.bytes()), end, shape, stream);
 }

@@ -18,6 +18,7 @@ enum class Method : std::uint8_t {
   read_back,      // through the copy engine into pinned memory, which is hashed on the host
   conveyor,       // the same in pieces, each hashed by a function queued in the stream
   host_function,  // pinned memory, by a function queued in the stream
+  relay,          // pinned memory, as by `read_back` but by way of the device: a copy within the host may block
   afterwards,     // pinned memory, once the copy is seen to have ended; by then the program may have changed it
 };
 

@@ -1,7 +1,5 @@
 #include "probe/scratch.h"
 
-#include <sys/mman.h>
-
 #include <utility>
 
 #include "model/event.h"
@@ -27,39 +25,6 @@ Contexts& contexts() {
 
 }  // namespace
 
-PinnedPool::~PinnedPool() {
-  if (start_ != nullptr) munmap(start_, block_size_ * count_);
-}
-
-void PinnedPool::pin(const Driver& api) {
-  const std::size_t size = block_size_ * count_;
-  void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (pages == MAP_FAILED) return;
-  start_ = static_cast<std::byte*>(pages);
-  // After a fork, a write would move the parent to a copy of the page that the GPU does not see.
-  madvise(pages, size, MADV_DONTFORK);
-  const RelaxedCapture relaxed(api);
-  if (api.cuMemHostRegister(pages, size, CU_MEMHOSTREGISTER_DEVICEMAP | CU_MEMHOSTREGISTER_PORTABLE) != CUDA_SUCCESS ||
-      api.cuMemHostGetDevicePointer(&device_start_, pages, 0) != CUDA_SUCCESS) {
-    return;
-  }
-  for (std::uint32_t i = count_; i-- > 0;) free_.push_back(start_ + i * block_size_);
-}
-
-PinnedPool::Block PinnedPool::take(const Driver& api) {
-  const std::lock_guard guard(lock_);
-  if (!std::exchange(tried_, true)) pin(api);
-  if (free_.empty()) return {};
-  Block block(free_.back(), Return{this});
-  free_.pop_back();
-  return block;
-}
-
-void PinnedPool::Return::operator()(std::byte* block) const {
-  const std::lock_guard guard(pool->lock_);
-  pool->free_.push_back(block);
-}
-
 Scratch::Scratch(Current owner)
     : home(owner),
       multiprocessors(
@@ -74,6 +39,9 @@ void Scratch::load_kernel(const Driver& api) {
       api.cuModuleGetFunction(&function, module, "cuaudit_digest") == CUDA_SUCCESS && slots.take(api)) {
     kernel_.store(function, std::memory_order_release);
   }
+  CUdeviceptr relay = 0;
+  if (function != nullptr && api.cuModuleGetGlobal(&relay, nullptr, module, "cuaudit_relay") == CUDA_SUCCESS)
+    relay_blocks.stock(as_pointer<std::byte*>(Address{relay}));
 }
 
 std::shared_ptr<Scratch> Scratch::current(bool idle) {

@@ -18,10 +18,11 @@ bool has_managed_end(const Copy& copy) {
 }
 
 // A small upload from pageable memory can return while earlier work still runs, and must not start to wait for it.
+// But the program may write managed memory as soon as the call returns.
 std::chrono::microseconds patience_for(const Copy& copy, bool stream_busy) {
   constexpr Bytes slowest_bytes_per_microsecond = 500;
   const Bytes bytes = copy.shape.bytes();
-  if (stream_busy && bytes <= small_read_back && is_pageable(copy.from.place.memory))
+  if (stream_busy && bytes <= small_read_back && is_pageable(copy.from.place.memory) && !has_managed_end(copy))
     return std::chrono::microseconds(100);
   return std::chrono::microseconds(50000 + bytes / slowest_bytes_per_microsecond);
 }
@@ -81,8 +82,8 @@ void Verification::call_returned(bool succeeded) {
   if (!succeeded) gap_ = Verdict::failed;
   // An asynchronous copy within the host may still be waiting for its stream.
   const bool on_host = direction_of(copy_) == Direction::on_host;
-  const bool may_be_queued =
-      on_host && situation_.asynchronous && situation_.stream_busy && !gap_ && !stream_falls_idle(situation_.stream);
+  const bool may_be_queued = on_host && situation_.asynchronous && situation_.stream_busy &&
+                             !situation_.after_the_fact && !gap_ && !stream_falls_idle(situation_.stream);
   if (!source_read_first_) source_ = read(copy_.from, source_methods_);
   after_ = read(copy_.to, destination_methods_);
   // The pool must be done with the program's memory before the program can change it.

@@ -39,7 +39,7 @@ class DeviceDigest : public testing::TestWithParam<Way> {
 
   // Several readings are in flight at once, but fewer than the pools have blocks for.
   void expect_host_digests(std::span<const Layout> layouts) {
-    constexpr std::size_t in_flight = 64;
+    const std::size_t in_flight = GetParam().method == Method::relay ? 8 : 64;
     while (!layouts.empty() && !HasFailure()) {
       const auto batch = layouts.first(std::min(in_flight, layouts.size()));
       expect_batch(batch);
@@ -51,6 +51,13 @@ class DeviceDigest : public testing::TestWithParam<Way> {
   static const std::vector<std::byte>& bytes() {
     static const std::vector<std::byte> all = random_bytes(64 * mebibyte);
     return all;
+  }
+
+  // A read-back has a largest size.
+  static Method method_for(Bytes size) {
+    const Method method = GetParam().method;
+    if (method == Method::read_back && size > probe::small_read_back) return Method::conveyor;
+    return method == Method::relay && size > probe::whole_read_back ? Method::host_function : method;
   }
 
   [[nodiscard]] Address allocate() const {
@@ -67,9 +74,7 @@ class DeviceDigest : public testing::TestWithParam<Way> {
       End end = layout.in(block_);
       probe::examine(end);
       ASSERT_EQ(end.place.memory, GetParam().memory) << layout;
-      const bool too_large = GetParam().method == Method::read_back && layout.shape.bytes() > probe::small_read_back;
-      readings.push_back(probe::Reading::start(too_large ? Method::conveyor : GetParam().method, end, layout.shape,
-                                               scratch_, nullptr));
+      readings.push_back(probe::Reading::start(method_for(layout.shape.bytes()), end, layout.shape, scratch_, nullptr));
       ASSERT_NE(readings.back(), nullptr) << layout;
       readings.back()->let_go();
       ASSERT_TRUE(readings.back()->seal(false)) << layout;
@@ -134,6 +139,7 @@ INSTANTIATE_TEST_SUITE_P(Ways, DeviceDigest,
                                          Way{"conveyor", Memory::device, Method::conveyor},
                                          Way{"pinned_shared", Memory::pinned, Method::shared},
                                          Way{"pinned_background", Memory::pinned, Method::background},
+                                         Way{"pinned_relay", Memory::pinned, Method::relay},
                                          Way{"pinned_kernel", Memory::pinned, Method::kernel},
                                          Way{"pinned_host_function", Memory::pinned, Method::host_function}),
                          testing::PrintToStringParamName());

@@ -18,7 +18,8 @@ namespace {
 constexpr Address arena{0x500000000000};
 
 TEST(Heap, KnowsABlockFromFirstByteToLastUntilItIsFreed) {
-  for (const Bytes size : {1UL, 16UL, 33UL, 16383UL, 16384UL, 16385UL, (1UL << 20U) - 1, 1UL << 20U, (1UL << 34U) + 5}) {
+  for (const Bytes size :
+       {1UL, 16UL, 33UL, 16383UL, 16384UL, 16385UL, (1UL << 20U) - 1, 1UL << 20U, (1UL << 34U) + 5}) {
     const Range block{arena + 1008, size};
     heap::note(as_pointer(block.begin), size);
     for (const Bytes offset : {0UL, size / 2, size - 1}) EXPECT_EQ(heap::block_at(block.begin + offset), block) << size;
@@ -70,7 +71,9 @@ TEST(Heap, NeverGivesAWrongSize) {
   std::mt19937_64 random(1);
   // These strides bring addresses back to the same entries of the tables.
   const auto address = [&] {
-    return arena + random() % 3 * (1UL << 43U) + random() % 3 * (1UL << 30U) + random() % 2048 * 8;
+    const Bytes other_window = random() % 4 == 0 ? 1UL << 43U : 0;
+    const Bytes misalignment = random() % 8 == 0 ? 8 : 0;
+    return arena + other_window + random() % 3 * (1UL << 30U) + random() % 1024 * 16 + misalignment;
   };
   ModelHeap model;
   int known = 0;

@@ -7,20 +7,23 @@ namespace {
 
 class CorruptCopy final : public Check {
   void on_completion(Scene& scene, const PendingCopy& copy, const Completion& completion, Verdict verdict) override {
-    if (verdict != Verdict::mismatch || completion.before == completion.after) return;
-    scene.raise({Rule::corrupt_copy, copy.site, copy.device_buffer()}, [&](Finding& finding) {
-      finding.message = fmt::format("the {} of {} reported success, but its destination differs from its source",
-                                    noun(copy.direction), format_size(copy.bytes));
-      if (const auto& bad = completion.first_bad) {
-        finding.details.push_back({bad->size == 1 ? fmt::format("the first bad byte is at offset {}", raw(bad->begin))
-                                                  : fmt::format("the first bad byte is between offsets {} and {}",
-                                                                raw(bad->begin), raw(bad->end()))});
-      }
-      add_mismatch(finding, copy, completion, scene.state.streams);
-      finding.help =
-          "unless another thread wrote to either end meanwhile, suspect what lies under the call: a virtualisation "
-          "layer, the driver or the link";
-    });
+    if (!may_have_gone_wrong(copy, completion, verdict) || completion.before == completion.after) return;
+    scene.raise(
+        {Rule::corrupt_copy, copy.site, copy.device_buffer(), verdict == Verdict::raced ? 1 : 0},
+        [&](Finding& finding) {
+          finding.message = fmt::format("the {} of {} reported success, but its destination differs from its source",
+                                        noun(copy.direction), format_size(copy.bytes));
+          if (const auto& bad = completion.first_bad) {
+            finding.details.push_back({bad->size == 1
+                                           ? fmt::format("the first bad byte is at offset {}", raw(bad->begin))
+                                           : fmt::format("the first bad byte is between offsets {} and {}",
+                                                         raw(bad->begin), raw(bad->end()))});
+          }
+          finding.help =
+              "unless another thread wrote to either end meanwhile, suspect what lies under the call: a virtualisation "
+              "layer, the driver or the link";
+          add_mismatch(finding, copy, completion, verdict, scene.state.streams);
+        });
   }
 };
 
@@ -31,11 +34,11 @@ constinit const RuleDefinition corrupt_copy{
     .explanation =
         {
             .summary = "A copy changed its destination, which now differs from the source.",
-            .details = "Gives the first bad offset: exactly for a blocking copy, and to an eighth of the copy for an "
-                       "asynchronous "
-                       "one. If unordered work was given either end to write, the copy is counted as raced and there "
-                       "is no finding. If an "
-                       "unordered kernel could only have reached an end unseen, as it can a symbol, this is a warning.",
+            .details =
+                "Gives the first bad offset: exactly for a blocking copy, and to an eighth of the copy for an "
+                "asynchronous one. If an unordered kernel could have reached an end unseen, as it can a symbol, "
+                "this is a warning. It is a note, and the copy is counted as raced, if unordered work was given an "
+                "end to write, or if such a kernel may have used a copy of under 256 bytes as a mailbox.",
             .faulty = "// Under a layer that loses data:\n"
                       "cudaMemcpy(d, in, bytes, cudaMemcpyHostToDevice);\n",
             .fixed = "// The same call, with that layer repaired or removed.\n"

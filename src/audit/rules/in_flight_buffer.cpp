@@ -9,8 +9,7 @@ constexpr std::string_view advice = "wait for the stream, or for an event record
 
 class InFlightBuffer final : public Check {
   void on_completion(Scene& scene, const PendingCopy& copy, const Completion& completion, Verdict verdict) override {
-    const bool changed =
-        completion.source_at_call && completion.source_later && completion.source_later != completion.source;
+    const bool changed = completion.source_at_call && completion.source_changed();
     if (verdict != Verdict::raced || !changed || !copy.asynchronous || copy.disturbed || copy.exposed) return;
     scene.raise({Rule::in_flight_buffer, copy.site, copy.from_buffer}, [&](Finding& finding) {
       finding.message = fmt::format("the pinned source changed while its {} was still queued", noun(copy.direction));

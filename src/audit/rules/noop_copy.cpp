@@ -47,13 +47,15 @@ class NoopCopy final : public Check {
   }
 
   void on_completion(Scene& scene, const PendingCopy& copy, const Completion& completion, Verdict verdict) override {
-    if (verdict != Verdict::mismatch || completion.before != completion.after) return;
-    scene.raise({Rule::noop_copy, copy.site, copy.device_buffer()}, [&](Finding& finding) {
-      finding.message = fmt::format("the {} of {} reported success and changed nothing", noun(copy.direction),
-                                    format_size(copy.bytes));
-      add_mismatch(finding, copy, completion, scene.state.streams);
-      finding.help = "the call is right, so suspect what lies under it: a virtualisation layer, the driver or the link";
-    });
+    if (!may_have_gone_wrong(copy, completion, verdict) || completion.before != completion.after) return;
+    scene.raise(
+        {Rule::noop_copy, copy.site, copy.device_buffer(), verdict == Verdict::raced ? 1 : 0}, [&](Finding& finding) {
+          finding.message = fmt::format("the {} of {} reported success and changed nothing", noun(copy.direction),
+                                        format_size(copy.bytes));
+          finding.help =
+              "the call is right, so suspect what lies under it: a virtualisation layer, the driver or the link";
+          add_mismatch(finding, copy, completion, verdict, scene.state.streams);
+        });
   }
 };
 
@@ -66,7 +68,8 @@ constinit const RuleDefinition noop_copy{
             .summary = "A copy left its destination unchanged though the source differs.",
             .details =
                 "Either the digests show that a copy which reported success moved nothing, or the copy failed as a "
-                "consequence of an earlier fault. Equal data copied over itself is verified and gives no finding.",
+                "consequence of an earlier fault. Equal data copied over itself is verified and gives no finding. "
+                "Where other work may have undone the copy, the level falls as for corrupt-copy.",
             .faulty = "cudaMalloc(&d, too_many_bytes);\n"
                       "cudaMemcpy(out, d, bytes, cudaMemcpyDeviceToHost);\n",
             .fixed = "check(cudaMalloc(&d, bytes));\n"

@@ -8,7 +8,10 @@
 
 #include "plan.h"
 
-__device__ Word symbol_words[max_lanes * max_rows * columns];
+// One for each lane. An argument has no extent, so a kernel given part of a shared one might write all of it.
+using Symbol = Word[max_rows * columns];
+__device__ Symbol first_symbol, second_symbol, third_symbol;
+Symbol* const symbols[max_lanes] = {&first_symbol, &second_symbol, &third_symbol};
 
 __global__ void mix(Word* to, const Word* from, Word salt) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
@@ -23,7 +26,7 @@ struct LaneResult {
 
 class LaneExecutor {
  public:
-  LaneExecutor(const Lane& lane, int index) : lane_(lane), symbol_offset_(index * max_rows * columns) {
+  LaneExecutor(const Lane& lane, int index) : lane_(lane), symbol_(*symbols[index]) {
     note(cudaStreamCreate(&streams_[1]));
     note(cudaStreamCreateWithFlags(&streams_[non_blocking_stream], cudaStreamNonBlocking));
     note(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming));
@@ -70,11 +73,8 @@ class LaneExecutor {
         return cudaMalloc(&words, size);
       case Memory::pooled:
         return cudaMallocAsync(&words, size, nullptr);
-      case Memory::symbol: {
-        const cudaError_t status = cudaGetSymbolAddress(reinterpret_cast<void**>(&words), symbol_words);
-        words += symbol_offset_;
-        return status;
-      }
+      case Memory::symbol:
+        return cudaGetSymbolAddress(reinterpret_cast<void**>(&words), symbol_);
       default:
         const cudaChannelFormatDesc format = cudaCreateChannelDesc<Word>();
         return cudaMallocArray(&array_, &format, columns, lane_.rows);
@@ -184,7 +184,7 @@ class LaneExecutor {
     const bool into = step.api == Api::to_symbol || step.api == Api::to_array;
     const size_t offset = into ? step.region.to_offset : step.region.from_offset;
     const size_t x = offset % columns * sizeof(Word), y = offset / columns;
-    const size_t in_symbol = (symbol_offset_ + offset) * sizeof(Word);
+    const size_t in_symbol = offset * sizeof(Word);
     Word *to = target(step), *from = source(step);
     switch (step.api) {
       case Api::linear:
@@ -199,11 +199,11 @@ class LaneExecutor {
       case Api::peer:
         return step.async ? cudaMemcpyPeerAsync(to, 0, from, 0, width, stream) : cudaMemcpyPeer(to, 0, from, 0, width);
       case Api::to_symbol:
-        return step.async ? cudaMemcpyToSymbolAsync(symbol_words, from, width, in_symbol, kind, stream)
-                          : cudaMemcpyToSymbol(symbol_words, from, width, in_symbol, kind);
+        return step.async ? cudaMemcpyToSymbolAsync(symbol_, from, width, in_symbol, kind, stream)
+                          : cudaMemcpyToSymbol(symbol_, from, width, in_symbol, kind);
       case Api::from_symbol:
-        return step.async ? cudaMemcpyFromSymbolAsync(to, symbol_words, width, in_symbol, kind, stream)
-                          : cudaMemcpyFromSymbol(to, symbol_words, width, in_symbol, kind);
+        return step.async ? cudaMemcpyFromSymbolAsync(to, symbol_, width, in_symbol, kind, stream)
+                          : cudaMemcpyFromSymbol(to, symbol_, width, in_symbol, kind);
       case Api::to_array:
         return step.async ? cudaMemcpy2DToArrayAsync(array_, x, y, from, pitch, width, height, kind, stream)
                           : cudaMemcpy2DToArray(array_, x, y, from, pitch, width, height, kind);
@@ -214,7 +214,7 @@ class LaneExecutor {
   }
 
   const Lane& lane_;
-  int symbol_offset_;
+  Symbol& symbol_;
   Word* buffers_[buffers_per_lane] = {};
   cudaArray_t array_ = nullptr;
   cudaStream_t streams_[streams_per_lane] = {nullptr, nullptr, nullptr, cudaStreamPerThread};

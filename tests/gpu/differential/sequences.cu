@@ -21,11 +21,12 @@ static std::string api_name(const Step& copy) {
 static void print_injection(unsigned seed, std::map<std::string, int>& calls) {
   std::vector<std::string> candidates;
   for (const Step& step : generate(seed).steps) {
+    if (step.action == Action::graph) ++calls["cudaMemcpy3DAsync"];
     if (step.action != Action::copy) continue;
     const std::string api = api_name(step);
     const int nth = ++calls[api];
-    // Captures call cudaMemcpy3DAsync too, which shifts its count. Not every copy with an array can be verified.
-    if (step.changes_every_word && api != "cudaMemcpy3DAsync" && step.api < Api::to_array) {
+    // --inject cannot harm a copy with an array.
+    if (step.changes_every_word && step.api < Api::to_array) {
       candidates.push_back("api=" + api + ",nth=" + std::to_string(nth));
     }
   }
@@ -40,20 +41,25 @@ struct Crew {
   std::shared_mutex capture;  // many calls are illegal while any thread captures
 };
 
+static void perform(LaneExecutor& executor, const Step& step, Crew& crew) {
+  if (step.action == Action::graph) {
+    const std::lock_guard alone(crew.capture);
+    return executor.perform(step);
+  }
+  const std::shared_lock among_others(crew.capture);
+  executor.perform(step);
+}
+
 static LaneResult run_lane(const Plan& plan, int lane, Crew& crew) {
   std::shared_lock shared(crew.capture);
   LaneExecutor executor(plan.lanes[lane], lane);
   shared.unlock();
   int copies_before = 0;
   for (const Step& step : plan.steps) {
-    const bool is_copy = step.action == Action::copy;
-    if (step.lane == lane && step.action == Action::graph) {
-      const std::lock_guard alone(crew.capture);
-      executor.perform(step);
-    } else if (step.lane == lane) {
+    const bool is_copy = step.action == Action::copy || step.action == Action::graph;
+    if (step.lane == lane) {
       while (crew.ordered && is_copy && crew.copies_made != copies_before) std::this_thread::yield();
-      const std::shared_lock among_others(crew.capture);
-      executor.perform(step);
+      perform(executor, step, crew);
       crew.copies_made += is_copy;
     }
     copies_before += is_copy;
