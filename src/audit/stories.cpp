@@ -8,6 +8,7 @@ namespace {
 constexpr std::size_t first_kept = BufferStory::step_limit / 2;
 constexpr std::size_t last_kept = BufferStory::step_limit - first_kept;
 constexpr std::uint64_t busy = 64;
+constexpr std::uint64_t longest_lag = 512;
 
 void merge(Step& same, const Step& step) {
   const Bytes end = std::max(plus(same.offset, same.bytes), plus(step.offset, step.bytes));
@@ -18,7 +19,7 @@ void merge(Step& same, const Step& step) {
   same.count++;
 }
 
-// Returns how often the like has happened before.
+// Returns how often the step has happened.
 std::uint64_t add_step(Story& story, const Step& step) {
   // A pool's block is given to kernels from all over the program, so a search for a repeat would be in vain.
   const bool launch = step.action == Action::given_to_kernel;
@@ -38,7 +39,7 @@ std::uint64_t add_step(Story& story, const Step& step) {
   } else {
     story.steps.push_back(step);
   }
-  return story.omitted;
+  return 1;
 }
 
 }  // namespace
@@ -46,10 +47,11 @@ std::uint64_t add_step(Story& story, const Step& step) {
 void Stories::add(Buffer& buffer, const Step& step) {
   if (buffer.story == nullptr)
     buffer.story = &(stories_[buffer.id] = {buffer.range(), buffer.memory(), raw(buffer.id) <= published_from_start});
-  const std::uint64_t repeats = add_step(*buffer.story, step);
+  Story& story = *buffer.story;
+  const std::uint64_t repeats = add_step(story, step);
   // Writing is the dearest part of a launch, so a busy buffer's story lags until its next copy, free or finding.
-  if (step.action != Action::given_to_kernel || repeats < busy || repeats % (8 * busy) == 0)
-    write(buffer.id, *buffer.story);
+  const bool lags = step.action == Action::given_to_kernel && std::max(repeats, story.omitted) >= busy;
+  if (!lags || ++story.unwritten == longest_lag) write(buffer.id, story);
 }
 
 void Stories::settle(BufferId buffer, SiteId site, Verdict verdict) {
@@ -76,7 +78,8 @@ void Stories::close(BufferId buffer) {
   closed_.pop_front();
 }
 
-void Stories::write(BufferId buffer, const Story& story) {
+void Stories::write(BufferId buffer, Story& story) {
+  story.unwritten = 0;
   if (!story.published) return;
   BufferStory flat{buffer, story.range, story.memory, static_cast<std::uint32_t>(story.steps.size()), story.omitted};
   std::copy(story.steps.begin(), story.steps.end(), flat.steps.begin());

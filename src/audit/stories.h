@@ -16,6 +16,7 @@ struct Story {
   std::vector<Step> steps;  // once it is full, its second half is a ring
   std::uint64_t omitted = 0;
   std::uint64_t new_in_a_row = 0;  // launches that were no repeat of a kept step
+  std::uint64_t unwritten = 0;     // launches since the journal last got it
 };
 
 // A story is kept for every live or lately freed buffer, and published for the first few and for those that are named.
@@ -32,7 +33,7 @@ class Stories {
   void close(BufferId buffer);
 
  private:
-  void write(BufferId buffer, const Story& story);
+  void write(BufferId buffer, Story& story);
 
   LedgerSink& sink_;
   std::unordered_map<BufferId, Story> stories_;

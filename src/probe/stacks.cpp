@@ -20,7 +20,7 @@ constexpr std::size_t entry_limit = 8192;
 constexpr std::size_t probe_limit = 64;
 
 std::uint64_t key_of(ReturnSlot anchor, std::uint32_t api) {
-  return (raw(address_of(anchor)) * 0x9E3779B97F4A7C15U) ^ raw(*anchor) ^ (std::uint64_t{api} << 48U);
+  return (raw(address_of(anchor)) * 0x9E3779B97F4A7C15U) ^ raw(*anchor) ^ api;
 }
 
 // `size` is a power of two.

@@ -104,6 +104,8 @@ class Program {
     return text;
   }
 
+  [[nodiscard]] const Ledger& ledger() const { return ledger_; }
+
   Call now;
 
  private:

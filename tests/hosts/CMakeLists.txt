@@ -13,8 +13,8 @@ set(places COMMAND=$<TARGET_FILE:cuaudit_command> PROGRAMS=${CMAKE_CURRENT_BINAR
   PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli)
 cuaudit_unittest_classes(test_ends.py CLASSES Ends Kills ENVIRONMENT ${places})
 cuaudit_unittest_classes(test_hosts.py CLASSES Habits Allocators Jemalloc NoCuda Linkage ENVIRONMENT ${places})
-cuaudit_unittest_classes(test_runtimes.py CLASSES Builds Plugins Cupti Runtime9 Runtime10 Runtime11 Runtime12
-  ENVIRONMENT ${places})
+cuaudit_unittest_classes(test_runtimes.py CLASSES Builds Plugins TwoRuntimes Cupti Runtime9 Runtime10 Runtime11
+  Runtime12 ENVIRONMENT ${places})
 cuaudit_unittest_classes(test_resources.py CLASSES Paths FullDisk Privacy ENVIRONMENT ${places})
 
 cuaudit_unittest_classes(test_ends.py WITH_GPU CLASSES Ends Kills ENVIRONMENT ${places})

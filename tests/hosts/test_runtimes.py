@@ -37,7 +37,9 @@ class Plugins(HostCase):
             with self.subTest(way=way):
                 self.assertIn(FAILURE, self.same_as_native(way, loader, PROGRAMS / "plugin_static").stderr)
 
-    def test_each_of_two_runtimes_gets_its_own_calls(self):
+
+class TwoRuntimes(HostCase):
+    def test_each_gets_its_own_calls(self):
         plugins = [self.link_against(self.mock_runtime(n, status=n), f"{n}.so", "-shared") for n in (12, 13)]
         loader = self.compile("loader.c", "loader")
         for way in WAYS:

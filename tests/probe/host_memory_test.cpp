@@ -8,6 +8,7 @@
 #include <map>
 #include <random>
 
+#include "probe/cuda_pages.h"
 #include "probe/heap.h"
 #include "probe/stacks.h"
 
@@ -27,6 +28,32 @@ TEST(Heap, KnowsABlockFromFirstByteToLastUntilItIsFreed) {
     EXPECT_EQ(heap::block_at(arena + 1007), std::nullopt) << size;
     heap::forget(as_pointer(block.begin));
     EXPECT_EQ(heap::block_at(block.begin), std::nullopt) << size;
+  }
+}
+
+TEST(Heap, KeepsBlocksWhileTheHeapGrowsAroundThem) {
+  const Range small{arena + 4096, 4000};
+  const Range large{arena + 8192, 1U << 20U};
+  for (const Range block : {small, large}) heap::note(as_pointer(block.begin), block.size);
+  for (Address at = large.end(); at < arena + (48U << 20U); at = at + 32) {
+    heap::note(as_pointer(at), 24);
+    heap::forget(as_pointer(at));
+  }
+  for (const Range block : {small, large}) {
+    EXPECT_EQ(heap::block_at(block.begin + 3999), block);
+    heap::forget(as_pointer(block.begin));
+  }
+}
+
+TEST(CudaPages, HoldEveryByteOfARangeAndNotItsSurroundings) {
+  for (const Bytes size : {1UL, 3UL << 21U, 80UL << 30U}) {
+    const auto pages = std::make_unique<CudaPages>();
+    const Range range{arena + 4096, size};
+    pages->add(range);
+    for (const Bytes offset : {0UL, size / 2, size - 1})
+      EXPECT_TRUE(pages->may_hold(raw(range.begin + offset))) << size;
+    EXPECT_FALSE(pages->may_hold(raw(arena) - 1)) << size;
+    EXPECT_FALSE(pages->may_hold(raw(range.end()) + (1U << 21U))) << size;
   }
 }
 
@@ -173,6 +200,24 @@ TEST(StackCache, TellsApartTheCallersOfOneWrapperAndItsApis) {
     numbering.wrapper(api);
   }
   EXPECT_EQ(numbering.sites, (std::vector<std::uint32_t>{1, 2, 1, 2, 3, 4, 1, 2}));
+}
+
+TEST(StackCache, KeepsItsStacksAsItGrows) {
+  std::array<Address, 2> frames{Address{0x1234}};
+  const ReturnSlot anchor = frames.data();
+  StackCache cache;
+  const auto site_of = [&](std::uint32_t number) {
+    frames[1] = Address{number % 8};
+    return SiteId{number + 1};
+  };
+  for (std::uint32_t number = 0; number < 2000; number++) {
+    const SiteId site = site_of(number);
+    cache.add(anchor, number / 8, {{anchor, anchor + 1}, {frames[0], frames[1]}}, site);
+  }
+  for (std::uint32_t number = 0; number < 2000; number++) {
+    const SiteId site = site_of(number);
+    ASSERT_EQ(cache.find(anchor, number / 8), site);
+  }
 }
 
 TEST(StackCache, StaysBounded) {

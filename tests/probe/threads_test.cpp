@@ -38,6 +38,44 @@ TEST(Threads, EachTaskOfAJobRunsOnce) {
   });
 }
 
+TEST(Threads, WithdrawnTasksAreLeftToTheCallerAndTheEndComesLast) {
+  on_each_thread([](std::uint32_t) {
+    for (std::size_t count = 1; count < 200; count++) {
+      std::vector<int> runs(count);
+      std::atomic<int> ends{0};
+      probe::Tasks taken;
+      {
+        probe::Job job(
+            count, [&](std::size_t task) { runs[task] += 1 + ends; }, [&] { ends++; });
+        taken = job.withdraw(count / 2);
+      }
+      for (std::size_t task = taken.first; task < taken.first + taken.count; task++) runs.at(task)++;
+      ASSERT_EQ(runs, std::vector<int>(count, 1));
+      ASSERT_EQ(ends, 1);
+    }
+  });
+}
+
+TEST(Threads, AnyThreadCanWaitForAnothersJob) {
+  if (!probe::has_workers()) GTEST_SKIP() << "one processor";
+  std::atomic<std::size_t> done{0};
+  const probe::Job job(5000, [&](std::size_t) { done++; });
+  on_each_thread([&](std::uint32_t) {
+    probe::finish_jobs();
+    EXPECT_EQ(done, 5000U);
+  });
+}
+
+TEST(Threads, SharesTakenFromThePoolAddUpToTheSameDigest) {
+  const std::vector<std::byte> bytes = random_bytes(8000 * probe::chunk_size + 7);
+  probe::Digester digester(bytes.size());
+  digester.add(bytes);
+  for (probe::Chunks share = digester.withdraw_share(); share.count != 0; share = digester.withdraw_share())
+    digester.add_chunks(&bytes.at(share.first * probe::chunk_size), share);
+  const Sums shared = sums_of(digester.finish());
+  EXPECT_EQ(shared, host_sums(bytes, {{bytes.size()}}));
+}
+
 TEST(Threads, DigestersShareThePool) {
   const std::vector<std::byte> bytes = random_bytes(1100 * probe::chunk_size + 7);
   const Sums expected = host_sums(bytes, {{bytes.size()}});

@@ -38,7 +38,7 @@ CORRECT(large_source_refilled_after_each_wait) {
   cudaStream_t stream = new_stream();
   for (int round = 0; round < rounds; round++) {
     cudaMemcpyAsync(data, staging, large_bytes, up, stream);
-    while (cudaStreamQuery(stream) == cudaErrorNotReady) continue;
+    cudaStreamSynchronize(stream);
     advance_the_end(staging);
   }
   return ends_with(data, rounds - 1);
