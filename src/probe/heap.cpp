@@ -6,7 +6,7 @@
 namespace cuaudit::probe::heap {
 
 constinit std::array<std::atomic<std::uint32_t>, 1U << 21U> small_blocks{};
-constinit std::array<std::atomic<std::uint16_t>, 1U << 17U> zone_owners{};
+constinit std::array<std::atomic<std::uint32_t>, 1U << 17U> zone_owners{};
 constinit std::array<std::atomic<std::uint64_t>, 1U << 16U> large_starts{};
 
 namespace {
@@ -62,8 +62,10 @@ constexpr bool may_be_heap(Address address) { return raw(address) >= 2 * small_l
 void* note_unusual(void* block, std::uint64_t size) {
   const std::uint64_t address = raw(address_of(block));
   if (size < small_limit) {
-    std::uint16_t nobody = 0;
-    zone_owners[zone_of(address)].compare_exchange_strong(nobody, window_of(address), std::memory_order_relaxed);
+    std::uint32_t nobody =
+        0;  // which is also the region of the lowest addresses, so they own their zone from the start
+    if (zone_of(address) != 0)
+      zone_owners[zone_of(address)].compare_exchange_strong(nobody, region_of(address), std::memory_order_relaxed);
     return address % alignment == 0 && owns_zone(address) ? note(block, size) : block;
   }
   const unsigned level = level_of(size);

@@ -27,11 +27,12 @@ inline constexpr std::uint64_t alignment = 16;
 inline constexpr std::uint64_t granule = 32;  // glibc's smallest block
 
 extern std::array<std::atomic<std::uint32_t>, 1U << 21U> small_blocks;
-extern std::array<std::atomic<std::uint16_t>, 1U << 17U> zone_owners;
+extern std::array<std::atomic<std::uint32_t>, 1U << 17U> zone_owners;
 extern std::array<std::atomic<std::uint64_t>, 1U << 16U> large_starts;
 
-constexpr std::uint32_t zone_of(std::uint64_t address) { return (address >> 26U) % (1U << 17U); }
-constexpr std::uint16_t window_of(std::uint64_t address) { return static_cast<std::uint16_t>((address >> 43U) + 1); }
+// The window and the zone.
+constexpr std::uint32_t region_of(std::uint64_t address) { return static_cast<std::uint32_t>(address >> 26U); }
+constexpr std::uint32_t zone_of(std::uint64_t address) { return region_of(address) % zone_owners.size(); }
 constexpr std::uint32_t tag_of(std::uint64_t address) { return 2 * zone_of(address) + (address / alignment) % 2; }
 
 // Neighbours in the heap are neighbours here. Threads' arenas all start on a zone's boundary, so zones are staggered.
@@ -42,7 +43,7 @@ inline std::atomic<std::uint32_t>& small_slot(std::uint64_t address) {
 constexpr std::size_t large_index(std::uint64_t address) { return address / small_limit % large_starts.size(); }
 
 inline bool owns_zone(std::uint64_t address) {
-  return zone_owners[zone_of(address)].load(std::memory_order_relaxed) == window_of(address);
+  return zone_owners[zone_of(address)].load(std::memory_order_relaxed) == region_of(address);
 }
 
 // A large block, or the first of its zone. Returns `block`.
@@ -60,10 +61,10 @@ inline void* note(void* block, std::uint64_t size) {
 
 inline void forget(const void* block) {
   const std::uint64_t address = raw(address_of(block));
-  if (address == 0) return;  // or all threads would write one entry
   std::atomic<std::uint64_t>& large = large_starts[large_index(address)];
   if (large.load(std::memory_order_relaxed) == address) [[unlikely]] {
-    large.store(0, std::memory_order_relaxed);
+    // Threads that free null pointers must not all write one entry.
+    if (address != 0) large.store(0, std::memory_order_relaxed);
   } else {
     small_slot(address).store(0, std::memory_order_relaxed);
   }

@@ -85,6 +85,10 @@ void Recorder::hear_driver(void* /*data*/, int level, char* message, std::size_t
 void Recorder::prepare_context(const Runtime* runtime) {
   const Call& call = request_.call;
   if (call.context == prepared_context_ || call.device < 0) return;
+  if (call.context == session_.prepared_context) {
+    prepared_context_ = call.context;
+    return;
+  }
   if (!session_.platform_known.exchange(true)) {
     session_.note_platform(probe::device_name(call.device), describe(runtime));
     if (const probe::Driver* driver = probe::driver()) driver->register_log(hear_driver, nullptr, nullptr);
@@ -92,7 +96,7 @@ void Recorder::prepare_context(const Runtime* runtime) {
   if (!is_any<Launch, GraphLaunch, Order>(call.operation)) return;
   if (session_.ask([](const audit::Auditor& auditor) { return audit::kernels_pending(auditor.state()); })) return;
   probe::Scratch::current(true);
-  prepared_context_ = call.context;
+  session_.prepared_context = prepared_context_ = call.context;
 }
 
 void Recorder::begin(const Sighting& sighting, Decoding decode) {
@@ -221,7 +225,7 @@ void Recorder::gather_after(const Sighting& sighting) {
   } else if (const auto* reset = std::get_if<Reset>(&operation); reset != nullptr && reset->context != Handle{}) {
     session_.abandon(reset->context);
     probe::Scratch::forget(reset->context);
-    prepared_context_ = {};
+    session_.prepared_context = prepared_context_ = Handle{};
   }
 }
 

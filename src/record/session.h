@@ -64,6 +64,7 @@ class Session {
   Sites sites{writer, lock_};
   std::vector<std::atomic<std::uint64_t>> injection_counts;
   std::atomic<bool> platform_known{false};
+  std::atomic<Handle> prepared_context{};  // the latest, which spares new threads the question
 
  private:
   template <class Choose>

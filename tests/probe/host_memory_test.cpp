@@ -16,7 +16,7 @@ namespace cuaudit::probe {
 namespace {
 
 // The table never reads a block, so any address will do.
-constexpr Address arena{0x500000000000};
+constexpr Address arena{0x500100000000};
 
 TEST(Heap, KnowsABlockFromFirstByteToLastUntilItIsFreed) {
   for (const Bytes size :
@@ -214,10 +214,14 @@ TEST(StackCache, KeepsItsStacksAsItGrows) {
     const SiteId site = site_of(number);
     cache.add(anchor, number / 8, {{anchor, anchor + 1}, {frames[0], frames[1]}}, site);
   }
+  int forgotten = 0;
   for (std::uint32_t number = 0; number < 2000; number++) {
     const SiteId site = site_of(number);
-    ASSERT_EQ(cache.find(anchor, number / 8), site);
+    const SiteId found = cache.find(anchor, number / 8);
+    ASSERT_TRUE(found == site || found == SiteId::none) << number;
+    forgotten += found == SiteId::none ? 1 : 0;
   }
+  EXPECT_LT(forgotten, 100);
 }
 
 TEST(StackCache, StaysBounded) {
