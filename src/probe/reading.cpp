@@ -1,6 +1,8 @@
 #include "probe/reading.h"
 
 #include <algorithm>
+#include <cstring>
+#include <functional>
 
 #include "probe/host_digest.h"
 #include "probe/immediate_reading.h"
@@ -103,7 +105,8 @@ class Sealed : public Slotted {
 
 class ReadBack final : public Sealed {
  public:
-  ReadBack(std::shared_ptr<Scratch> scratch, bool relayed) : Sealed(std::move(scratch)), relayed_(relayed) {}
+  ReadBack(std::shared_ptr<Scratch> scratch, bool relayed, std::span<const std::byte> unlike = {})
+      : Sealed(std::move(scratch)), relayed_(relayed), unlike_(unlike) {}
 
   bool queue(const Driver& api, const End& end, const Shape& shape, CUstream stream) {
     size_ = shape.bytes();
@@ -112,9 +115,14 @@ class ReadBack final : public Sealed {
     if (bytes_ == nullptr && size_ <= whole_read_back) bytes_ = scratch_->large_blocks.take(api);
     stream_ = stream;
     if (bytes_ == nullptr || !take_slot(api)) return false;
+    std::transform(unlike_.begin(), unlike_.end(), bytes_.get(), std::bit_not<>());
     if (relayed_) return queue_relay(api, end, shape);
     queued_ = queue_read(api, end, {{}, shape}, bytes_.get(), stream);
     return queued_;
+  }
+
+  [[nodiscard]] bool holds(std::span<const std::byte> bytes) const override {
+    return bytes.size() == size_ && std::memcmp(bytes.data(), bytes_.get(), size_) == 0;
   }
 
  private:
@@ -135,6 +143,7 @@ class ReadBack final : public Sealed {
   [[nodiscard]] Parts hash() const override { return host_digest({.address = address_of(bytes_.get())}, {size_}); }
 
   bool relayed_;
+  std::span<const std::byte> unlike_;
   Bytes size_ = 0;
 };
 
@@ -222,6 +231,11 @@ std::shared_ptr<Reading> queued(std::shared_ptr<Kind> reading, const End& end, c
 std::shared_ptr<Reading> Reading::start_chunks(Chunks chunks, const End& end, const Shape& shape,
                                                const std::shared_ptr<Scratch>& scratch, CUstream stream) {
   return queued(std::make_shared<ByKernel>(scratch, chunks), end, shape, stream);
+}
+
+std::shared_ptr<Reading> Reading::start_echo(std::span<const std::byte> unlike, const End& end,
+                                             const std::shared_ptr<Scratch>& scratch, CUstream stream) {
+  return queued(std::make_shared<ReadBack>(scratch, false, unlike), end, {unlike.size()}, stream);
 }
 
 std::shared_ptr<Reading> Reading::start(Method method, const End& end, const Shape& shape,

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "model/operation.h"
 #include "probe/digest.h"
@@ -39,6 +40,10 @@ class Reading {
   static std::shared_ptr<Reading> start_chunks(Chunks chunks, const End& end, const Shape& shape,
                                                const std::shared_ptr<Scratch>& scratch, CUstream stream);
 
+  // A read-back into a block that first holds the opposite of `unlike`. If it comes to hold `unlike`, it has ended.
+  static std::shared_ptr<Reading> start_echo(std::span<const std::byte> unlike, const End& end,
+                                             const std::shared_ptr<Scratch>& scratch, CUstream stream);
+
   Reading() = default;
   Reading(const Reading&) = delete;
   Reading& operator=(const Reading&) = delete;
@@ -50,6 +55,9 @@ class Reading {
   // A small read-back gives no sign of its end. This either takes it as ended, since the stream is known to be idle,
   // or queues a sign. False if the driver refuses.
   virtual bool seal(bool /*stream_idle*/) { return true; }
+
+  // Whether a read-back holds these bytes at this moment.
+  [[nodiscard]] virtual bool holds(std::span<const std::byte> /*bytes*/) const { return false; }
 
   // Makes no driver call, so it is safe at exit.
   [[nodiscard]] virtual bool ready() const = 0;

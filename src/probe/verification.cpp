@@ -50,6 +50,11 @@ Verification::Verification(const Copy& copy, const Situation& situation, std::sh
     if (methods->list().empty()) gap_ = methods->why_none;
   }
   if (gap_ || situation.after_the_fact) return;
+  const bool tiny = !situation.asynchronous && copy.shape.flat() && copy.shape.bytes() <= chunk_size;
+  if (tiny && source_methods_.immediate() != destination_methods_.immediate()) {
+    const End& host = source_methods_.immediate() ? copy.from : copy.to;
+    echoed_ = {as_pointer<const std::byte*>(host.address), copy.shape.bytes()};
+  }
   // A peer copy waits for the other device's work, which a probe queued ahead of it would not.
   source_read_first_ = source_methods_.immediate() ? situation.source_settled : !copy.peer;
   if (source_read_first_ && !source_methods_.immediate()) source_ = read(copy_.from, source_methods_);
@@ -61,7 +66,10 @@ Verification::Verification(const Copy& copy, const Situation& situation, std::sh
 std::shared_ptr<Reading> Verification::read(const End& end, const Methods& methods) {
   if (gap_) return nullptr;
   for (const Method method : methods.list()) {
-    if (auto reading = Reading::start(method, end, copy_.shape, scratch_, situation_.stream)) return reading;
+    auto reading = method == Method::read_back && !echoed_.empty()
+                       ? Reading::start_echo(echoed_, end, scratch_, situation_.stream)
+                       : Reading::start(method, end, copy_.shape, scratch_, situation_.stream);
+    if (reading != nullptr) return reading;
   }
   gap_ = end.side == Side::array ? Verdict::array : Verdict::no_resources;
   return nullptr;
@@ -91,7 +99,8 @@ void Verification::call_returned(bool succeeded) {
   if (after_ != nullptr) after_->let_go();
   const bool blocking =
       !situation_.asynchronous && (direction_of(copy_) != Direction::on_device || has_managed_end(copy_));
-  seal(blocking && !gap_ && copy_.shape.bytes() <= chunk_size && stream_falls_idle(situation_.stream));
+  seal(blocking && !gap_ && copy_.shape.bytes() <= chunk_size &&
+       (echo_arrives() || stream_falls_idle(situation_.stream)));
   if (gap_) return;
   if (source_methods_.immediate() || destination_methods_.immediate())
     take_sample(source_methods_.immediate() ? copy_.from : copy_.to);
@@ -104,6 +113,16 @@ void Verification::call_returned(bool succeeded) {
   } else if (blocking) {
     await();
   }
+}
+
+// Watching memory is quicker than asking the driver. The echo is the last reading, so with it all have ended.
+bool Verification::echo_arrives() const {
+  if (echoed_.empty()) return false;
+  const Reading& echo = source_methods_.immediate() ? *after_ : *source_;
+  for (const auto deadline = Clock::now() + std::chrono::microseconds(15); Clock::now() < deadline;) {
+    if (echo.holds(echoed_)) return true;
+  }
+  return false;
 }
 
 void Verification::seal(bool stream_idle) {

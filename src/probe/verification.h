@@ -28,6 +28,7 @@ class Verification {
  private:
   std::shared_ptr<Reading> read(const End& end, const Methods& methods);
   void read_before();
+  [[nodiscard]] bool echo_arrives() const;
   void seal(bool stream_idle);
   void await();
   void look_closer();
@@ -38,6 +39,7 @@ class Verification {
   std::shared_ptr<Scratch> scratch_;
   Methods source_methods_, destination_methods_;
   std::shared_ptr<Reading> source_, before_, after_;
+  std::span<const std::byte> echoed_;  // the host end of a tiny blocking copy
   std::optional<Verdict> gap_;
   bool source_read_first_ = false;
   bool exposed_ = false;  // the program may have changed an end before its digest was taken

@@ -133,6 +133,24 @@ TEST_P(DeviceDigest, PitchesAndDepths) {
   expect_host_digests(layouts);
 }
 
+TEST(Echo, HoldsNothingOfAnEarlierOne) {
+  const Gpu* gpu = open_gpu();
+  if (gpu == nullptr) GTEST_SKIP() << "no usable GPU";
+  const std::shared_ptr<probe::Scratch> scratch = probe::Scratch::current(true);
+  const std::vector<std::byte> sent = random_bytes(400);
+  const std::vector<std::byte> zeros(sent.size());
+  const End end{.address = device_block(*gpu, sent.size())};
+  for (const auto* on_device : {&sent, &zeros, &sent, &zeros}) {
+    check(gpu->copy(raw(end.address), raw(address_of(on_device->data())), sent.size()));
+    const auto echo = probe::Reading::start_echo(sent, end, scratch, nullptr);
+    ASSERT_NE(echo, nullptr);
+    EXPECT_TRUE(on_device == &sent || !echo->holds(sent));
+    check(gpu->synchronize());
+    EXPECT_TRUE(echo->holds(*on_device));
+    echo->seal(true);
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Ways, DeviceDigest,
                          testing::Values(Way{"kernel", Memory::device, Method::kernel},
                                          Way{"read_back", Memory::device, Method::read_back},

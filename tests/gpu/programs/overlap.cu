@@ -152,3 +152,25 @@ CORRECT(fresh_buffers_in_a_large_struct) {
   }
   return right;
 }
+
+// bug-options: --inject drop:api=cudaMemcpy,nth=3
+// verified: 3
+FAULTY(tiny_upload_dropped_after_an_equal_one) {
+  float *first = device_buffer(), *second = device_buffer();
+  const Values sent = sequence(100), zeros(100);
+  cudaMemcpy(second, zeros.data(), 400, up);
+  cudaMemcpy(first, sent.data(), 400, up);
+  cudaMemcpy(second, sent.data(), 400, up);  // expect: noop-copy
+  return true;
+}
+
+// bug-options: --inject drop:api=cudaMemcpy,nth=3
+// verified: 3
+FAULTY(tiny_download_dropped_after_an_earlier_one) {
+  float* data = device_sequence();
+  Values result(100);
+  cudaMemcpy(result.data(), data, 400, down);
+  twice<<<blocks, threads>>>(data);
+  cudaMemcpy(result.data(), data, 400, down);  // expect: noop-copy
+  return holds(result.data(), 2, 100);
+}
