@@ -1,8 +1,9 @@
 find_package(CLI11 2.1 REQUIRED)
 
 cuaudit_stage(cli USES report audit journal SOURCES
-  arguments.cpp binary_facts.cpp child.cpp doctor.cpp explain.cpp injection_sites.cpp journal_folder.cpp journals.cpp
-  machine_facts.cpp output_file.cpp program_environment.cpp publish.cpp replay.cpp report.cpp run.cpp scan.cpp watch.cpp)
+  arguments.cpp binary_facts.cpp child.cpp doctor.cpp explain.cpp heir.cpp injection_sites.cpp journal_folder.cpp
+  journals.cpp machine_facts.cpp output_file.cpp program_environment.cpp publish.cpp replay.cpp report.cpp run.cpp
+  scan.cpp watch.cpp)
 target_link_libraries(cuaudit_cli PRIVATE CLI11::CLI11 cuaudit_cuda_headers ${CMAKE_DL_LIBS})
 
 add_executable(cuaudit_command main.cpp)

@@ -13,7 +13,10 @@ class JournalFolder {
   explicit JournalFolder(const std::string& out);
   JournalFolder(const JournalFolder&) = delete;
   JournalFolder& operator=(const JournalFolder&) = delete;
-  ~JournalFolder();
+  ~JournalFolder() { tidy(); }
+
+  // What the destructor does.
+  void tidy() const;
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 

@@ -1,31 +1,34 @@
 // `cuaudit PROGRAM`: runs a process tree under the library and reports on it once.
 #include <spdlog/fmt/fmt.h>
 
+#include <algorithm>
+#include <csignal>
 #include <cstring>
+#include <thread>
 
 #include "cli/child.h"
 #include "cli/commands.h"
+#include "cli/heir.h"
 #include "cli/journal_folder.h"
 #include "cli/journals.h"
 #include "cli/messages.h"
 #include "cli/output_file.h"
 #include "cli/program_environment.h"
 #include "cli/publish.h"
+#include "journal/handshake.h"
 #include "journal/log_file.h"
 #include "journal/reader.h"
 
 namespace cuaudit::cli {
 namespace {
 
-int report_on(const JournalFolder& folder, const Ending& ending, const Options& options, const report::Known& known) {
-  const Paths files = journal::journals_in(folder.path());
+// `published` runs once the reports are written, before anything that they were made from is removed.
+int report_on(const Paths& files, const Ending& ending, const Options& options, const report::Known& known,
+              const std::function<void()>& published) {
   Journals journals(files);
   journals.mark_running_writers();
   journals.resolve(options);
   const bool logged = journals.write_log(options, ending.pid);
-  if (logged) {
-    for (const auto& file : files) journal::remove_events(file);
-  }
   const bool whole = logged && journals.all_read();
   report::Report report = std::move(journals).into_report(options);
   if (ending.signal != 0) {
@@ -33,12 +36,34 @@ int report_on(const JournalFolder& folder, const Ending& ending, const Options& 
         {fmt::format("the program was killed by signal {} ({})", ending.signal, strsignal(ending.signal))});
   }
   const int status = publish_run(std::move(report), options, known, ending.pid);
+  published();
+  if (logged) {
+    for (const auto& file : files) journal::remove_events(file);
+  }
   return whole ? status : trouble_status;
+}
+
+// The program dies with the command, but takes a moment to. Its children may live on.
+void report_after_kill(const JournalFolder& folder, const Options& options) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
+  Paths files;
+  do {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    files = journal::journals_in(folder.path());
+  } while (std::any_of(files.begin(), files.end(), journal::writer_is_alive) &&
+           std::chrono::steady_clock::now() < deadline);
+  if (!files.empty()) {
+    const Ending ending{.pid = journal::read_journal(files.front()).process.pid, .signal = SIGKILL};
+    report_on(files, ending, options, report::load_known(options), [] {});
+  }
+  std::cout.flush();
+  folder.tidy();
 }
 
 Ending audit_program(const Invocation& invocation) {
   const Options& options = invocation.options;
   const JournalFolder folder(options.out);  // first, since reports may be bound for the folder of --out
+  Heir heir([&] { report_after_kill(folder, options); });
   const report::Known known = prepare(options);
   OutputFile{"log", options.log}.check();
   export_variables(invocation, folder.path());
@@ -46,7 +71,7 @@ Ending audit_program(const Invocation& invocation) {
   Ending ending = run_program(invocation.operands);
   int verdict = trouble_status;
   try {
-    verdict = report_on(folder, ending, options, known);
+    verdict = report_on(journal::journals_in(folder.path()), ending, options, known, [&] { heir.dismiss(); });
   } catch (const std::exception& error) {
     complain(std::string("cannot report: ") + error.what());
   }

@@ -1,5 +1,6 @@
 """However a process ends, its findings are reported and its own status, handlers and output are untouched."""
 
+import os
 import random
 import signal
 import unittest
@@ -54,6 +55,18 @@ class Ends(HostCase):
                         self.assertIn(FAILURE, process.communicate(timeout=60)[1])
                     self.assertEqual(process.returncode, -number)
                     self.assertIn(IGNORED, self.places())
+
+    def test_sigkill_of_the_command_or_of_its_whole_group(self):
+        for kill in (os.kill, os.killpg):
+            with self.subTest(kill=kill.__name__):
+                words, variables = self.under("command", ENDS[0], "await_signal", CUAUDIT_LOG="calls.jsonl")
+                with self.start("setsid", *words, **variables) as process:
+                    self.assertEqual(process.stdout.readline(), "ready\n")
+                    kill(process.pid, signal.SIGKILL)
+                    self.assertRegex(process.communicate(timeout=60)[1], f"(?s){FAILURE}.*killed by signal 9")
+                self.assertIn(IGNORED, self.places())
+                self.assertIn("cudaMalloc", (self.folder / "calls.jsonl").read_text())
+                self.assertEqual(list(self.scratch.iterdir()), [])
 
     def test_a_call_that_never_returned_is_named(self):
         program = self.link_against(self.mock_runtime(12, status=0), "app", "-Drun=main")
