@@ -5,7 +5,7 @@
 
 namespace cuaudit::probe::heap {
 
-constinit std::array<std::atomic<std::uint32_t>, 1U << 21U> small_blocks{};
+constinit std::array<std::uint32_t, 1U << 21U> small_blocks{};
 constinit std::array<std::atomic<std::uint32_t>, 1U << 17U> zone_owners{};
 constinit std::array<std::atomic<std::uint64_t>, 1U << 16U> large_starts{};
 

@@ -26,7 +26,7 @@ inline constexpr std::uint64_t small_limit = 1U << size_bits;
 inline constexpr std::uint64_t alignment = 16;
 inline constexpr std::uint64_t granule = 32;  // glibc's smallest block
 
-extern std::array<std::atomic<std::uint32_t>, 1U << 21U> small_blocks;
+extern std::array<std::uint32_t, 1U << 21U> small_blocks;  // too many for clang to construct as atomics
 extern std::array<std::atomic<std::uint32_t>, 1U << 17U> zone_owners;
 extern std::array<std::atomic<std::uint64_t>, 1U << 16U> large_starts;
 
@@ -36,8 +36,8 @@ constexpr std::uint32_t zone_of(std::uint64_t address) { return region_of(addres
 constexpr std::uint32_t tag_of(std::uint64_t address) { return 2 * zone_of(address) + (address / alignment) % 2; }
 
 // Neighbours in the heap are neighbours here. Threads' arenas all start on a zone's boundary, so zones are staggered.
-inline std::atomic<std::uint32_t>& small_slot(std::uint64_t address) {
-  return small_blocks[(address / granule + (address >> 26U) * 0x13C6F0) % small_blocks.size()];
+inline std::atomic_ref<std::uint32_t> small_slot(std::uint64_t address) {
+  return std::atomic_ref(small_blocks[(address / granule + (address >> 26U) * 0x13C6F0) % small_blocks.size()]);
 }
 
 constexpr std::size_t large_index(std::uint64_t address) { return address / small_limit % large_starts.size(); }

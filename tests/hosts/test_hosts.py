@@ -42,7 +42,9 @@ class Allocators(HostCase):
 
     def test_asan_still_finds_an_overflow(self):
         for way in WAYS:
-            audited = self.same_as_native(way, PROGRAMS / "habits_asan", "heap_overflow", ASAN_OPTIONS="protect_shadow_gap=0")
+            audited = self.same_as_native(
+                way, PROGRAMS / "habits_asan", "heap_overflow", ASAN_OPTIONS="protect_shadow_gap=0"
+            )
             self.assertIn("heap-buffer-overflow", audited.stderr)
 
 
