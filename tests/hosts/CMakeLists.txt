@@ -9,6 +9,11 @@ cuaudit_cuda_program(habits_asan habits.cu DEPENDS modes.h FLAGS -cudart shared 
 cuaudit_cuda_program(plugin_static plugin.cu DEPENDS modes.h FLAGS -shared -Xcompiler -fPIC)
 cuaudit_cuda_program(plugin_shared plugin.cu DEPENDS modes.h FLAGS -shared -Xcompiler -fPIC -cudart shared)
 
+add_executable(own_libraries own_libraries.cpp)
+target_compile_options(own_libraries PRIVATE -g -O0)
+target_link_libraries(own_libraries PRIVATE cuaudit_spdlog CUDA::cudart)
+set_target_properties(own_libraries PROPERTIES ENABLE_EXPORTS ON)
+
 set(places COMMAND=$<TARGET_FILE:cuaudit_command> PROGRAMS=${CMAKE_CURRENT_BINARY_DIR} CC=${CMAKE_C_COMPILER}
   PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli)
 cuaudit_unittest_classes(test_ends.py CLASSES Ends Kills ENVIRONMENT ${places})

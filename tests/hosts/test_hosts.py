@@ -28,6 +28,9 @@ class Habits(HostCase):
         self.check(HABITS, "closed_stderr")
         self.assertEqual((self.folder / "own.txt").read_text(), "own data")
 
+    def test_a_program_with_its_own_spdlog_and_xxhash(self):
+        self.check([PROGRAMS / "own_libraries"], CUAUDIT_LOG="calls.jsonl")
+
     def test_wild_pointers_and_absurd_sizes(self):
         self.check(HABITS, "wild_arguments")
 
