@@ -1,7 +1,8 @@
 #include "probe/reading.h"
 
 #include <algorithm>
-#include <cstring>
+#include <array>
+#include <atomic>
 #include <functional>
 
 #include "probe/host_digest.h"
@@ -122,7 +123,12 @@ class ReadBack final : public Sealed {
   }
 
   [[nodiscard]] bool holds(std::span<const std::byte> bytes) const override {
-    return bytes.size() == size_ && std::memcmp(bytes.data(), bytes_.get(), size_) == 0;
+    if (bytes.size() != size_ || size_ > chunk_size) return false;
+    // memcmp reads a differing byte twice, and calls all equal if that one has arrived in between.
+    std::array<std::byte, chunk_size> arrived;
+    std::copy_n(bytes_.get(), size_, arrived.begin());
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    return std::equal(bytes.begin(), bytes.end(), arrived.begin());
   }
 
  private:

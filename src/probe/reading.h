@@ -56,7 +56,7 @@ class Reading {
   // or queues a sign. False if the driver refuses.
   virtual bool seal(bool /*stream_idle*/) { return true; }
 
-  // Whether a read-back holds these bytes at this moment.
+  // Whether a read-back of up to a chunk holds these bytes at this moment.
   [[nodiscard]] virtual bool holds(std::span<const std::byte> /*bytes*/) const { return false; }
 
   // Makes no driver call, so it is safe at exit.

@@ -151,6 +151,23 @@ TEST(Echo, HoldsNothingOfAnEarlierOne) {
   }
 }
 
+TEST(Echo, IsWholeOnceItIsSeen) {
+  const Gpu* gpu = open_gpu();
+  if (gpu == nullptr) GTEST_SKIP() << "no usable GPU";
+  const std::shared_ptr<probe::Scratch> scratch = probe::Scratch::current(true);
+  const std::vector<std::byte> sent = random_bytes(400);
+  const Sums expected = host_sums(sent, {{sent.size()}});
+  const End end{.address = device_block(*gpu, sent.size())};
+  check(gpu->copy(raw(end.address), raw(address_of(sent.data())), sent.size()));
+  for (int round = 0; round < 200000; round++) {
+    const auto echo = probe::Reading::start_echo(sent, end, scratch, nullptr);
+    ASSERT_NE(echo, nullptr);
+    for (int look = 0; !echo->holds(sent); look++) ASSERT_LT(look, 1000000000);
+    echo->seal(true);
+    ASSERT_EQ(sums_of(echo->parts()), expected) << round;
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Ways, DeviceDigest,
                          testing::Values(Way{"kernel", Memory::device, Method::kernel},
                                          Way{"read_back", Memory::device, Method::read_back},
