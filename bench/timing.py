@@ -3,7 +3,7 @@
 import statistics
 import subprocess
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -31,6 +31,7 @@ class Row:
     samples: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     copied: int = 0
     verified: int = 0
+    unverified: Counter[str] = field(default_factory=Counter)
 
     def iterations_under(self, tool: str) -> int:
         return max(1, self.iterations // 10) if tool in SANITIZERS else self.iterations
@@ -40,6 +41,7 @@ class Row:
             if whole_process or self.name in ((site["location"] or {}).get("function") or ""):
                 self.copied += site["copies"]["bytes"]
                 self.verified += site["copies"]["verified_bytes"]
+                self.unverified.update(harness.unverified(site))
 
     def __str__(self) -> str:
         medians = {tool: statistics.median(samples) for tool, samples in self.samples.items()}
@@ -50,7 +52,8 @@ class Row:
         cells += [f"{medians[tool] / native:.2f}" if tool in medians else "" for tool in TOOLS[1:]]
         cells.append(duration(medians["cuaudit"] - native))
         # Rounded down, so that 100% means all.
-        cells.append(f"{self.verified * 1000 // self.copied / 10:g}%" if self.copied else "")
+        share = f"{self.verified * 1000 // self.copied / 10:g}%" if self.copied else ""
+        cells.append(", ".join([share, *(f"{count} {reason}" for reason, count in self.unverified.items())]))
         missed = self.limit and medians["cuaudit"] / native > self.limit
         cells.append(f"{self.limit or ''}{' (missed)' if missed else ''}")
         return f"| {' | '.join(cells)} |"

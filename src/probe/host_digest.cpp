@@ -13,9 +13,12 @@ namespace {
 constexpr std::uint64_t chunks_per_task = 64;
 constexpr std::uint64_t fewest_chunks_for_pool = 512;
 
+// Tasks start from the end. A transfer starts from the front, and slows by up to half where it reads lines that a
+// processor has just cached.
 Chunks chunks_of(Tasks tasks, Chunks all) {
-  const std::uint64_t skipped = std::min(tasks.first * chunks_per_task, all.count);
-  return {all.first + skipped, std::min(tasks.count * chunks_per_task, all.count - skipped)};
+  const std::uint64_t left = all.count - std::min(tasks.first * chunks_per_task, all.count);
+  const std::uint64_t count = std::min(tasks.count * chunks_per_task, left);
+  return {all.first + left - count, count};
 }
 
 }  // namespace
@@ -69,7 +72,8 @@ bool Digester::add(std::span<const std::byte> piece, std::function<void()> at_en
   if (whole.count >= fewest_chunks_for_pool) {
     in_pool_ = whole;
     const auto hash_task = [this, piece](std::size_t task) {
-      add_chunks(piece.data() + task * chunks_per_task * chunk_size, chunks_of({task, 1}, in_pool_));
+      const Chunks chunks = chunks_of({task, 1}, in_pool_);
+      add_chunks(&piece[(chunks.first - in_pool_.first) * chunk_size], chunks);
     };
     job_.emplace((whole.count + chunks_per_task - 1) / chunks_per_task, hash_task, std::move(at_end));
   } else {

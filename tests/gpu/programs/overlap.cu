@@ -29,8 +29,8 @@ static bool ends_with(const float* data, float value) {
   return last == value;
 }
 
-// The pool reads the end of a buffer last.
-static void advance_the_end(void* staging) { static_cast<float*>(staging)[large_count - 1]++; }
+// One of them is the last that the pool reads.
+static void advance_the_ends(void* data) { static_cast<float*>(data)[large_count - 1] = ++*static_cast<float*>(data); }
 
 // verified: 9
 CORRECT(large_source_refilled_after_each_wait) {
@@ -39,7 +39,7 @@ CORRECT(large_source_refilled_after_each_wait) {
   for (int round = 0; round < rounds; round++) {
     cudaMemcpyAsync(data, staging, large_bytes, up, stream);
     cudaStreamSynchronize(stream);
-    advance_the_end(staging);
+    advance_the_ends(staging);
   }
   return ends_with(data, rounds - 1);
 }
@@ -50,7 +50,7 @@ CORRECT(large_source_refilled_by_a_callback) {
   cudaStream_t stream = new_stream();
   for (int round = 0; round < rounds; round++) {
     cudaMemcpyAsync(data, staging, large_bytes, up, stream);
-    cudaLaunchHostFunc(stream, advance_the_end, staging);
+    cudaLaunchHostFunc(stream, advance_the_ends, staging);
     cudaStreamSynchronize(stream);
   }
   return ends_with(data, rounds - 1);
@@ -76,7 +76,7 @@ FAULTY(large_source_refilled_early_in_a_late_round) {
 FAULTY(bit_flipped_in_a_late_large_upload) {
   float *data = device_buffer(large_bytes), *staging = large_pinned(0);
   for (int round = 0; round < rounds; round++) {
-    advance_the_end(staging);
+    advance_the_ends(staging);
     cudaMemcpyAsync(data, staging, large_bytes, up);  // expect: corrupt-copy
     cudaStreamSynchronize(nullptr);
   }
