@@ -41,7 +41,7 @@ CORRECT(copies_above_four_gibibytes) {
 
 // alone: it takes all device memory
 // counted: 2
-CORRECT(no_memory_left_before_the_first_copy) {
+ORDEAL(no_memory_left_before_the_first_copy) {
   float* data = device_buffer();
   void* ballast = nullptr;
   for (size_t size = size_t{1} << 36; size >= 65536; size /= 4) {
