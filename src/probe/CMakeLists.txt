@@ -19,8 +19,8 @@ set_source_files_properties(scratch.cpp PROPERTIES
 
 cuaudit_stage(probe SOURCES
   block_pool.cpp deep.cpp descriptors.cpp driver.cpp graphs.cpp heap.cpp host_digest.cpp host_memory.cpp
-  immediate_reading.cpp kernels.cpp methods.cpp pieces.cpp places.cpp reading.cpp sabotage.cpp scratch.cpp
-  signature.cpp stacks.cpp verification.cpp workers.cpp)
+  immediate_reading.cpp kernels.cpp methods.cpp pieces.cpp places.cpp reading.cpp room.cpp sabotage.cpp
+  scratch.cpp signature.cpp stacks.cpp verification.cpp workers.cpp)
 target_link_libraries(cuaudit_probe PUBLIC cuaudit_cuda_headers cuaudit_xxhash Threads::Threads ${CMAKE_DL_LIBS})
 # The library is loaded at start-up, so its thread-local variables can be reached without a call.
 target_compile_options(cuaudit_probe PUBLIC -ftls-model=initial-exec)

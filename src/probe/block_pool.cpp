@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include "probe/room.h"
+
 namespace cuaudit::probe {
 
 void BlockPool::stock(std::byte* start) {
@@ -42,7 +44,13 @@ void PinnedPool::pin(const Driver& api) {
 }
 
 Block PinnedPool::take(const Driver& api) {
-  std::call_once(pinned_, [&] { pin(api); });
+  if (!tried_.load(std::memory_order_acquire)) {
+    const std::lock_guard guard(pinning_);
+    if (!tried_.load(std::memory_order_relaxed) && has_room(api)) {
+      pin(api);
+      tried_.store(true, std::memory_order_release);
+    }
+  }
   return blocks_.take();
 }
 

@@ -1,6 +1,7 @@
 // Equal blocks of memory that the GPU can reach.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -36,8 +37,8 @@ class BlockPool {
 
 using Block = BlockPool::Block;
 
-// Pinned memory, registered at first use. The pages are cuaudit's own, so they can still be read after the context is
-// gone.
+// Pinned memory, registered at the first use that finds room on the GPU. The pages are cuaudit's own, so they can still
+// be read after the context is gone.
 class PinnedPool {
  public:
   PinnedPool(std::size_t block_size, std::uint32_t count) : blocks_(block_size, count) {}
@@ -60,7 +61,8 @@ class PinnedPool {
   void pin(const Driver& api);
 
   BlockPool blocks_;
-  std::once_flag pinned_;
+  std::mutex pinning_;
+  std::atomic<bool> tried_{false};
   std::byte* start_ = nullptr;
   CUdeviceptr device_start_ = 0;
 };

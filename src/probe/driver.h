@@ -46,6 +46,7 @@ struct Driver {
   CUAUDIT_ENTRY(cuPointerGetAttribute);
   CUAUDIT_ENTRY(cuPointerGetAttributes);
   CUAUDIT_ENTRY(cuMemGetAddressRange);
+  CUAUDIT_ENTRY(cuMemGetInfo);
   CUAUDIT_ENTRY(cuMemHostRegister);
   CUAUDIT_ENTRY(cuMemHostGetDevicePointer);
   CUAUDIT_ENTRY(cuMemcpyAsync);

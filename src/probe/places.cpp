@@ -63,7 +63,7 @@ Located locate(Address address) {
   if (api == nullptr || address == Address{}) return {};
   static thread_local std::array<Cached, 16> cache;
   Cached& entry = entry_for(cache, address);
-  const std::uint64_t now = generation.load(std::memory_order_acquire);
+  const std::uint64_t now = memory_generation();
   if (entry.address == address && entry.generation == now) return entry.located;
   const Located found = ask_driver(*api, address);
   if (found.device_address != Address{}) entry = {address, now, found};
@@ -71,6 +71,8 @@ Located locate(Address address) {
 }
 
 void memory_changed() { generation.fetch_add(1, std::memory_order_release); }
+
+std::uint64_t memory_generation() { return generation.load(std::memory_order_acquire); }
 
 Place place_of(Address address) {
   if (address == Address{}) return {Memory::unmapped};
@@ -101,7 +103,7 @@ Place place_of_word(std::uint64_t word) {
 Memory memory_at(Address address, bool surely_pointer, const KnownMemory& known) {
   static thread_local std::array<Cached, 16> cache;
   Cached& entry = entry_for(cache, address);
-  const std::uint64_t now = generation.load(std::memory_order_acquire);
+  const std::uint64_t now = memory_generation();
   if (entry.address == address && entry.generation == now) return entry.located.place.memory;
   Memory memory = known && address != Address{} ? known(address) : Memory::unknown;
   if (memory == Memory::unknown) memory = (surely_pointer ? place_of(address) : place_of_word(raw(address))).memory;

@@ -36,6 +36,8 @@ Memory memory_at(Address address, bool surely_pointer, const KnownMemory& known)
 
 // Answers are cached, so this must follow every allocation and free.
 void memory_changed();
+// Grows with each of those.
+std::uint64_t memory_generation();
 
 // Fills in the places of an end.
 void examine(End& end);

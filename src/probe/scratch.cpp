@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "model/event.h"
+#include "probe/room.h"
 
 // The fat binary of digest_kernel.cu.
 asm(".pushsection .rodata\n.balign 16\n.hidden cuaudit_digest_image\ncuaudit_digest_image: .incbin "
@@ -57,7 +58,7 @@ std::shared_ptr<Scratch> Scratch::current(bool idle) {
     if (entry.second == nullptr || entry.first != id) entry = {id, std::make_shared<Scratch>(now)};
     scratch = entry.second;
   }
-  if (idle && !scratch->tried_.load(std::memory_order_relaxed) && !scratch->tried_.exchange(true))
+  if (idle && !scratch->tried_.load(std::memory_order_relaxed) && has_room(*api) && !scratch->tried_.exchange(true))
     scratch->load_kernel(*api);
   return scratch;
 }

@@ -22,7 +22,7 @@ struct Conveyor {
 class Scratch {
  public:
   // That of the current context; null if there is none. Loading a module can wait for running kernels, so the digest
-  // kernel is loaded only when `idle` says that there are none.
+  // kernel is loaded only when `idle` says that there are none, and the GPU has room.
   static std::shared_ptr<Scratch> current(bool idle);
   static void forget(Handle context);
 

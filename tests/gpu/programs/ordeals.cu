@@ -113,3 +113,35 @@ CORRECT(cupti_taken_by_a_profiler) {
   subscribe(&subscriber, ignore, nullptr);
   return device_holds(device_sequence());
 }
+
+// alone: it takes all device memory
+// reports: no-resources
+// counted: 10
+// verified: 2
+CORRECT(last_free_memory_is_left_to_the_program) {
+  constexpr size_t spare = size_t{16} << 20, large = size_t{1} << 20;
+  float *data = device_buffer(large), *staging = pinned_sequence(), *reserve = device_buffer(spare);
+  Values pageable(large / sizeof(float));
+  // The stream and the kernel take their own memory here.
+  cudaFuncAttributes attributes;
+  cudaFuncGetAttributes(&attributes, twice);
+  cudaMemset(data, 0, large);
+  std::vector<void*> ballast;
+  for (size_t size = size_t{1} << 36; size >= 65536; size /= 4) {
+    for (void* block = nullptr; cudaMalloc(&block, size) == cudaSuccess;) ballast.push_back(block);
+  }
+  cudaFree(reserve);
+
+  for (const size_t size : {size_t{400}, bytes, large}) {
+    cudaMemcpy(data, pageable.data(), size, up);
+    cudaMemcpy(pageable.data(), data, size, down);
+  }
+  cudaMemcpyAsync(data, staging, bytes, up);
+  twice<<<blocks, threads>>>(data);
+  cudaMemcpyAsync(staging, data, bytes, down);
+  const bool right = cudaDeviceSynchronize() == cudaSuccess && holds(staging, 2);
+  const bool all_left = cudaMalloc(&reserve, spare) == cudaSuccess;
+
+  for (void* block : ballast) cudaFree(block);
+  return right && all_left && device_holds(device_sequence());
+}
