@@ -1,5 +1,6 @@
 #include "cupti/subscriber.h"
 
+#include <cupti_activity.h>
 #include <dlfcn.h>
 
 #include <cstdlib>
@@ -19,6 +20,15 @@ constexpr const char* injection_variable = "CUDA_INJECTION64_PATH";
 constexpr auto state_domain = static_cast<CUpti_CallbackDomain>(6);
 constexpr CUpti_CallbackId fatal_error = 1;
 
+// CUPTI otherwise takes 12 MiB of each context for activity records. It still gets them for a program that asks for
+// any.
+void forgo_activity_buffers(void* library) {
+  const auto set = reinterpret_cast<decltype(&cuptiActivitySetAttribute)>(dlsym(library, "cuptiActivitySetAttribute"));
+  std::size_t count = 0;
+  std::size_t size = sizeof count;
+  if (set != nullptr) set(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_PRE_ALLOCATE_VALUE, &size, &count);
+}
+
 // Returns why it could not, or nothing.
 std::string subscribe(void* library) {
   const auto start = reinterpret_cast<decltype(&cuptiSubscribe)>(dlsym(library, "cuptiSubscribe"));
@@ -29,6 +39,7 @@ std::string subscribe(void* library) {
   const CUptiResult result = start(&subscriber, on_callback, nullptr);
   if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) return "a profiler holds CUPTI";
   if (result != CUPTI_SUCCESS) return "CUPTI does not work with this driver (error " + std::to_string(result) + ")";
+  forgo_activity_buffers(library);
   for (const CUpti_CallbackDomain domain : {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_CB_DOMAIN_RUNTIME_API}) {
     const char* name = nullptr;
     for (CUpti_CallbackId id = 1; id < id_limit; id++) {

@@ -40,9 +40,12 @@ CORRECT(copies_above_four_gibibytes) {
 }
 
 // alone: it takes all device memory
+// reports: no-resources
 // counted: 2
-ORDEAL(no_memory_left_before_the_first_copy) {
+CORRECT(no_memory_left_before_the_first_copy) {
   float* data = device_buffer();
+  // Makes the thread's own stream, if it has one: CUPTI's stream has the room that a new context keeps for it.
+  cudaMemset(data, 0, bytes);
   void* ballast = nullptr;
   for (size_t size = size_t{1} << 36; size >= 65536; size /= 4) {
     while (cudaMalloc(&ballast, size) == cudaSuccess) continue;
@@ -144,4 +147,37 @@ CORRECT(last_free_memory_is_left_to_the_program) {
 
   for (void* block : ballast) cudaFree(block);
   return right && all_left && device_holds(device_sequence());
+}
+
+// The start of CUPTI's record of a kernel.
+struct KernelRecord {
+  uint32_t kind, other[3];
+  uint64_t start, end;
+};
+
+template <class... Arguments>
+static int call_cupti(const char* name, Arguments... arguments) {
+  static void* cupti = dlopen(("libcupti.so." + std::to_string(CUDART_VERSION / 1000)).c_str(), RTLD_NOW);
+  require(cupti != nullptr);
+  return reinterpret_cast<int (*)(Arguments...)>(dlsym(cupti, name))(arguments...);
+}
+
+// builds: shared per-thread
+CORRECT(own_trace_of_kernels) {
+  constexpr int concurrent_kernel = 10, launches = 1000;
+  static int timed = 0;
+  const auto lend = [](void** buffer, size_t* size, size_t* most) {
+    *buffer = std::malloc(*size = 1 << 20), *most = 0;
+  };
+  const auto take = [](void*, uint32_t, void* buffer, size_t, size_t used) {
+    for (KernelRecord* at = nullptr; call_cupti("cuptiActivityGetNextRecord", buffer, used, &at) == 0;)
+      timed += at->kind == concurrent_kernel && at->start != 0 && at->end > at->start;
+  };
+  float* data = device_buffer();
+  call_cupti("cuptiActivityRegisterCallbacks", +lend, +take);
+  call_cupti("cuptiActivityEnable", concurrent_kernel);
+  for (int i = 0; i < launches; i++) generate<<<blocks, threads>>>(data);
+  cudaDeviceSynchronize();
+  call_cupti("cuptiActivityFlushAll", 1);
+  return timed == launches;
 }
