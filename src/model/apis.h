@@ -15,6 +15,7 @@ inline constexpr unsigned late = 1U << 2U;      // has results, so it is decoded
 inline constexpr unsigned minor = 1U << 3U;     // a query or clean-up, whose failure does no harm by itself
 inline constexpr unsigned quiet = 1U << 4U;     // changes no state that the audit follows, so only failures matter
 inline constexpr unsigned launches = 1U << 5U;  // starts a kernel
+inline constexpr unsigned unmaps = 1U << 6U;    // may unmap pinned memory, though it is not decoded as a release
 }  // namespace trait
 
 enum class Api : std::uint16_t {

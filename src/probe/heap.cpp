@@ -62,8 +62,8 @@ constexpr bool may_be_heap(Address address) { return raw(address) >= 2 * small_l
 void* note_unusual(void* block, std::uint64_t size) {
   const std::uint64_t address = raw(address_of(block));
   if (size < small_limit) {
-    std::uint32_t nobody =
-        0;  // which is also the region of the lowest addresses, so they own their zone from the start
+    // Zero is also the region of the lowest addresses, so they own their zone from the start.
+    std::uint32_t nobody = 0;
     if (zone_of(address) != 0)
       zone_owners[zone_of(address)].compare_exchange_strong(nobody, region_of(address), std::memory_order_relaxed);
     return address % alignment == 0 && owns_zone(address) ? note(block, size) : block;
@@ -79,7 +79,7 @@ void* note_unusual(void* block, std::uint64_t size) {
 std::optional<Range> block_from(Address address) {
   if (!may_be_heap(address)) return std::nullopt;
   if (const auto block = large_block_from(raw(address))) return block;
-  const auto block = owns_zone(raw(address)) ? small_block_near(raw(address)) : std::nullopt;
+  const auto block = small_block_near(raw(address));
   return block && block->begin == address ? block : std::nullopt;
 }
 

@@ -7,34 +7,30 @@
 namespace cuaudit::probe {
 namespace {
 
-class ByPool final : public Reading {
+class ByPool : public Reading {
  public:
   ByPool(const End& end, const Shape& shape) : digester_(shape.bytes()) { digester_.add(end, shape); }
 
   void let_go() override { digester_.wait(); }
-  [[nodiscard]] bool ready() const override { return true; }
-  Parts parts() override { return digester_.finish(); }
+  [[nodiscard]] bool ready() const final { return true; }
+  Parts parts() final { return digester_.finish(); }
 
- private:
+ protected:
   Digester digester_;
 };
 
 // The bus is idle once the copy has ended, and hosts differ widely in how fast they hash. So this thread feeds the
 // kernel one share after another for as long as the pool leaves any.
-class ByPoolAndKernel final : public Reading {
+class ByPoolAndKernel final : public ByPool {
  public:
   ByPoolAndKernel(const End& end, const Shape& shape, std::shared_ptr<Scratch> scratch, CUstream stream)
-      : end_(end), shape_(shape), scratch_(std::move(scratch)), stream_(stream), digester_(shape.bytes()) {
-    digester_.add(end, shape);
-  }
+      : ByPool(end, shape), end_(end), shape_(shape), scratch_(std::move(scratch)), stream_(stream) {}
 
   void let_go() override {
     Chunks share = digester_.withdraw_share();
     while (share.count != 0 && hash_share(share)) share = digester_.withdraw_share();
-    digester_.wait();
+    ByPool::let_go();
   }
-  [[nodiscard]] bool ready() const override { return true; }
-  Parts parts() override { return digester_.finish(); }
 
  private:
   // False if the kernel was slower than one processor would have been, as when another process has the GPU.
@@ -55,7 +51,6 @@ class ByPoolAndKernel final : public Reading {
   Shape shape_;
   std::shared_ptr<Scratch> scratch_;
   CUstream stream_;
-  Digester digester_;
 };
 
 // The stream waits behind the copy until the pool has read the source. So nothing can tell the program that the copy

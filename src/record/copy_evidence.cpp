@@ -69,10 +69,12 @@ std::span<Copy> CopyEvidence::copies() {
 
 void CopyEvidence::start(Copy& copy) {
   const Call& call = request_.call;
-  const auto [around, ends, verified] = session_.ask([&](audit::Auditor& auditor) {
-    return std::tuple(audit::outlook_for(auditor.state(), auditor.stream_of(call)),
-                      audit::outlook_for(auditor.state(), copy),
-                      auditor.tallies().verified_at(call.site, Direction::upload));
+  const auto [around, ends, trusted] = session_.ask([&](audit::Auditor& auditor) {
+    const audit::Outlook of_stream = audit::outlook_for(auditor.state(), auditor.stream_of(call));
+    const audit::CopyOutlook of_copy = audit::outlook_for(auditor.state(), copy);
+    return std::tuple(of_stream, of_copy,
+                      of_copy.source_stays_mapped &&
+                          auditor.tallies().verified_at(call.site, Direction::upload) >= uploads_before_trust);
   });
   const probe::Driver* driver = probe::driver();
   auto* stream = as_pointer<CUstream>(call.stream);
@@ -97,8 +99,7 @@ void CopyEvidence::start(Copy& copy) {
     verifications_.emplace_back(copy.ticket, gap);
     return;
   }
-  const bool may_lag =
-      ends.source_stays_mapped && verified >= uploads_before_trust && !batched && !session_.options.deep;
+  const bool may_lag = trusted && !batched && !session_.options.deep;
   if (may_lag) finish_hashing_at_exit();
   verifications_.emplace_back(copy,
                               probe::Situation{.stream = stream,

@@ -156,8 +156,7 @@ std::optional<int> Recorder::inject() {
 
 std::optional<int> Recorder::enter(const Sighting& sighting, Decoding decode) noexcept {
   in_call_ = true;
-  // The last release of a context unmaps its pinned memory.
-  if (sighting.api == Api::api_cuDevicePrimaryCtxRelease_v2) guarded(finish_hashing);
+  if (info(sighting.api).has(trait::unmaps)) guarded(finish_hashing);
   const bool injecting = !session_.options.inject.empty() && sighting.runtime != nullptr;
   if (info(sighting.api).has(trait::quiet) && !injecting) return std::nullopt;
   std::optional<int> forced;
