@@ -8,6 +8,7 @@
 
 #include <array>
 
+#include "probe/host_memory.h"
 #include "record/request.h"
 
 namespace cuaudit::record::decode {
@@ -18,6 +19,14 @@ using Kind = int;  // cudaMemcpyKind, which may hold any value
 using IpcHandle = std::array<char, 64>;
 
 inline void nothing(Request& /*request*/) {}
+
+// The runtime may refuse a call before it reads a description, so a wild one need do no harm natively.
+template <class Description>
+bool is_readable(const Description* first, Size count = 1) {
+  const Address start = address_of(first);
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a batch is described by arrays of pointers
+  return probe::is_readable({start, times(count, sizeof(Description))}, probe::host_place(start));
+}
 
 // The same API with a stream as one more parameter.
 template <auto decoder>

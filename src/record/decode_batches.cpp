@@ -37,7 +37,9 @@ void copy_batch(Request& request, const Pointer* to, const Pointer* from, const 
                 const BatchAttributes* attributes, const Size* /*indices*/, Size attribute_count, Pointer stream,
                 Pointer old_stream) {
   request.set_stream(request.old_batch_abi ? old_stream : stream);
-  if (to == nullptr || from == nullptr || bytes == nullptr || attributes == nullptr) return;
+  if (!is_readable(to, count) || !is_readable(from, count) || !is_readable(bytes, count) ||
+      !is_readable(attributes, attribute_count))
+    return;
   auto& batch = request.call.operation.emplace<CopyBatch>();
   for (Size i = 0; i < count; i++)
     batch.copies.push_back({{.address = address_of(to[i])}, {.address = address_of(from[i])}, {bytes[i]}});
@@ -48,7 +50,7 @@ void copy_batch(Request& request, const Pointer* to, const Pointer* from, const 
 void copy_batch_3d(Request& request, Size count, const BatchCopy3d* copies, Size /*flags*/, Pointer stream,
                    Pointer old_stream) {
   request.set_stream(request.old_batch_abi ? old_stream : stream);
-  if (copies == nullptr) return;
+  if (!is_readable(copies, count)) return;
   auto& batch = request.call.operation.emplace<CopyBatch>();
   for (const BatchCopy3d& it : std::span(copies, count)) {
     batch.copies.push_back(

@@ -1,5 +1,4 @@
 #include "probe/descriptors.h"
-#include "probe/host_memory.h"
 #include "record/decode.h"
 
 namespace cuaudit::record::decode {
@@ -36,12 +35,6 @@ Copy described_copy(const Description& it, Kind kind) {
   return {end_3d(to_side(kind), it.dstArray, it.dstPos, it.dstPtr),
           end_3d(from_side(kind), it.srcArray, it.srcPos, it.srcPtr),
           {it.extent.width, it.extent.height, it.extent.depth}};
-}
-
-// Without a GPU the runtime fails before it reads a description, so a wild one does no harm natively.
-template <class Description>
-bool is_readable(const Description* it) {
-  return probe::is_readable({address_of(it), sizeof *it}, probe::host_place(address_of(it)));
 }
 
 void set(Request& request, const End& to, const End& from, const Shape& shape) {

@@ -18,7 +18,7 @@ void launch(Request& request, Pointer /*function*/, Dim3 grid, Dim3 block, Point
 }
 
 void launch_extended(Request& request, const cudaLaunchConfig_t* it) {
-  if (it == nullptr) return;
+  if (!is_readable(it)) return;
   launch(request, nullptr, {it->gridDim.x, it->gridDim.y, it->gridDim.z},
          {it->blockDim.x, it->blockDim.y, it->blockDim.z}, nullptr, it->dynamicSmemBytes, it->stream);
 }

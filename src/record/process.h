@@ -1,6 +1,8 @@
 // Starts and ends the session of this process.
 #pragma once
 
+#include <pthread.h>
+
 #include <cerrno>
 #include <exception>
 
@@ -38,16 +40,20 @@ extern constinit const char* cupti_absence;
 extern constinit thread_local bool in_own_code;
 
 // Runs cuaudit's code inside a call of the program's, which must see neither an exception nor a change of errno.
+// Nor may its thread be cancelled here, where cuaudit opens files and the call itself would not.
 template <class Work>
 void guarded(const Work& work) noexcept {
   const int saved = errno;
   const bool before = in_own_code;
   in_own_code = true;
+  int cancel_state = 0;
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
   try {
     work();
   } catch (const std::exception& error) {
     step_aside(error.what());
   }
+  pthread_setcancelstate(cancel_state, nullptr);
   in_own_code = before;
   errno = saved;
 }

@@ -1,6 +1,7 @@
 // Does what real host programs do around their CUDA calls, and prints what an auditor might disturb.
 #include <fcntl.h>
 #include <malloc.h>
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -79,6 +80,26 @@ static int fork_among_threads(char**) {
   return 0;
 }
 
+// The cancellation is pending throughout, and takes effect only where the thread lets it.
+static int cancelled_thread(char**) {
+  ignore_a_failure();
+  static long calls = 0;
+  const auto work = [](void*) -> void* {
+    cudaMemset(nullptr, 0, 8);
+    pthread_cancel(pthread_self());
+    for (; calls < 5000; calls++) cudaMemset(nullptr, 0, 8);
+    pthread_testcancel();
+    return nullptr;
+  };
+  pthread_t thread{};
+  void* result = nullptr;
+  pthread_create(&thread, nullptr, work, nullptr);
+  pthread_join(thread, &result);
+  show(calls);
+  show(result == PTHREAD_CANCELED);
+  return 0;
+}
+
 // Its own files then take the numbers that were closed, and must hold only what it wrote.
 static int daemon_like(char**) {
   ignore_a_failure();
@@ -153,11 +174,36 @@ static int wild_arguments(char**) {
   return 0;
 }
 
+// With a GPU the runtime itself would read these.
+static int wild_descriptions(char**) {
+  ignore_a_failure();
+  void* wild = reinterpret_cast<void*>(0xdeadbeef000);
+#if CUDART_VERSION >= 13000
+  void* one[] = {wild};
+  size_t sizes[] = {8};
+  cudaMemcpyAttributes attributes{};
+  show(cudaMemcpyBatchAsync(static_cast<void**>(wild), one, sizes, 1, &attributes, sizes, 1, nullptr));
+  show(cudaMemcpyBatchAsync(one, one, sizes, SIZE_MAX, &attributes, sizes, 1, nullptr));
+  show(cudaMemcpyBatchAsync(one, one, sizes, 1, &attributes, sizes, SIZE_MAX, nullptr));
+  show(cudaMemcpy3DBatchAsync(1, static_cast<cudaMemcpy3DBatchOp*>(wild), 0, nullptr));
+#endif
+  show(cudaLaunchKernelExC(static_cast<cudaLaunchConfig_t*>(wild), wild, nullptr));
+  return 0;
+}
+
 int main(int argc, char** argv) {
   const Modes modes = {
-      {"round_trip", round_trip},       {"process_state", process_state}, {"fork_among_threads", fork_among_threads},
-      {"daemon_like", daemon_like},     {"closed_stderr", closed_stderr}, {"heap", heap},
-      {"heap_refusals", heap_refusals}, {"heap_overflow", heap_overflow}, {"wild_arguments", wild_arguments},
+      {"round_trip", round_trip},
+      {"process_state", process_state},
+      {"fork_among_threads", fork_among_threads},
+      {"daemon_like", daemon_like},
+      {"closed_stderr", closed_stderr},
+      {"heap", heap},
+      {"heap_refusals", heap_refusals},
+      {"heap_overflow", heap_overflow},
+      {"wild_arguments", wild_arguments},
+      {"wild_descriptions", wild_descriptions},
+      {"cancelled_thread", cancelled_thread},
   };
   return run_mode(modes, argc, argv);
 }

@@ -7,7 +7,7 @@ import sys
 import unittest
 
 from command_case import COMMAND, LIBRARY
-from host_case import HABITS, HERE, PROGRAMS, WAYS, HostCase, marked
+from host_case import HABITS, HERE, PROGRAMS, WAYS, WITH_GPU, HostCase, marked
 
 JEMALLOC = ctypes.util.find_library("jemalloc")
 
@@ -18,6 +18,9 @@ class Habits(HostCase):
 
     def test_fork_while_other_threads_are_inside_calls(self):
         self.check(HABITS, "fork_among_threads")
+
+    def test_a_thread_that_is_being_cancelled(self):
+        self.check(HABITS, "cancelled_thread", CUAUDIT_LOG="calls.jsonl")
 
     def test_closing_every_descriptor_and_changing_directory(self):
         self.check(HABITS, "daemon_like", CUAUDIT_LOG="calls.jsonl")
@@ -33,6 +36,8 @@ class Habits(HostCase):
 
     def test_wild_pointers_and_absurd_sizes(self):
         self.check(HABITS, "wild_arguments")
+        if not WITH_GPU:
+            self.check(HABITS, "wild_descriptions")
 
 
 class Allocators(HostCase):
