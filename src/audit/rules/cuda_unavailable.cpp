@@ -99,13 +99,11 @@ constinit const RuleDefinition cuda_unavailable{
     .explanation =
         {
             .summary = "Calls fail because there is no usable driver or GPU.",
-            .details = "Says whether the driver is missing, a stub or too old, no device is visible, or the process "
-                       "was forked "
-                       "after CUDA started. Every later failure folds under the first. A probe that is followed by a "
-                       "CPU fallback"
-                       " is only a note. A stripped program with a static runtime gets a warning, since only its "
-                       "attempt to load "
-                       "the driver can be seen.",
+            .details =
+                "Says whether the driver is missing, a stub or too old, no device is visible, or the process was "
+                "forked after CUDA started. Every later failure folds under the first. A probe that is followed by a "
+                "CPU fallback is only a note. A stripped program with a static runtime gets a warning, since only its "
+                "attempt to load the driver can be seen.",
             .faulty = "cudaMalloc(&d, bytes);\n"
                       "cudaMemcpy(d, in, bytes, cudaMemcpyHostToDevice);\n",
             .fixed = "if (cudaMalloc(&d, bytes) != cudaSuccess) return run_on_cpu(in);\n"

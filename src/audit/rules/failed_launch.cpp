@@ -90,8 +90,7 @@ constinit const RuleDefinition failed_launch{
             .details =
                 "Names the limit that was broken, or the architecture to build for. A <<<>>> launch reports this only "
                 "through cudaGetLastError: cudaDeviceSynchronize succeeds. A refusal that the program reads and "
-                "recovers "
-                "from, as an autotuner does, is a note.",
+                "recovers from, as an autotuner does, is a note.",
             .faulty = "scale<<<blocks, 2048>>>(d, n);\n"
                       "cudaDeviceSynchronize();\n",
             .fixed = "scale<<<blocks, 1024>>>(d, n);\n"

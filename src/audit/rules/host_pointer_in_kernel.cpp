@@ -45,11 +45,10 @@ constinit const RuleDefinition host_pointer_in_kernel{
     .explanation =
         {
             .summary = "A kernel is given a pointer to pageable host memory.",
-            .details = "It is a warning, and an error if the kernel faults. A member of a struct, or an argument of a "
-                       "kernel with"
-                       " no signature, counts only after a fault. Pinned and managed memory give no finding, nor does "
-                       "a GPU that "
-                       "can read pageable memory (HMM or ATS).",
+            .details =
+                "It is a warning, and an error if the kernel faults. A member of a struct, or an argument of a kernel "
+                "with no signature, counts only after a fault. Pinned and managed memory give no finding, nor does a "
+                "GPU that can read pageable memory (HMM or ATS).",
             .faulty = "scale<<<blocks, 256>>>(host.data(), n);\n",
             .fixed = "scale<<<blocks, 256>>>(d, n);\n",
         },

@@ -46,11 +46,10 @@ constinit const RuleDefinition in_flight_buffer{
     .explanation =
         {
             .summary = "Pinned memory changed or was released while its copy was pending.",
-            .details = "An asynchronous copy reads pinned memory when its turn comes, not at the call. The finding "
-                       "needs proof: "
-                       "the bytes that arrived differ from those at the call, and so does the source now. Pageable "
-                       "sources, and "
-                       "buffers that queued work may rightly write, give no finding.",
+            .details =
+                "An asynchronous copy reads pinned memory when its turn comes, not at the call. The finding needs "
+                "proof: the bytes that arrived differ from those at the call, and so does the source now. Pageable "
+                "sources, and buffers that queued work may rightly write, give no finding.",
             .faulty = "cudaMemcpyAsync(d, staging, bytes, cudaMemcpyHostToDevice, s);\n"
                       "refill(staging);\n",
             .fixed = "cudaMemcpyAsync(d, staging, bytes, cudaMemcpyHostToDevice, s);\n"

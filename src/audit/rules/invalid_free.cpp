@@ -76,9 +76,9 @@ constinit const RuleDefinition invalid_free{
     .explanation =
         {
             .summary = "A free is a second one, points inside a block, or does not match the allocation.",
-            .details = "Freeing a null pointer is fine, and so is a free that fails because the runtime is already "
-                       "unloading at "
-                       "exit.",
+            .details =
+                "Freeing a null pointer is fine, and so is a free that fails because the runtime is already unloading "
+                "at exit.",
             .faulty = "cudaMallocHost(&h, bytes);\n"
                       "cudaFree(h);\n",
             .fixed = "cudaMallocHost(&h, bytes);\n"

@@ -79,11 +79,10 @@ constinit const RuleDefinition kernel_fault{
     .explanation =
         {
             .summary = "A kernel faulted while it ran.",
-            .details = "The call that returns the error is innocent, so the finding is placed at the launch. If "
-                       "several launches "
-                       "have not been waited for, it is placed at the likeliest and lists the others; --deep pins it "
-                       "to one. It "
-                       "is an error even if the program read the status.",
+            .details =
+                "The call that returns the error is innocent, so the finding is placed at the launch. If several "
+                "launches have not been waited for, it is placed at the likeliest and lists the others; --deep pins "
+                "it to one. It is an error even if the program read the status.",
             .faulty = "poke<<<1, 1>>>(d, n);  // writes d[n * n]\n",
             .fixed = "poke<<<1, 1>>>(d, n - 1);\n",
         },

@@ -34,9 +34,9 @@ constinit const RuleDefinition memset_value{
     .explanation =
         {
             .summary = "The value of a fill does not fit a byte.",
-            .details = "cudaMemset keeps only the lowest byte. Values from -128 to 255, and those made of one repeated "
-                       "byte, give"
-                       " no finding.",
+            .details =
+                "cudaMemset keeps only the lowest byte. Values from -128 to 255, and those made of one repeated byte, "
+                "give no finding.",
             .faulty = "cudaMemset(d, 1000000, bytes);\n",
             .fixed = "thrust::fill_n(thrust::device, d, n, 1000000);\n",
         },

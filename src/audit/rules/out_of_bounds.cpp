@@ -94,11 +94,10 @@ constinit const RuleDefinition out_of_bounds{
     .explanation =
         {
             .summary = "A copy or fill runs past the end of a device, pinned, symbol or heap block.",
-            .details = "CUDA refuses most overruns of its own memory but none of the heap, which it silently corrupts "
-                       "or reads. "
-                       "Blocks that a pool carves out of one allocation, adjacent mappings, and host memory of unknown "
-                       "size (the "
-                       "stack, globals) give no finding.",
+            .details =
+                "CUDA refuses most overruns of its own memory but none of the heap, which it silently corrupts or "
+                "reads. Blocks that a pool carves out of one allocation, adjacent mappings, and host memory of "
+                "unknown size (the stack, globals) give no finding.",
             .faulty = "cudaMalloc(&d, n);\n"
                       "cudaMemcpy(d, in, n * sizeof(float), cudaMemcpyHostToDevice);\n",
             .fixed = "cudaMalloc(&d, n * sizeof(float));\n"

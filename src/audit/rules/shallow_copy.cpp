@@ -68,9 +68,9 @@ constinit const RuleDefinition shallow_copy{
     .explanation =
         {
             .summary = "Uploaded data holds host pointers, and a kernel that is given it faults.",
-            .details = "The first and last 32 KiB of each upload are searched for pointers into the heap, the stack "
-                       "and writable "
-                       "globals. Virtual-table pointers do not count, nor does a member that a later copy replaces.",
+            .details =
+                "The first and last 32 KiB of each upload are searched for pointers into the heap, the stack and "
+                "writable globals. Virtual-table pointers do not count, nor does a member that a later copy replaces.",
             .faulty = "Array a{n, host_data};\n"
                       "cudaMemcpy(d_a, &a, sizeof a, cudaMemcpyHostToDevice);\n",
             .fixed = "Array a{n, device_data};\n"

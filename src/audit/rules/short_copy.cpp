@@ -103,11 +103,10 @@ constinit const RuleDefinition short_copy{
         {
             .summary = "The count of a copy looks like a number of elements or the size of a pointer.",
             .details =
-                "It fires when both blocks have the same size, the copy starts at the start of each, the count is that "
-                "size over the size of an element (4 or 8 bytes, or what a kernel's signature says) or is 8, and no "
-                "other "
-                "copy in that direction moves the rest. Chunks, halos, scalars and host blocks of unknown size give no "
-                "finding.",
+                "It fires when both blocks have the same size, the copy starts at the start of each, the count is "
+                "that size over the size of an element (4 or 8 bytes, or what a kernel's signature says) or is 8, and "
+                "no other copy in that direction moves the rest. Chunks, halos, scalars and host blocks of unknown "
+                "size give no finding.",
             .faulty = "cudaMemcpy(d, in, n, cudaMemcpyHostToDevice);\n",
             .fixed = "cudaMemcpy(d, in, n * sizeof(float), cudaMemcpyHostToDevice);\n",
         },

@@ -35,9 +35,9 @@ constinit const RuleDefinition stale_result{
     .explanation =
         {
             .summary = "A download returns what was uploaded, since the kernel in between failed.",
-            .details = "It folds under the failed launch. A plain round trip gives no finding, nor does a launch that "
-                       "was tried "
-                       "again and ran.",
+            .details =
+                "It folds under the failed launch. A plain round trip gives no finding, nor does a launch that was "
+                "tried again and ran.",
             .faulty = "cudaMemcpy(d, in, bytes, cudaMemcpyHostToDevice);\n"
                       "scale<<<blocks, 2048>>>(d, n);\n"
                       "cudaMemcpy(out, d, bytes, cudaMemcpyDeviceToHost);\n",

@@ -85,9 +85,8 @@ constinit const RuleDefinition stream_race{
             .summary = "A copy and other work touch one range, one of them writing, with no ordering between them.",
             .details =
                 "Order comes from streams, the legacy default stream, events, host waits and callbacks. A kernel "
-                "counts as"
-                " touching a copy's range when the copy covers its whole buffer or starts where its argument points. "
-                "Separate slices, pointers to volatile and members of structs give no finding.",
+                "counts as touching a copy's range when the copy covers its whole buffer or starts where its argument "
+                "points. Separate slices, pointers to volatile and members of structs give no finding.",
             .faulty = "scale<<<blocks, 256, 0, non_blocking>>>(d, n);\n"
                       "cudaMemcpy(out, d, bytes, cudaMemcpyDeviceToHost);\n",
             .fixed = "scale<<<blocks, 256, 0, non_blocking>>>(d, n);\n"

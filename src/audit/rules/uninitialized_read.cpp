@@ -74,10 +74,8 @@ constinit const RuleDefinition uninitialized_read{
             .details =
                 "By default a kernel counts as writing all of each buffer that it may reach, so this finds the wrong "
                 "buffer or a missing step. With --deep the bytes that kernels change are known, and any unwritten run "
-                "of "
-                "256 bytes is found. Buffers reached through pointer tables, padding and zeros that were really "
-                "written "
-                "give no finding.",
+                "of 256 bytes is found. Buffers reached through pointer tables, padding and zeros that were really "
+                "written give no finding.",
             .faulty = "add<<<blocks, 256>>>(d_a, d_b, d_sum);\n"
                       "cudaMemcpy(out, d_spare, bytes, cudaMemcpyDeviceToHost);\n",
             .fixed = "add<<<blocks, 256>>>(d_a, d_b, d_sum);\n"

@@ -113,9 +113,9 @@ constinit const RuleDefinition use_after_free{
     .explanation =
         {
             .summary = "A copy, fill, launch or graph uses memory after its free or a device reset.",
-            .details = "The latest 4096 frees are remembered, and an address that has been given out again gives no "
-                       "finding. For "
-                       "a kernel, which may never touch the pointer, it is a warning unless a fault follows.",
+            .details =
+                "The latest 4096 frees are remembered, and an address that has been given out again gives no finding. "
+                "For a kernel, which may never touch the pointer, it is a warning unless a fault follows.",
             .faulty = "cudaFree(d);\n"
                       "cudaMemcpy(out, d, bytes, cudaMemcpyDeviceToHost);\n",
             .fixed = "cudaMemcpy(out, d, bytes, cudaMemcpyDeviceToHost);\n"

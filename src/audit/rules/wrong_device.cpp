@@ -36,8 +36,7 @@ constinit const RuleDefinition wrong_device{
         {
             .summary = "A kernel is given memory of another GPU, and peer access is off.",
             .details = "It is a warning, and an error if the kernel faults. Managed, pooled and mapped memory give no "
-                       "finding, "
-                       "nor does any launch once the process has enabled peer access.",
+                       "finding, nor does any launch once the process has enabled peer access.",
             .faulty = "cudaSetDevice(0);\n"
                       "cudaMalloc(&d, bytes);\n"
                       "cudaSetDevice(1);\n"
