@@ -5,6 +5,7 @@
 #include "journal/log_file.h"
 #include "journal/reader.h"
 #include "report/assemble.h"
+#include "report/phrases.h"
 #include "report/progress.h"
 #include "report/symbols.h"
 
@@ -14,8 +15,12 @@ Journals::Journals(const Paths& files) {
   report::Progress progress("reading journals", files.size());
   for (const auto& file : files) {
     try {
-      ledgers_.push_back(journal::read_journal(file));
-      files_.push_back(file);
+      if (journal::is_unwritten(file)) {
+        unwritten_++;
+      } else {
+        ledgers_.push_back(journal::read_journal(file));
+        files_.push_back(file);
+      }
     } catch (const std::runtime_error& error) {
       unread_.push_back({std::string("a journal could not be read: ") + error.what()});
     }
@@ -48,6 +53,11 @@ bool Journals::write_log(const Options& options, int pid) const {
 report::Report Journals::into_report(const Options& options) && {
   report::Report report = report::assemble(std::move(ledgers_), options);
   report.notices.insert(report.notices.end(), unread_.begin(), unread_.end());
+  if (unwritten_ != 0) {
+    report.lacks_records = true;
+    report.notices.push_back(
+        {report::counted(unwritten_, "process", "processes") + " had no room for a journal, and went unaudited"});
+  }
   return report;
 }
 

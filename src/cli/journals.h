@@ -32,6 +32,7 @@ class Journals {
   Paths files_;  // one for each ledger
   std::vector<Ledger> ledgers_;
   std::vector<report::Notice> unread_;
+  std::size_t unwritten_ = 0;
 };
 
 }  // namespace cuaudit::cli

@@ -56,7 +56,9 @@ int publish(report::Report report, const Options& options, const report::Known& 
       written &= file.write(pid, [&](std::ostream& out) { out << format.render(report, options); });
   }
   if (!written) return trouble_status;
-  return report::fails(report, options.fail_on.value_or(FailOn::error)) ? options.error_exitcode : 0;
+  if (report::fails(report, options.fail_on.value_or(FailOn::error))) return options.error_exitcode;
+  const bool loss_matters = options.fail_on != FailOn::never || !options.log.empty();
+  return report.lacks_records && loss_matters ? trouble_status : 0;
 }
 
 int publish_run(report::Report report, const Options& options, const report::Known& known, std::optional<int> pid) {

@@ -10,7 +10,8 @@ namespace cuaudit::cli {
 // Checks all that can be checked before the work starts. Throws std::invalid_argument.
 report::Known prepare(const Options& options);
 
-// `pid` stands for %p in file names. Returns 0, the error exit code, or `trouble_status` if a report was not written.
+// `pid` stands for %p in file names. Returns 0, the error exit code, or `trouble_status` if a report was not written
+// or is not whole.
 int publish(report::Report report, const Options& options, const report::Known& known, int pid);
 
 // For the command's own reports, which fail when blind. `pid` defaults to the first process's.

@@ -14,7 +14,7 @@
 namespace cuaudit::cli {
 namespace {
 
-std::vector<Ledger> replay_log(std::istream& in) {
+report::Report replay_log(std::istream& in, const Options& options) {
   std::vector<Ledger> ledgers;
   std::optional<audit::Replay> replay;
   const auto begin_process = [&](Ledger ledger) {
@@ -30,7 +30,9 @@ std::vector<Ledger> replay_log(std::istream& in) {
     if (ending == journal::LogEnding::cut_inside_process) ledgers.back().exited = false;
     ledgers.back().process.gaps.emplace_back("the log was cut off, so later calls are missing");
   }
-  return ledgers;
+  report::Report report = report::assemble(std::move(ledgers), options);
+  report.lacks_records |= ending != journal::LogEnding::whole;
+  return report;
 }
 
 }  // namespace
@@ -44,7 +46,7 @@ int replay_command(const Invocation& invocation) {
     throw std::invalid_argument(log + " is a folder, not a log; `cuaudit report` reads folders of journals");
   }
   try {
-    return publish_run(report::assemble(replay_log(in), invocation.options), invocation.options, known);
+    return publish_run(replay_log(in, invocation.options), invocation.options, known);
   } catch (const journal::FormatError& error) {
     throw std::invalid_argument(log + ": " + error.what());
   }

@@ -52,8 +52,8 @@ void report_after_kill(const JournalFolder& folder, const Options& options) {
     files = journal::journals_in(folder.path());
   } while (std::any_of(files.begin(), files.end(), journal::writer_is_alive) &&
            std::chrono::steady_clock::now() < deadline);
-  if (!files.empty()) {
-    const Ending ending{.pid = journal::read_journal(files.front()).process.pid, .signal = SIGKILL};
+  if (const auto first = std::ranges::find_if_not(files, journal::is_unwritten); first != files.end()) {
+    const Ending ending{.pid = journal::read_journal(*first).process.pid, .signal = SIGKILL};
     report_on(files, ending, options, report::load_known(options), [] {});
   }
   std::cout.flush();

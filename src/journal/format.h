@@ -13,6 +13,7 @@ inline constexpr std::array<char, 8> magic{'c', 'u', 'a', 'u', 'd', 'i', 't', '\
 inline constexpr std::uint32_t version = 1;
 inline constexpr std::string_view journal_extension = ".journal";
 inline constexpr std::string_view draft_extension = ".draft";
+inline constexpr std::string_view unwritten_extension = ".unwritten";  // in place of a journal that found no room
 inline constexpr std::string_view events_extension = ".events";
 
 inline constexpr std::size_t header_size = 12288;

@@ -104,10 +104,13 @@ void refuse_oversized(std::uintmax_t size) {
 
 }  // namespace
 
+bool is_unwritten(const std::filesystem::path& journal) { return journal.extension() == unwritten_extension; }
+
 std::vector<std::filesystem::path> journals_in(const std::filesystem::path& folder) {
   std::vector<std::filesystem::path> files;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    if (entry.path().extension() == journal_extension && entry.is_regular_file()) files.push_back(entry.path());
+    if ((entry.path().extension() == journal_extension || is_unwritten(entry.path())) && entry.is_regular_file())
+      files.push_back(entry.path());
   }
   std::sort(files.begin(), files.end());
   return files;

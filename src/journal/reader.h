@@ -15,7 +15,10 @@ class FormatError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// The journals directly inside a folder, in order of name.
+// Whether this is only the mark of a process that had no room for its journal.
+bool is_unwritten(const std::filesystem::path& journal);
+
+// The journals directly inside a folder, unwritten ones included, in order of name.
 std::vector<std::filesystem::path> journals_in(const std::filesystem::path& folder);
 
 // A file that was cut off gives its whole records, with `cut` set. Throws FormatError or std::system_error.

@@ -43,9 +43,15 @@ Writer::Writer(const std::filesystem::path& folder, const std::string& name)
   // The file takes its real name only once it has a header, so a kill never leaves a journal that cannot be read.
   const std::filesystem::path draft = std::filesystem::path(path_).replace_extension(draft_extension);
   create_private(draft);
-  reserve(draft, 0, growth);
+  try {
+    reserve(draft, 0, growth);
+    mapping_ = Mapping(draft, 0, size_limit);
+  } catch (const std::system_error&) {
+    std::error_code ignored;
+    std::filesystem::rename(draft, std::filesystem::path(path_).replace_extension(unwritten_extension), ignored);
+    throw;
+  }
   reserved_ = growth;
-  mapping_ = Mapping(draft, 0, size_limit);
   header().magic = magic;
   header().version = version;
   header().pid = getpid();

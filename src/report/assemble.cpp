@@ -95,6 +95,7 @@ Report assemble(std::vector<Ledger> ledgers, const Options& options) {
     report.processes.push_back({ledger.process, ledger.exited, ledger.totals, ledger.memory});
     for (auto& [id, site] : ledger.sites) make_relative(site, report.source_root);
     merger.add(settle(ledger), process);
+    report.lacks_records |= ledger.cut;
     add(report.totals, ledger.totals);
     report.totals.calls = plus(report.totals.calls, ledger.open_calls.size());
     for (const CopyTally& tally : ledger.copies) add(report.copies, tally);

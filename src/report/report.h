@@ -103,6 +103,7 @@ struct Report {
   std::vector<CopySite> copy_sites;  // these two only in an itemised report
   std::vector<History> buffers;
   std::vector<Notice> notices;
+  bool lacks_records = false;  // part of a journal or log was lost, and findings may have been too
   std::vector<std::string> unused_suppressions;
   std::optional<ScanCounts> scan;
   std::filesystem::path source_root;  // relative paths start here

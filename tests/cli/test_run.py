@@ -149,6 +149,15 @@ class Jobs(CommandCase):
         log.write_bytes(log.read_bytes()[:-4])
         self.assertIn("the log was cut off", self.cuaudit(86, "replay", log).stderr)
 
+    def test_a_cut_record_with_no_finding_is_no_pass(self) -> None:
+        self.cuaudit(0, "--out", "kept", "--log", "calls.jsonl", APP, "check")
+        log, (journal,) = self.folder / "calls.jsonl", self.folder.glob("kept/*/*.journal")
+        log.write_bytes(log.read_bytes()[:-4])
+        journal.write_bytes(journal.read_bytes()[:12288])
+        for words in (("replay", log), ("report", "kept")):
+            self.assertIn("cut off", self.cuaudit(2, *words).stderr)
+            self.cuaudit(0, *words, "--fail-on", "never")
+
 
 @unittest.skipUnless(shutil.which("ompi_info"), "needs Open MPI")
 class Mpi(CommandCase):

@@ -59,9 +59,13 @@ class FullDisk(HostCase):
 
     def test_no_room_for_a_journal_is_no_pass_when_another_process_had_room(self):
         script = '"$0" return 0; cat /dev/zero > "$TMPDIR/filler"; "$0" return 0'
-        audited = self.with_room_for(256, COMMAND, "--json", "r.json", "sh", "-c", script, ENDS[1])
-        self.assertEqual(audited.returncode, 86, audited.stderr)
-        self.assertRegex(audited.stderr, "cuaudit: .*No space left")
+        (self.folder / "all.supp").write_text("*:*\n")
+        for options, status in (((), 86), (("--suppress", "all.supp"), 2), (("--fail-on", "never"), 0)):
+            with self.subTest(options=options):
+                audited = self.with_room_for(256, COMMAND, *options, "--json", "r.json", "sh", "-c", script, ENDS[1])
+                self.assertEqual(audited.returncode, status, audited.stderr)
+                self.assertRegex(audited.stderr, "cuaudit: .*No space left")
+                self.assertIn("1 process had no room for a journal", self.report()["notices"][0]["text"])
 
     def test_room_runs_out_in_mid_log(self):
         program = (HABITS[1], "daemon_like")
@@ -70,6 +74,12 @@ class FullDisk(HostCase):
         self.assertNotEqual(audited.returncode, 0)
         self.assertIn("cuda-unavailable", audited.stderr)
         self.assertRegex(audited.stderr, "cuaudit: .*(cut|room|No space left)")
+
+    def test_a_log_that_was_cut_is_no_pass_though_no_finding_fails(self):
+        options = ("--fail-on", "never", "--log", "calls.jsonl")
+        audited = self.with_room_for(512, COMMAND, *options, "env", f"TMPDIR={self.folder}", HABITS[1], "daemon_like")
+        self.assertEqual(audited.returncode, 2, audited.stderr)
+        self.assertIn("the record was cut off", audited.stderr)
 
 
 class Privacy(HostCase):
