@@ -18,13 +18,17 @@ constexpr std::size_t most_lookups = 128;
 
 std::atomic<std::uint64_t> generation{1};
 
+template <class Answer>
 struct Cached {
   Address address{};
   std::uint64_t generation = 0;
-  Located located;
+  Answer answer{};
 };
 
-Cached& entry_for(std::array<Cached, 16>& cache, Address address) {
+// Each thread of the program pays for these with its stack, and may have asked for the least that there can be.
+template <class Answer>
+Cached<Answer>& entry_for(Address address) {
+  static thread_local std::array<Cached<Answer>, 16> cache;
   return cache[(raw(address) * 0x9E3779B97F4A7C15U) >> 60U];
 }
 
@@ -61,10 +65,9 @@ bool is_near(std::uint64_t word, const void* landmark, std::uint64_t distance) {
 Located locate(Address address) {
   const Driver* api = driver();
   if (api == nullptr || address == Address{}) return {};
-  static thread_local std::array<Cached, 16> cache;
-  Cached& entry = entry_for(cache, address);
+  auto& entry = entry_for<Located>(address);
   const std::uint64_t now = memory_generation();
-  if (entry.address == address && entry.generation == now) return entry.located;
+  if (entry.address == address && entry.generation == now) return entry.answer;
   const Located found = ask_driver(*api, address);
   if (found.device_address != Address{}) entry = {address, now, found};
   return found;
@@ -101,13 +104,12 @@ Place place_of_word(std::uint64_t word) {
 }
 
 Memory memory_at(Address address, bool surely_pointer, const KnownMemory& known) {
-  static thread_local std::array<Cached, 16> cache;
-  Cached& entry = entry_for(cache, address);
+  auto& entry = entry_for<Memory>(address);
   const std::uint64_t now = memory_generation();
-  if (entry.address == address && entry.generation == now) return entry.located.place.memory;
+  if (entry.address == address && entry.generation == now) return entry.answer;
   Memory memory = known && address != Address{} ? known(address) : Memory::unknown;
   if (memory == Memory::unknown) memory = (surely_pointer ? place_of(address) : place_of_word(raw(address))).memory;
-  if (memory >= Memory::pinned) entry = {address, now, {{memory}}};
+  if (memory >= Memory::pinned) entry = {address, now, memory};
   return memory;
 }
 

@@ -5,10 +5,29 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <csignal>
 
 #include "model/text.h"
 
 namespace cuaudit::record {
+namespace {
+
+// A broken pipe or a file at its size limit raises a signal, which would kill a program that never writes there.
+void write_without_signal(std::string_view text) {
+  sigset_t raised;
+  sigemptyset(&raised);
+  for (const int signal : {SIGPIPE, SIGXFSZ}) sigaddset(&raised, signal);
+  sigset_t before;
+  pthread_sigmask(SIG_BLOCK, &raised, &before);
+  if (write(STDERR_FILENO, text.data(), text.size()) < 0 && (errno == EPIPE || errno == EFBIG)) {
+    const timespec no_wait{};
+    sigtimedwait(&raised, nullptr, &no_wait);
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+}  // namespace
 
 std::string_view Startup::variable(std::string_view name) const {
   for (const std::string& entry : environment) {
@@ -43,7 +62,7 @@ void warn(std::string_view message) {
   std::replace_if(
       line.begin(), line.end(), [](unsigned char letter) { return letter < ' ' || letter == 0x7F; }, '?');
   line += '\n';
-  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), line.size());
+  write_without_signal(line);
 }
 
 }  // namespace cuaudit::record

@@ -120,6 +120,27 @@ static int closed_stderr(char**) {
   return std::fputs("own data", takes_its_number) < 0;
 }
 
+static int broken_stderr(char**) {
+  int ends[2] = {};
+  if (pipe(ends) != 0 || dup2(ends[1], STDERR_FILENO) < 0) return 1;
+  close(ends[0]);
+  ignore_a_failure();
+  return 0;
+}
+
+// Thread-local variables come out of this stack.
+static int smallest_thread(char**) {
+  ignore_a_failure();
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, PTHREAD_STACK_MIN);
+  pthread_t thread{};
+  const auto nothing = [](void* result) { return result; };
+  const int error = pthread_create(&thread, &attributes, nothing, nullptr);
+  show(error != 0 ? error : pthread_join(thread, nullptr));
+  return 0;
+}
+
 static int heap(char**) {
   ignore_a_failure();
   auto* text = static_cast<char*>(std::calloc(100, 1));
@@ -204,6 +225,8 @@ int main(int argc, char** argv) {
       {"wild_arguments", wild_arguments},
       {"wild_descriptions", wild_descriptions},
       {"cancelled_thread", cancelled_thread},
+      {"broken_stderr", broken_stderr},
+      {"smallest_thread", smallest_thread},
   };
   return run_mode(modes, argc, argv);
 }

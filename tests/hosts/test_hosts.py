@@ -22,6 +22,10 @@ class Habits(HostCase):
     def test_a_thread_that_is_being_cancelled(self):
         self.check(HABITS, "cancelled_thread", CUAUDIT_LOG="calls.jsonl")
 
+    def test_a_thread_with_the_smallest_stack(self):
+        # The shared runtime's variables start on a page, so any preloaded variable at all costs that thread a page.
+        self.check([PROGRAMS / "habits_static"], "smallest_thread")
+
     def test_closing_every_descriptor_and_changing_directory(self):
         self.check(HABITS, "daemon_like", CUAUDIT_LOG="calls.jsonl")
         self.assertIn(marked("habits.cu", "after closing"), self.places(rule=None))

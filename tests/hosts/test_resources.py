@@ -37,6 +37,14 @@ class Paths(HostCase):
                 audited = self.same_as_native(way, "prlimit", "--fsize=4096", *PROGRAM)
                 self.assertIn("File too large", audited.stderr)
 
+    def test_a_complaint_that_cannot_be_written_does_not_kill_the_program(self):
+        limited = ("prlimit", "--fsize=4096")
+        (self.folder / "full.txt").write_bytes(bytes(4096))
+        for way in WAYS:
+            with self.subTest(way=way):
+                self.same_as_native(way, *limited, HABITS[1], "broken_stderr")
+                self.same_as_native(way, *limited, "sh", "-c", 'exec "$@" 2>> full.txt', "sh", *PROGRAM)
+
 
 class FullDisk(HostCase):
     def setUp(self):
