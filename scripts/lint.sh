@@ -23,7 +23,7 @@ on_files clang-format --dry-run --Werror -- '*.h' '*.c' '*.cpp' '*.cu' '*.cuh'
 on_files ruff check --quiet -- '*.py'
 on_files ruff format --quiet --check -- '*.py'
 on_files mypy --no-error-summary -- '*.py' ':!tests'
-on_files mypy --no-error-summary -- ':(glob)tests/gpu/*.py'
+on_files mypy --no-error-summary -- ':(glob)tests/gpu/*.py' ':(glob)tests/replay/*.py'
 on_files shellcheck --external-sources -- '*.sh' dev .ci/run
 
 # The compile commands are GCC's, and clang draws the lines of its warnings elsewhere.

@@ -7,4 +7,3 @@ cuaudit_script_test(gpu.frameworks run_frameworks.py LABELS gpu)
 
 cuaudit_script_test(gpu.scenarios_compile run_scenarios.py ARGS --compile-only)
 cuaudit_script_test(gpu.differential_plans run_differential.py ARGS --compile-only)
-cuaudit_script_test(recordings.replay replay_recordings.py)

@@ -10,14 +10,24 @@ from harness import Report, alarms, describe, unverified
 
 HERE = Path(__file__).resolve().parent
 SCENARIO = re.compile(r"^((?://.*\n)*)(FAULTY|CORRECT|ORDEAL)\((\w+)\) \{(?:.*\}|\n(?s:.*?)\n\})$", re.MULTILINE)
-MARK = re.compile(r"// (expect|note): (\S+)$")
+MARK = re.compile(r"(.*)// (expect|note): (\S+)")
 
 
 @dataclass(frozen=True)
 class Mark:
     rule: str
-    line: int
+    statement: str
     is_note: bool
+
+    @classmethod
+    def on(cls, line: str) -> "Mark | None":
+        match = MARK.fullmatch(line)
+        return cls(match[3], "".join(match[1].split()), match[2] == "note") if match else None
+
+    def fits(self, finding: Report) -> bool:
+        """Goes by the text of the finding's line, so that a recording outlasts edits elsewhere in its file."""
+        marked = Mark.on(finding["source"] or "")
+        return marked is not None and (finding["rule"], marked.statement) == (self.rule, self.statement)
 
 
 @dataclass(frozen=True)
@@ -51,8 +61,8 @@ class Scenario:
         seen = alarms(report)
         notes = [finding for finding in report["findings"] if finding["severity"] == "note"]
         for mark in self.marks:
-            wanted = f"{mark.rule}@{self.source.name}:{mark.line}"
-            found = wanted in map(describe, notes if mark.is_note else seen)
+            wanted = f"{mark.rule} at {mark.statement}"
+            found = any(map(mark.fits, notes if mark.is_note else seen))
             if found and self.fixed and mark.is_note:
                 yield f"still notes {wanted}"
             elif not found and not self.fixed:
@@ -71,11 +81,9 @@ class Scenario:
 
 
 def scenarios_in(source: Path) -> Iterator[Scenario]:
-    text = source.read_text()
-    for match in SCENARIO.finditer(text):
+    for match in SCENARIO.finditer(source.read_text()):
         comments, kind, function = match.groups()
-        lines = enumerate(match[0].splitlines(), text.count("\n", 0, match.start()) + 1)
-        marks = tuple(Mark(m[2], number, m[1] == "note") for number, line in lines if (m := MARK.search(line)))
+        marks = tuple(filter(None, map(Mark.on, match[0].splitlines())))
         for fixed in (False, True) if kind == "FAULTY" else (False,):
             yield Scenario(source, function, kind, fixed, comments, marks)
 

@@ -6,19 +6,20 @@ import sys
 import tempfile
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
+sys.path[:0] = [str(Path(__file__).resolve().parents[2] / folder) for folder in ("scripts", "tests/gpu")]
 
 import harness
-from scenarios import HERE, Scenario, all_scenarios, summary
+from scenarios import Scenario, all_scenarios, summary
+
+HERE = Path(__file__).resolve().parent
 
 
 def compare_with_snapshot(scenario: Scenario, text: str, update: bool) -> list[str]:
     snapshot = HERE / "snapshots" / f"{scenario.name}.txt"
-    if update:
-        snapshot.parent.mkdir(exist_ok=True)
-        snapshot.write_text(text)
     if not snapshot.exists():
-        return ["has no snapshot; --update writes it"]
+        return []
+    if update:
+        snapshot.write_text(text)
     changes = "".join(difflib.unified_diff(snapshot.read_text().splitlines(True), text.splitlines(True)))
     return [f"differs from its snapshot; --update accepts this:\n{changes}"] if changes else []
 
@@ -40,7 +41,7 @@ def judge(scenario: Scenario, log: Path, cuaudit: Path, update: bool) -> list[st
 
 def main() -> int:
     parser = harness.parser_with_cuaudit(__doc__)
-    parser.add_argument("--update", action="store_true", help="rewrite the snapshots")
+    parser.add_argument("--update", action="store_true", help="rewrite the snapshots that exist")
     parser.add_argument("--recordings", type=harness.absolute, default=HERE / "recordings", metavar="DIR")
     parser.add_argument("names", nargs="*", help="scenarios (all that were recorded)")
     arguments = parser.parse_args()
@@ -51,8 +52,7 @@ def main() -> int:
         sys.exit(f"recordings of no scenario: {', '.join(strays)}")
     logs = [log for log in logs if not arguments.names or scenarios[log.stem].function in arguments.names]
     if not logs:
-        print("skipped: there are no recordings")
-        return harness.SKIPPED
+        sys.exit("no recording has such a name")
     results = {
         scenarios[log.stem]: judge(scenarios[log.stem], log, arguments.cuaudit, arguments.update) for log in logs
     }

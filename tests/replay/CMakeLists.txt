@@ -1,0 +1,1 @@
+cuaudit_script_test(recordings.replay replay.py)
