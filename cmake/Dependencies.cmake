@@ -4,6 +4,9 @@ find_package(Threads REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 
 # The packaged spdlog and fmt targets link shared objects, so their headers are used alone.
+find_path(FMT_INCLUDE_DIR fmt/core.h REQUIRED)
+add_library(cuaudit_fmt INTERFACE)
+target_include_directories(cuaudit_fmt SYSTEM INTERFACE ${FMT_INCLUDE_DIR})
 find_path(SPDLOG_INCLUDE_DIR spdlog/spdlog.h REQUIRED)
 add_library(cuaudit_spdlog INTERFACE)
 target_include_directories(cuaudit_spdlog SYSTEM INTERFACE ${SPDLOG_INCLUDE_DIR})

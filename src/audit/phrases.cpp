@@ -2,20 +2,22 @@
 
 #include <bit>
 
+#include "model/format.h"
+
 namespace cuaudit::audit {
 namespace {
 
 std::string dimensions(Dim3 size) {
-  return size.y == 1 && size.z == 1 ? std::to_string(size.x) : fmt::format("({}, {}, {})", size.x, size.y, size.z);
+  return size.y == 1 && size.z == 1 ? std::to_string(size.x) : formatted("({}, {}, {})", size.x, size.y, size.z);
 }
 
 std::string value_of(const Argument& argument) {
   if (argument.passing == Passing::member || (argument.size == 0 && argument.passing == Passing::scalar))
     return "{...}";
-  if (argument.passing != Passing::scalar) return argument.value == 0 ? "null" : fmt::format("{:#x}", argument.value);
+  if (argument.passing != Passing::scalar) return argument.value == 0 ? "null" : formatted("{:#x}", argument.value);
   if (argument.type == "float")
-    return fmt::format("{}", std::bit_cast<float>(static_cast<std::uint32_t>(argument.value)));
-  if (argument.type == "double") return fmt::format("{}", std::bit_cast<double>(argument.value));
+    return formatted("{}", std::bit_cast<float>(static_cast<std::uint32_t>(argument.value)));
+  if (argument.type == "double") return formatted("{}", std::bit_cast<double>(argument.value));
   if (argument.type.starts_with("unsigned") || argument.size > 8) return std::to_string(argument.value);
   const unsigned unused_bits = 64U - 8U * argument.size;
   return std::to_string(static_cast<std::int64_t>(argument.value << unused_bits) >> unused_bits);
@@ -31,7 +33,7 @@ std::string_view api_name(Api api) {
 std::string kernel_phrase(std::string_view kernel) {
   constexpr std::size_t longest = 160;
   if (kernel.empty()) return "a kernel";
-  return fmt::format("kernel `{}{}`", kernel.substr(0, longest), kernel.size() > longest ? "..." : "");
+  return formatted("kernel `{}{}`", kernel.substr(0, longest), kernel.size() > longest ? "..." : "");
 }
 
 std::string_view noun(Direction direction) {
@@ -45,7 +47,7 @@ std::string_view noun(const Transfer& transfer) {
 
 std::string exact_size(Bytes bytes) {
   if (bytes == 1) return "1 byte";
-  return bytes < 1024 ? fmt::format("{} bytes", bytes) : fmt::format("{} bytes ({})", bytes, format_size(bytes));
+  return bytes < 1024 ? formatted("{} bytes", bytes) : formatted("{} bytes ({})", bytes, format_size(bytes));
 }
 
 std::string_view block_noun(Memory memory) {
@@ -64,28 +66,26 @@ std::string_view block_noun(Memory memory) {
 }
 
 std::string argument_phrase(const Argument& argument) {
-  const std::string type = argument.type.empty() ? "" : fmt::format(" ({})", argument.type.substr(0, 80));
-  return fmt::format("{}argument {}{}", argument.passing == Passing::member ? "a member of " : "", argument.index + 1,
-                     type);
+  const std::string type = argument.type.empty() ? "" : formatted(" ({})", argument.type.substr(0, 80));
+  return formatted("{}argument {}{}", argument.passing == Passing::member ? "a member of " : "", argument.index + 1,
+                   type);
 }
 
 Detail launch_detail(const Launch& launch) {
-  std::string text = fmt::format("it was launched as <<<{}, {}", dimensions(launch.grid), dimensions(launch.block));
-  text += launch.shared == 0 ? ">>>" : fmt::format(", {}>>>", launch.shared);
+  std::string text = formatted("it was launched as <<<{}, {}", dimensions(launch.grid), dimensions(launch.block));
+  text += launch.shared == 0 ? ">>>" : formatted(", {}>>>", launch.shared);
   if (!launch.arguments_known) return {text};
   std::vector<std::string> values;
   for (const Argument& argument : launch.arguments) {
     if (argument.index == values.size()) values.push_back(value_of(argument));
   }
-  return {fmt::format("{}({})", text, fmt::join(values, ", "))};
+  return {formatted("{}({})", text, joined(values, ", "))};
 }
 
 Detail digest_detail(const Completion& completion) {
-  const auto hex = [](std::optional<Digest> digest) {
-    return digest ? fmt::format("{:016x}", raw(*digest)) : "unknown";
-  };
-  return {fmt::format("digests: source {}, destination {} before and {} after", hex(completion.source),
-                      hex(completion.before), hex(completion.after))};
+  const auto hex = [](std::optional<Digest> digest) { return digest ? formatted("{:016x}", raw(*digest)) : "unknown"; };
+  return {formatted("digests: source {}, destination {} before and {} after", hex(completion.source),
+                    hex(completion.before), hex(completion.after))};
 }
 
 void add_mismatch(Finding& finding, const PendingCopy& copy, const Completion& completion, Verdict verdict,
@@ -106,7 +106,7 @@ void add_mismatch(Finding& finding, const PendingCopy& copy, const Completion& c
 
 void add_status(Finding& finding, const Call& call) {
   if (call.succeeded()) return;
-  finding.details.push_back({fmt::format("{} returned {}", api_name(call), status_name(call.status))});
+  finding.details.push_back({formatted("{} returned {}", api_name(call), status_name(call.status))});
   if (!call.reason.empty()) finding.details.push_back({"the driver says: " + call.reason});
 }
 

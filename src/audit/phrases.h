@@ -1,8 +1,6 @@
 // Wording that several rules share.
 #pragma once
 
-#include <spdlog/fmt/fmt.h>
-
 #include <string>
 
 #include "audit/state.h"

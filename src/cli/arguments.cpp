@@ -1,11 +1,12 @@
 #include "cli/arguments.h"
 
-#include <spdlog/fmt/fmt.h>
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <iostream>
+
+#include "model/format.h"
 
 namespace cuaudit::cli {
 namespace {
@@ -43,11 +44,11 @@ std::string help_for(const VerbInfo& verb) {
   std::string text = "Usage:\n";
   for (const VerbInfo& row : verbs) {
     if (verb.verb == Verb::run || row.verb == verb.verb)
-      text += fmt::format("  cuaudit {:33}{}\n", row.usage, row.purpose);
+      text += formatted("  cuaudit {:33}{}\n", row.usage, row.purpose);
   }
   text += "\nOptions:\n";
   const auto add = [&](std::string_view name, std::string_view value, std::string_view help) {
-    text += fmt::format("  --{:18}{}\n", fmt::format("{} {}", name, value), help);
+    text += formatted("  --{:18}{}\n", formatted("{} {}", name, value), help);
   };
   for (const OptionInfo& option : option_table()) {
     if (takes(verb.verb, option)) add(option.name, option.value_name, option.help);
@@ -63,13 +64,13 @@ std::string help_for(const VerbInfo& verb) {
 }
 
 void declare(CLI::App& app, const OptionInfo& option, Invocation& invocation) {
-  const std::string flag = fmt::format("--{}", option.name);
+  const std::string flag = formatted("--{}", option.name);
   const auto set = [&option, &invocation, flag](const std::string& value) {
     try {
       if (value.empty()) throw std::invalid_argument("expected a value");
       option.set(invocation.options, value);
     } catch (const std::invalid_argument& error) {
-      throw std::invalid_argument(fmt::format("{} {}: {}", flag, value, error.what()));
+      throw std::invalid_argument(formatted("{} {}: {}", flag, value, error.what()));
     }
     if (option.shapes_run || option.name == "values") invocation.run_variables[variable_for(option)] = value;
   };
@@ -90,12 +91,12 @@ std::vector<std::string> operands_in(std::vector<std::string> rest, const VerbIn
   if (dashed != own_end) {
     if (*dashed != "--") {
       throw std::invalid_argument(
-          fmt::format("unknown option {}; see `cuaudit {}{}--help`", *dashed, verb.word, verb.word.empty() ? "" : " "));
+          formatted("unknown option {}; see `cuaudit {}{}--help`", *dashed, verb.word, verb.word.empty() ? "" : " "));
     }
     rest.erase(dashed);
   }
   if (rest.size() < verb.fewest_operands || rest.size() > verb.most_operands) {
-    throw std::invalid_argument(fmt::format("usage: cuaudit {}; see `cuaudit --help`", verb.usage));
+    throw std::invalid_argument(formatted("usage: cuaudit {}; see `cuaudit --help`", verb.usage));
   }
   return rest;
 }
@@ -134,7 +135,7 @@ std::optional<Invocation> parse_arguments(std::span<const std::string> words) {
     return parse_arguments(verb_first);
   }
   invocation.operands = operands_in(rest, verb);
-  if (!problems.empty()) throw std::invalid_argument(fmt::format("{}", fmt::join(problems, "; ")));
+  if (!problems.empty()) throw std::invalid_argument(formatted("{}", joined(problems, "; ")));
   return invocation;
 }
 

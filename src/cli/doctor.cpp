@@ -1,5 +1,4 @@
 // `cuaudit doctor`: says what cuaudit will be able to see on this machine, and in one binary.
-#include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
 #include <iostream>
@@ -9,6 +8,7 @@
 #include "cli/injection_sites.h"
 #include "cli/machine_facts.h"
 #include "cli/program_environment.h"
+#include "model/format.h"
 #include "report/printable.h"
 
 namespace cuaudit::cli {
@@ -30,15 +30,15 @@ Check check_library() {
 
 std::vector<Check> check_driver(const DriverFacts& driver) {
   constexpr std::string_view without_gpu = "; CUDA calls will fail here, but `scan` and `replay` work";
-  if (driver.version.empty()) return {{Health::problem, "driver", fmt::format("{}{}", driver.fault, without_gpu)}};
+  if (driver.version.empty()) return {{Health::problem, "driver", formatted("{}{}", driver.fault, without_gpu)}};
   std::vector<Check> checks{{Health::ok, "driver", "supports CUDA " + driver.version}};
   for (const Gpu& gpu : driver.gpus) {
     const bool works = gpu.round_trip_fault.empty();
-    checks.push_back({works ? Health::ok : Health::problem, fmt::format("GPU {}", checks.size() - 1),
-                      fmt::format("{} (sm_{}): {}", gpu.name, gpu.architecture,
-                                  works ? "1 MiB went there and came back intact" : gpu.round_trip_fault)});
+    checks.push_back({works ? Health::ok : Health::problem, formatted("GPU {}", checks.size() - 1),
+                      formatted("{} (sm_{}): {}", gpu.name, gpu.architecture,
+                                works ? "1 MiB went there and came back intact" : gpu.round_trip_fault)});
   }
-  if (!driver.fault.empty()) checks.push_back({Health::problem, "GPU", fmt::format("{}{}", driver.fault, without_gpu)});
+  if (!driver.fault.empty()) checks.push_back({Health::problem, "GPU", formatted("{}{}", driver.fault, without_gpu)});
   return checks;
 }
 
@@ -63,13 +63,13 @@ Check check_linking(const BinaryFacts& binary) {
 Check check_code(const DeviceCode& code, const std::vector<Gpu>& gpus) {
   if (code.empty()) return {Health::note, "GPU code", "none in this file"};
   std::vector<std::string> names;
-  for (const int architecture : code.machine_code) names.push_back(fmt::format("sm_{}", architecture));
-  for (const int architecture : code.ptx) names.push_back(fmt::format("compute_{}", architecture));
-  const std::string held = fmt::format("{}", fmt::join(names, ", "));
+  for (const int architecture : code.machine_code) names.push_back(formatted("sm_{}", architecture));
+  for (const int architecture : code.ptx) names.push_back(formatted("compute_{}", architecture));
+  const std::string held = joined(names, ", ");
   for (const Gpu& gpu : gpus) {
     if (code.runs_on(gpu.architecture)) continue;
     return {Health::problem, "GPU code",
-            fmt::format("{}; none runs on {}, so build with -arch=sm_{}", held, gpu.name, gpu.architecture)};
+            formatted("{}; none runs on {}, so build with -arch=sm_{}", held, gpu.name, gpu.architecture)};
   }
   return {Health::ok, "GPU code", held};
 }
@@ -96,8 +96,7 @@ int doctor_command(const Invocation& invocation) {
 
   constexpr auto labels = spelled("ok", "note", "problem");
   for (const Check& check : checks) {
-    std::cout << fmt::format("{:9}{:10}{}\n", labels.at(raw(check.health)), check.subject,
-                             report::printable(check.text));
+    std::cout << formatted("{:9}{:10}{}\n", labels.at(raw(check.health)), check.subject, report::printable(check.text));
   }
   return std::any_of(checks.begin(), checks.end(), [](const Check& c) { return c.health == Health::problem; }) ? 1 : 0;
 }

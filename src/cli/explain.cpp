@@ -1,11 +1,10 @@
 // `cuaudit explain`: the rules' own explanations, for a terminal or as the Markdown reference.
 #include "audit/explain.h"
 
-#include <spdlog/fmt/fmt.h>
-
 #include <iostream>
 
 #include "cli/commands.h"
+#include "model/format.h"
 #include "model/text.h"
 
 namespace cuaudit::cli {
@@ -31,7 +30,7 @@ std::string indented(std::string_view code) {
   std::string lines;
   for (code = trim(code); !code.empty();) {
     const auto [line, rest] = split_once(code, '\n');
-    lines += fmt::format("    {}\n", line);
+    lines += formatted("    {}\n", line);
     code = rest;
   }
   return lines;
@@ -39,20 +38,20 @@ std::string indented(std::string_view code) {
 
 std::string as_text(const RuleInfo& rule) {
   const Explanation& about = audit::explain(rule.rule);
-  return fmt::format("{} ({})\n\n{}\n{}\nFaulty:\n{}\nFixed:\n{}", rule.id, name_of(rule.level), wrapped(about.summary),
-                     wrapped(about.details), indented(about.faulty), indented(about.fixed));
+  return formatted("{} ({})\n\n{}\n{}\nFaulty:\n{}\nFixed:\n{}", rule.id, name_of(rule.level), wrapped(about.summary),
+                   wrapped(about.details), indented(about.faulty), indented(about.fixed));
 }
 
 std::string as_markdown(const RuleInfo& rule) {
   const Explanation& about = audit::explain(rule.rule);
-  return fmt::format("## {}\n\n{}\n{}\nFaulty:\n\n```cuda\n{}\n```\n\nFixed:\n\n```cuda\n{}\n```\n", rule.id,
-                     wrapped(about.summary), wrapped(about.details), trim(about.faulty), trim(about.fixed));
+  return formatted("## {}\n\n{}\n{}\nFaulty:\n\n```cuda\n{}\n```\n\nFixed:\n\n```cuda\n{}\n```\n", rule.id,
+                   wrapped(about.summary), wrapped(about.details), trim(about.faulty), trim(about.fixed));
 }
 
 std::string listing() {
   std::string text;
   for (const RuleInfo& rule : rule_table) {
-    text += fmt::format("{:24}{:9}{}\n", rule.id, name_of(rule.level), audit::explain(rule.rule).summary);
+    text += formatted("{:24}{:9}{}\n", rule.id, name_of(rule.level), audit::explain(rule.rule).summary);
   }
   return text;
 }
@@ -63,7 +62,7 @@ std::string reference() {
       "likely,\nand a note never fails a run.\n\n| Rule | Level | Summary |\n|---|---|---|\n";
   for (const RuleInfo& rule : rule_table) {
     text +=
-        fmt::format("| [`{0}`](#{0}) | {1} | {2} |\n", rule.id, name_of(rule.level), audit::explain(rule.rule).summary);
+        formatted("| [`{0}`](#{0}) | {1} | {2} |\n", rule.id, name_of(rule.level), audit::explain(rule.rule).summary);
   }
   for (const RuleInfo& rule : rule_table) text += '\n' + as_markdown(rule);
   return text;
@@ -78,7 +77,7 @@ int explain_command(const Invocation& invocation) {
   }
   const std::string& name = invocation.operands.front();
   const auto rule = rule_named(name);
-  if (!rule) throw std::invalid_argument(fmt::format("`{}` is not a rule; `cuaudit explain` lists them", name));
+  if (!rule) throw std::invalid_argument(formatted("`{}` is not a rule; `cuaudit explain` lists them", name));
   std::cout << (invocation.markdown ? as_markdown : as_text)(info(*rule));
   return 0;
 }

@@ -1,6 +1,5 @@
 #include "cli/injection_sites.h"
 
-#include <spdlog/fmt/fmt.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 #include <stdexcept>
 
 #include "model/apis.h"
+#include "model/format.h"
 #include "model/text.h"
 #include "report/binary/scan.h"
 
@@ -45,7 +45,7 @@ std::vector<Injection> locate_injections(const std::vector<Injection>& injection
   try {
     calls = report::scan_binary(binary);
   } catch (const std::runtime_error& error) {
-    throw std::invalid_argument(fmt::format("--inject at=FILE:LINE looks in the program itself: {}", error.what()));
+    throw std::invalid_argument(formatted("--inject at=FILE:LINE looks in the program itself: {}", error.what()));
   }
   std::vector<Injection> located;
   for (const Injection& injection : injections) {
@@ -59,8 +59,8 @@ std::vector<Injection> locate_injections(const std::vector<Injection>& injection
       one.offset = call.return_offset;
     }
     if (located.size() == before) {
-      throw std::invalid_argument(fmt::format("--inject: {} has no such CUDA call at {}:{}; it must be built with -g",
-                                              program, injection.file, injection.line));
+      throw std::invalid_argument(formatted("--inject: {} has no such CUDA call at {}:{}; it must be built with -g",
+                                            program, injection.file, injection.line));
     }
   }
   return located;

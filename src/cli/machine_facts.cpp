@@ -2,13 +2,13 @@
 
 #include <cuda.h>
 #include <dlfcn.h>
-#include <spdlog/fmt/fmt.h>
 
 #include <array>
 #include <numeric>
 #include <stdexcept>
 
 #include "model/cupti_search.h"
+#include "model/format.h"
 #include "model/status.h"
 
 namespace cuaudit::cli {
@@ -25,9 +25,9 @@ class Driver {
   template <class Function, class... Arguments>
   void call(const char* name, Arguments... arguments) const {
     auto* function = reinterpret_cast<Function*>(dlsym(library_, name));
-    if (function == nullptr) throw std::runtime_error(fmt::format("the driver lacks {}", name));
+    if (function == nullptr) throw std::runtime_error(formatted("the driver lacks {}", name));
     if (const CUresult status = function(arguments...); status != CUDA_SUCCESS) {
-      throw std::runtime_error(fmt::format("{} failed with {}", name, status_name(static_cast<Status>(status))));
+      throw std::runtime_error(formatted("{} failed with {}", name, status_name(static_cast<Status>(status))));
     }
   }
 
@@ -80,7 +80,7 @@ DriverFacts examine_driver() {
     const Driver driver;
     int version = 0;
     driver.call<decltype(cuDriverGetVersion)>("cuDriverGetVersion", &version);
-    facts.version = fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+    facts.version = formatted("{}.{}", version / 1000, version % 1000 / 10);
     driver.call<decltype(cuInit)>("cuInit", 0U);
     int count = 0;
     driver.call<decltype(cuDeviceGetCount)>("cuDeviceGetCount", &count);

@@ -1,6 +1,5 @@
 #include "cli/output_file.h"
 
-#include <spdlog/fmt/fmt.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -10,6 +9,7 @@
 #include <system_error>
 
 #include "cli/messages.h"
+#include "model/format.h"
 
 namespace cuaudit::cli {
 namespace {
@@ -20,7 +20,7 @@ std::invalid_argument last_error() { return std::invalid_argument(std::generic_c
 
 std::string variable_value(const std::string& name) {
   const char* value = std::getenv(name.c_str());
-  if (value == nullptr) throw std::invalid_argument(fmt::format("the variable {} is not set", name));
+  if (value == nullptr) throw std::invalid_argument(formatted("the variable {} is not set", name));
   return value;
 }
 
@@ -53,7 +53,7 @@ void OutputFile::check() const {
     if (access(file.c_str(), W_OK) == 0) return;
     if (errno != ENOENT || access(file.parent_path().c_str(), W_OK | X_OK) != 0) throw last_error();
   } catch (const std::invalid_argument& error) {
-    throw std::invalid_argument(fmt::format("cannot write --{} {}: {}", option, pattern, error.what()));
+    throw std::invalid_argument(formatted("cannot write --{} {}: {}", option, pattern, error.what()));
   }
 }
 
@@ -68,7 +68,7 @@ bool OutputFile::write(int pid, const std::function<void(std::ostream&)>& fill) 
     if (!out) throw last_error();
     return true;
   } catch (const std::exception& error) {
-    complain(fmt::format("cannot write --{} {}: {}", option, pattern, error.what()));
+    complain(formatted("cannot write --{} {}: {}", option, pattern, error.what()));
     return false;
   }
 }

@@ -1,7 +1,6 @@
 #include "cli/program_environment.h"
 
 #include <fcntl.h>
-#include <spdlog/fmt/fmt.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -9,6 +8,7 @@
 #include <system_error>
 
 #include "cli/injection_sites.h"
+#include "model/format.h"
 
 namespace cuaudit::cli {
 namespace {
@@ -22,7 +22,7 @@ std::string preload_entry() {
   // The loader splits LD_PRELOAD at spaces and colons, expands $, and has no quoting. This descriptor stays open.
   const int folder = open(library.parent_path().c_str(), O_PATH | O_CLOEXEC);
   if (folder < 0) throw std::system_error(errno, std::generic_category(), library.string());
-  return fmt::format("/proc/{}/fd/{}/{}", getpid(), folder, library.filename().string());
+  return formatted("/proc/{}/fd/{}/{}", getpid(), folder, library.filename().string());
 }
 
 }  // namespace

@@ -1,5 +1,4 @@
 // `cuaudit PROGRAM`: runs a process tree under the library and reports on it once.
-#include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
 #include <csignal>
@@ -18,6 +17,7 @@
 #include "journal/handshake.h"
 #include "journal/log_file.h"
 #include "journal/reader.h"
+#include "model/format.h"
 
 namespace cuaudit::cli {
 namespace {
@@ -33,7 +33,7 @@ int report_on(const Paths& files, const Ending& ending, const Options& options, 
   report::Report report = std::move(journals).into_report(options);
   if (ending.signal != 0) {
     report.notices.push_back(
-        {fmt::format("the program was killed by signal {} ({})", ending.signal, strsignal(ending.signal))});
+        {formatted("the program was killed by signal {} ({})", ending.signal, strsignal(ending.signal))});
   }
   const int status = publish_run(std::move(report), options, known, ending.pid);
   published();

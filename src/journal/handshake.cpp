@@ -1,7 +1,6 @@
 #include "journal/handshake.h"
 
 #include <linux/futex.h>
-#include <spdlog/fmt/fmt.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -9,6 +8,7 @@
 #include <string>
 
 #include "journal/format.h"
+#include "model/format.h"
 
 namespace cuaudit::journal {
 namespace {
@@ -29,7 +29,7 @@ void enter(Header& header, Phase phase) {
 
 // A process whose first thread has ended shows as a zombie while its other threads run.
 bool is_alive(int pid) {
-  std::ifstream status(fmt::format("/proc/{}/status", pid));
+  std::ifstream status(formatted("/proc/{}/status", pid));
   bool zombie = false;
   for (std::string line; std::getline(status, line);) {
     if (line.starts_with("State:")) zombie = line.find_first_of("ZX") != std::string::npos;

@@ -1,13 +1,12 @@
 // Maps the structs of fields.h to and from JSON. A field at its default is left out, and an unknown one is ignored.
 #pragma once
 
-#include <spdlog/fmt/fmt.h>
-
 #include <nlohmann/json.hpp>
 #include <utility>
 
 #include "journal/fields.h"
 #include "journal/reader.h"
+#include "model/format.h"
 #include "model/text.h"
 
 namespace cuaudit::journal {
@@ -52,7 +51,7 @@ Json to_json(const T& value) {
   } else if constexpr (std::is_same_v<T, Rule>) {
     return info(value).id;
   } else if constexpr (Hexadecimal<T>) {
-    return fmt::format("{:#x}", raw(value));
+    return formatted("{:#x}", raw(value));
   } else if constexpr (std::is_enum_v<T>) {
     return raw(value);
   } else if constexpr (std::is_arithmetic_v<T> || std::is_convertible_v<T, std::string_view>) {
@@ -111,7 +110,7 @@ void from_json(const Json& json, T& value) {
     json.get_to(value);
   } else if constexpr (std::is_enum_v<T> || std::is_integral_v<T>) {
     if (!json.is_number_integer())
-      throw FormatError(fmt::format("a whole number was expected, not a {}", json.type_name()));
+      throw FormatError(formatted("a whole number was expected, not a {}", json.type_name()));
     value = static_cast<T>(json.get<std::uint64_t>());
   } else if constexpr (std::is_same_v<T, std::string_view>) {
     value = intern(text());

@@ -1,13 +1,12 @@
 #include "journal/log_file.h"
 
-#include <spdlog/fmt/fmt.h>
-
 #include <fstream>
 #include <optional>
 
 #include "journal/codec.h"
 #include "journal/format.h"
 #include "journal/reader.h"
+#include "model/format.h"
 #include "model/text.h"
 
 namespace cuaudit::journal {
@@ -52,7 +51,7 @@ class LogReader {
   void take(const LogHeader& header) {
     if (header.cuaudit_log > log_version) {
       throw FormatError(
-          fmt::format("log version {} is newer than this cuaudit reads ({})", header.cuaudit_log, log_version));
+          formatted("log version {} is newer than this cuaudit reads ({})", header.cuaudit_log, log_version));
     }
     started_ = true;
     processes_to_come_ = plus(processes_to_come_, header.processes);
@@ -124,7 +123,7 @@ LogEnding read_log(std::istream& in, const LogVisitor& visitor) {
     } catch (const FormatError& error) {
       whole = false;
       if (!terminated && reader.started() && line.size() < line_limit) break;
-      throw FormatError(fmt::format("line {}: {}", number, error.what()));
+      throw FormatError(formatted("line {}: {}", number, error.what()));
     }
   }
   if (!reader.started()) throw FormatError("not a cuaudit log: the file is empty");

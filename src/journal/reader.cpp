@@ -1,7 +1,5 @@
 #include "journal/reader.h"
 
-#include <spdlog/fmt/fmt.h>
-
 #include <algorithm>
 #include <cstring>
 #include <fstream>
@@ -9,6 +7,7 @@
 
 #include "journal/codec.h"
 #include "journal/format.h"
+#include "model/format.h"
 #include "model/text.h"
 
 namespace cuaudit::journal {
@@ -75,7 +74,7 @@ void add_record(Ledger& ledger, Kind kind, std::string_view payload) {
       return;
     }
   }
-  throw FormatError(fmt::format("a record is of unknown kind {}", raw(kind)));
+  throw FormatError(formatted("a record is of unknown kind {}", raw(kind)));
 }
 
 Header read_header(std::string_view bytes) {
@@ -83,7 +82,7 @@ Header read_header(std::string_view bytes) {
   Header header{};
   std::memcpy(static_cast<void*>(&header), bytes.data(), std::min(bytes.size(), sizeof header));
   if (header.version > version) {
-    throw FormatError(fmt::format("journal version {} is newer than this cuaudit reads ({})", header.version, version));
+    throw FormatError(formatted("journal version {} is newer than this cuaudit reads ({})", header.version, version));
   }
   if (header.memory.sample_count > MemoryCurve::sample_limit) throw FormatError("the header is damaged");
   return header;

@@ -1,6 +1,5 @@
 #include "journal/writer.h"
 
-#include <spdlog/fmt/fmt.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -10,6 +9,7 @@
 #include <system_error>
 
 #include "journal/codec.h"
+#include "model/format.h"
 
 namespace cuaudit::journal {
 namespace {
@@ -35,7 +35,7 @@ std::string unique_name() {
   std::string host = static_cast<const char*>(system.nodename);
   std::replace(host.begin(), host.end(), '/', '_');
   const auto now = std::chrono::system_clock::now().time_since_epoch();
-  return fmt::format("{:016x}-{}-{}{}", std::chrono::nanoseconds(now).count(), host, getpid(), journal_extension);
+  return formatted("{:016x}-{}-{}{}", std::chrono::nanoseconds(now).count(), host, getpid(), journal_extension);
 }
 
 Writer::Writer(const std::filesystem::path& folder, const std::string& name)

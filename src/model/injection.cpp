@@ -1,10 +1,9 @@
 #include "model/injection.h"
 
-#include <spdlog/fmt/fmt.h>
-
 #include <stdexcept>
 
 #include "model/apis.h"
+#include "model/format.h"
 #include "model/text.h"
 
 namespace cuaudit {
@@ -13,7 +12,7 @@ namespace {
 std::uint64_t positive(std::string_view key, std::string_view text, std::uint64_t limit) {
   const auto number = parse_number(text);
   if (!number || *number == 0 || *number > limit) {
-    throw std::invalid_argument(fmt::format("{} needs a number from 1 to {}, not `{}`", key, limit, text));
+    throw std::invalid_argument(formatted("{} needs a number from 1 to {}, not `{}`", key, limit, text));
   }
   return *number;
 }
@@ -26,7 +25,7 @@ void set_site(Injection& injection, std::string_view site) {
     injection.file = site.substr(0, colon);
     injection.line = static_cast<int>(positive("the line", site.substr(colon + 1), INT32_MAX));
   } else {
-    throw std::invalid_argument(fmt::format("at needs FILE:LINE or MODULE+0xOFFSET, not `{}`", site));
+    throw std::invalid_argument(formatted("at needs FILE:LINE or MODULE+0xOFFSET, not `{}`", site));
   }
 }
 
@@ -34,7 +33,7 @@ void set_condition(Injection& injection, std::string_view key, std::string_view 
   if (key == "api") {
     const ApiInfo* api = api_named(value);
     if (api == nullptr || api->has(trait::driver)) {
-      throw std::invalid_argument(fmt::format("`{}` is not a runtime call that cuaudit wraps", value));
+      throw std::invalid_argument(formatted("`{}` is not a runtime call that cuaudit wraps", value));
     }
     injection.api = api->name;
   } else if (key == "at") {
@@ -44,7 +43,7 @@ void set_condition(Injection& injection, std::string_view key, std::string_view 
   } else if (key == "status" && injection.harm == Harm::fail) {
     injection.status = static_cast<int>(positive(key, value, 999));
   } else {
-    throw std::invalid_argument(fmt::format("`{}` is not api, at, nth or (for fail) status", key));
+    throw std::invalid_argument(formatted("`{}` is not api, at, nth or (for fail) status", key));
   }
 }
 
@@ -55,7 +54,7 @@ std::vector<Injection> parse_injections(std::string_view spec) {
   for (const std::string_view one : split(spec, ';')) {
     const auto [action, conditions] = split_once(one, ':');
     const auto harm = value_named<Harm>(trim(action));
-    if (!harm) throw std::invalid_argument(fmt::format("`{}` is not fail, drop, cut or flip", action));
+    if (!harm) throw std::invalid_argument(formatted("`{}` is not fail, drop, cut or flip", action));
     Injection& injection = injections.emplace_back(Injection{.harm = *harm});
     for (const std::string_view condition : split(conditions, ',')) {
       const auto [key, value] = split_once(condition, '=');
@@ -70,11 +69,11 @@ std::string format_injections(const std::vector<Injection>& injections) {
   for (const Injection& injection : injections) {
     std::vector<std::string> conditions;
     if (!injection.api.empty()) conditions.push_back("api=" + injection.api);
-    if (!injection.file.empty()) conditions.push_back(fmt::format("at={}:{}", injection.file, injection.line));
-    if (!injection.module.empty()) conditions.push_back(fmt::format("at={}+{:#x}", injection.module, injection.offset));
-    if (injection.nth) conditions.push_back(fmt::format("nth={}", *injection.nth));
-    if (injection.status) conditions.push_back(fmt::format("status={}", *injection.status));
-    spec += fmt::format("{}{}:{}", spec.empty() ? "" : ";", name_of(injection.harm), fmt::join(conditions, ","));
+    if (!injection.file.empty()) conditions.push_back(formatted("at={}:{}", injection.file, injection.line));
+    if (!injection.module.empty()) conditions.push_back(formatted("at={}+{:#x}", injection.module, injection.offset));
+    if (injection.nth) conditions.push_back(formatted("nth={}", *injection.nth));
+    if (injection.status) conditions.push_back(formatted("status={}", *injection.status));
+    spec += formatted("{}{}:{}", spec.empty() ? "" : ";", name_of(injection.harm), joined(conditions, ","));
   }
   return spec;
 }

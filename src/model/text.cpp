@@ -1,12 +1,13 @@
 #include "model/text.h"
 
 #include <cxxabi.h>
-#include <spdlog/fmt/fmt.h>
 
 #include <array>
 #include <charconv>
 #include <cstdlib>
 #include <memory>
+
+#include "model/format.h"
 
 namespace cuaudit {
 
@@ -43,12 +44,12 @@ std::optional<std::uint64_t> parse_number(std::string_view text) {
 }
 
 std::string format_size(Bytes bytes) {
-  if (bytes < 1024) return fmt::format("{} B", bytes);
+  if (bytes < 1024) return formatted("{} B", bytes);
   constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
   double value = static_cast<double>(bytes) / 1024;
   std::size_t unit = 0;
   for (; value >= 1023.95; unit++) value /= 1024;
-  return fmt::format("{:.1f} {}", value, units.at(unit));
+  return formatted("{:.1f} {}", value, units.at(unit));
 }
 
 std::string demangle(const std::string& symbol) {

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <spdlog/fmt/fmt.h>
 #include <sys/auxv.h>
 #include <unwind.h>
 
@@ -11,6 +10,8 @@
 #include <filesystem>
 #include <span>
 #include <utility>
+
+#include "model/format.h"
 
 namespace cuaudit::probe {
 namespace {
@@ -39,8 +40,7 @@ std::string build_id_in(std::span<const Elf64_Phdr> segments, std::uint64_t bias
       const auto& note = *as_pointer<const Elf64_Nhdr*>(at);
       const Range value{at + sizeof note + padded(note.n_namesz), note.n_descsz};
       if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU" && notes.covers(value)) {
-        return fmt::format("{:02x}",
-                           fmt::join(std::span(as_pointer<const std::uint8_t*>(value.begin), value.size), ""));
+        return hexadecimal(std::span(as_pointer<const std::uint8_t*>(value.begin), value.size), "");
       }
       at = value.begin + padded(value.size);
     }

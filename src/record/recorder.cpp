@@ -1,9 +1,9 @@
 #include "record/recorder.h"
 
 #include <pthread.h>
-#include <spdlog/fmt/fmt.h>
 
 #include "audit/outlook.h"
+#include "model/format.h"
 #include "model/text.h"
 #include "probe/cuda_pages.h"
 #include "probe/graphs.h"
@@ -42,7 +42,7 @@ bool is_any(const Operation& operation) {
 std::string describe(const Runtime* runtime) {
   int version = 0;
   if (runtime == nullptr || runtime->version == nullptr || runtime->version(&version) != 0) return {};
-  return fmt::format("{}.{} ({})", version / 1000, version % 1000 / 10, runtime->is_static ? "static" : "shared");
+  return formatted("{}.{} ({})", version / 1000, version % 1000 / 10, runtime->is_static ? "static" : "shared");
 }
 
 }  // namespace

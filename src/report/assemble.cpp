@@ -1,11 +1,10 @@
 #include "report/assemble.h"
 
-#include <spdlog/fmt/fmt.h>
-
 #include <algorithm>
 #include <tuple>
 #include <unordered_map>
 
+#include "model/format.h"
 #include "report/identity.h"
 #include "report/merge.h"
 #include "report/phrases.h"
@@ -50,7 +49,7 @@ void add(Totals& sum, const Totals& more) {
 void add_copy_sites(Keyed<CopySite>& sites, const Ledger& ledger, bool with_values) {
   for (const CopyTally& tally : ledger.copies) {
     const auto at = place_of(ledger, tally.site);
-    CopySite& site = sites.find_or_add(fmt::format("{} {}", name_of(tally.direction), place_key(at)),
+    CopySite& site = sites.find_or_add(formatted("{} {}", name_of(tally.direction), place_key(at)),
                                        {.at = at, .direction = tally.direction});
     add(site.counts, tally);
     if (tally.copies.at(raw(Verdict::verified)) == 0) continue;

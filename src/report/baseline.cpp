@@ -1,11 +1,10 @@
 #include "report/baseline.h"
 
-#include <spdlog/fmt/fmt.h>
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
+#include "model/format.h"
 #include "model/text.h"
 #include "report/formats/formats.h"
 
@@ -18,20 +17,20 @@ json parse_report(std::string_view text) {
   // Each costs the parser about a hundred bytes, and a real report spends more than thirty on each.
   constexpr std::ptrdiff_t container_limit = Baseline::size_limit / 32;
   if (std::count_if(text.begin(), text.end(), [](char c) { return c == '[' || c == '{'; }) > container_limit) {
-    throw std::invalid_argument(fmt::format("it has more than {} arrays and objects", container_limit));
+    throw std::invalid_argument(formatted("it has more than {} arrays and objects", container_limit));
   }
   json report;
   try {
     report = json::parse(text);
   } catch (const json::exception& error) {
-    throw std::invalid_argument(fmt::format("not JSON in UTF-8: {}", trim(split_once(error.what(), ']').second)));
+    throw std::invalid_argument(formatted("not JSON in UTF-8: {}", trim(split_once(error.what(), ']').second)));
   }
   if (!report.is_object() || !report["schema"].is_number_integer() || !report["findings"].is_array()) {
     throw std::invalid_argument("not a report made by --json: it needs \"schema\" and \"findings\"");
   }
   if (report["schema"] != json_schema_version) {
-    throw std::invalid_argument(fmt::format("it has schema {}, and this cuaudit reads schema {}",
-                                            report["schema"].dump(), json_schema_version));
+    throw std::invalid_argument(
+        formatted("it has schema {}, and this cuaudit reads schema {}", report["schema"].dump(), json_schema_version));
   }
   return report;
 }
@@ -52,8 +51,7 @@ Baseline::Baseline(std::string_view json_text) {
       const std::string fingerprint = text_of(finding, "fingerprint");
       const auto level = value_named<Level>(text_of(finding, "severity"));
       if (fingerprint.empty() || !level) {
-        throw std::invalid_argument(
-            fmt::format("entry {} of \"{}\" needs a fingerprint and a severity", position, list));
+        throw std::invalid_argument(formatted("entry {} of \"{}\" needs a fingerprint and a severity", position, list));
       }
       // A suppressed finding comes back once its suppression is removed.
       if (text_of(finding, "accepted_by") != name_of(Acceptance::suppression)) levels_[fingerprint] = *level;

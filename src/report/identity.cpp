@@ -1,12 +1,13 @@
 #include "report/identity.h"
 
-#include <spdlog/fmt/fmt.h>
 #include <xxhash.h>
 
 #include <algorithm>
 #include <cctype>
 #include <map>
 #include <tuple>
+
+#include "model/format.h"
 
 namespace cuaudit::report {
 namespace {
@@ -34,8 +35,8 @@ XXH64_hash_t content_hash(const Entry& entry) {
   const Frame place = entry.location.value_or(Frame{});
   const std::string file = std::filesystem::path(place.file.empty() ? place.module : place.file).filename();
   const std::string text =
-      fmt::format("{}\n{}\n{}\n{}\n{}", info(entry.rule).id, message_kind(entry.message), file,
-                  place.function.substr(0, place.function.find(" [clone ")), bare_code(entry.source));
+      formatted("{}\n{}\n{}\n{}\n{}", info(entry.rule).id, message_kind(entry.message), file,
+                place.function.substr(0, place.function.find(" [clone ")), bare_code(entry.source));
   return XXH3_64bits(text.data(), text.size());
 }
 
@@ -63,8 +64,8 @@ std::string message_kind(std::string_view message) {
 
 std::string place_key(const std::optional<Frame>& place) {
   if (!place) return {};
-  if (place->file.empty()) return fmt::format("{}+{:x}", place->module, place->offset);
-  return fmt::format("{}:{}", place->file, place->line);
+  if (place->file.empty()) return formatted("{}+{:x}", place->module, place->offset);
+  return formatted("{}:{}", place->file, place->line);
 }
 
 void assign_fingerprints(std::span<Entry> entries) {
@@ -72,7 +73,7 @@ void assign_fingerprints(std::span<Entry> entries) {
   for (Entry& entry : entries) alike[content_hash(entry)].push_back(&entry);
   for (auto& [hash, group] : alike) {
     std::stable_sort(group.begin(), group.end(), comes_first);
-    for (std::size_t i = 0; i < group.size(); i++) group[i]->fingerprint = fmt::format("{:016x}-{}", hash, i + 1);
+    for (std::size_t i = 0; i < group.size(); i++) group[i]->fingerprint = formatted("{:016x}-{}", hash, i + 1);
   }
 }
 

@@ -1,13 +1,12 @@
 #include "report/known.h"
 
-#include <spdlog/fmt/fmt.h>
-
 #include <array>
 #include <cerrno>
 #include <fstream>
 #include <stdexcept>
 #include <system_error>
 
+#include "model/format.h"
 #include "model/text.h"
 #include "report/forest.h"
 
@@ -32,7 +31,7 @@ auto load(std::string_view option, const std::string& path, Bytes limit, Parse p
   try {
     return path.empty() ? decltype(parse("")){} : parse(read_up_to(path, limit));
   } catch (const std::invalid_argument& error) {
-    throw std::invalid_argument(fmt::format("{} {}: {}", option, path, error.what()));
+    throw std::invalid_argument(formatted("{} {}: {}", option, path, error.what()));
   }
 }
 
@@ -53,7 +52,7 @@ void accept_known(Report& report, const Known& known) {
       used = true;
     }
     if (used) continue;
-    report.unused_suppressions.push_back(fmt::format(
+    report.unused_suppressions.push_back(formatted(
         "line {}: {}:{}", suppression.line, suppression.rule ? info(*suppression.rule).id : "*", suppression.pattern));
   }
   for (const EntryIndex i : parents_first(causes_of(report.entries))) {

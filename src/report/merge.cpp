@@ -1,7 +1,6 @@
 #include "report/merge.h"
 
-#include <spdlog/fmt/fmt.h>
-
+#include "model/format.h"
 #include "report/forest.h"
 #include "report/identity.h"
 
@@ -10,8 +9,8 @@ namespace {
 
 // Notes stay apart from the rest: a consequence must never point at one.
 std::string merge_key(const Entry& entry) {
-  return fmt::format("{} {} {}\n{}", info(entry.rule).id, entry.level == Level::note, place_key(entry.location),
-                     message_kind(entry.message));
+  return formatted("{} {} {}\n{}", info(entry.rule).id, entry.level == Level::note, place_key(entry.location),
+                   message_kind(entry.message));
 }
 
 // The gravest occurrence tells the story.

@@ -1,8 +1,8 @@
 #include "report/printable.h"
 
-#include <spdlog/fmt/fmt.h>
-
 #include <locale>
+
+#include "model/format.h"
 
 namespace cuaudit::report {
 namespace {
@@ -42,7 +42,7 @@ std::string printable(std::string_view text) {
       result += text.substr(0, length);
       text.remove_prefix(length);
     } else {
-      result += text.front() == '\t' ? " " : fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
+      result += text.front() == '\t' ? " " : formatted("\\x{:02x}", static_cast<unsigned char>(text.front()));
       text.remove_prefix(1);
     }
   }

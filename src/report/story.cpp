@@ -1,11 +1,10 @@
 #include "report/story.h"
 
-#include <spdlog/fmt/fmt.h>
-
 #include <algorithm>
 #include <set>
 #include <span>
 
+#include "model/format.h"
 #include "report/phrases.h"
 
 namespace cuaudit::report {
@@ -18,10 +17,10 @@ std::string runs_of(const std::set<int>& numbers) {
     int last = *first;
     auto next = std::next(first);
     for (; next != numbers.end() && *next - 1 == last; ++next) last = *next;
-    runs.push_back(last == *first ? std::to_string(last) : fmt::format("{}-{}", *first, last));
+    runs.push_back(last == *first ? std::to_string(last) : formatted("{}-{}", *first, last));
     first = next;
   }
-  return fmt::format("{}", fmt::join(runs, ", "));
+  return joined(runs, ", ");
 }
 
 std::string list_processes(std::span<const ProcessIndex> indices, const Report& report) {
@@ -38,15 +37,15 @@ std::string list_processes(std::span<const ProcessIndex> indices, const Report& 
   }
   if (const std::size_t all = names.size(); all > limit) {
     names.resize(limit);
-    names.push_back(fmt::format("and {} more", all - limit));
+    names.push_back(formatted("and {} more", all - limit));
   }
   if (!ranks.empty()) names.insert(names.begin(), (ranks.size() == 1 ? "rank " : "ranks ") + runs_of(ranks));
-  return fmt::format("{}", fmt::join(names, ", "));
+  return joined(names, ", ");
 }
 
 std::string consequence_line(const Entry& entry, const Entry& root) {
-  return fmt::format("so {}{} [{}{}]", entry.location ? "at " + brief_place(entry.location) + ", " : "", entry.message,
-                     info(entry.rule).id, entry.level > root.level ? fmt::format(", {}", name_of(entry.level)) : "");
+  return formatted("so {}{} [{}{}]", entry.location ? "at " + brief_place(entry.location) + ", " : "", entry.message,
+                   info(entry.rule).id, entry.level > root.level ? formatted(", {}", name_of(entry.level)) : "");
 }
 
 }  // namespace
@@ -62,7 +61,7 @@ std::vector<std::string> story_of(const Fault& fault, const Report& report, std:
     lines.push_back(consequence_line(*entry, root));
   }
   if (consequences.size() > limit) {
-    lines.push_back(fmt::format("and {}; --notes shows all", counted(consequences.size() - limit, "more consequence")));
+    lines.push_back(formatted("and {}; --notes shows all", counted(consequences.size() - limit, "more consequence")));
   }
 
   if (!root.callers.empty() && !root.callers.front().file.empty()) {
@@ -79,7 +78,7 @@ std::vector<std::string> story_of(const Fault& fault, const Report& report, std:
 
 std::string describe(const Notice& notice, const Report& report) {
   if (report.processes.size() < 2 || notice.processes.empty()) return notice.text;
-  return fmt::format("{} ({})", notice.text, list_processes(notice.processes, report));
+  return formatted("{} ({})", notice.text, list_processes(notice.processes, report));
 }
 
 }  // namespace cuaudit::report

@@ -1,10 +1,9 @@
 #include "report/summary.h"
 
-#include <spdlog/fmt/fmt.h>
-
 #include <algorithm>
 #include <set>
 
+#include "model/format.h"
 #include "report/faults.h"
 #include "report/phrases.h"
 
@@ -25,9 +24,9 @@ std::string fault_counts(const Report& report) {
              !(entry.cause && report.entries[*entry.cause].accepted);
     });
     if (count > 0)
-      counts.push_back(fmt::format("{} {}", count, by == Acceptance::baseline ? "in the baseline" : "suppressed"));
+      counts.push_back(formatted("{} {}", count, by == Acceptance::baseline ? "in the baseline" : "suppressed"));
   }
-  return fmt::format("{}", fmt::join(counts, ", "));
+  return joined(counts, ", ");
 }
 
 std::string platform_of(const Report& report) {
@@ -41,7 +40,7 @@ std::string platform_of(const Report& report) {
   parts.insert(parts.end(), runtimes.begin(), runtimes.end());
   if (report.processes.size() > 1)
     parts.insert(parts.begin(), counted(report.processes.size(), "process", "processes"));
-  return fmt::format("{}", fmt::join(parts, ", "));
+  return joined(parts, ", ");
 }
 
 }  // namespace
@@ -51,9 +50,9 @@ std::string summary_of(const Report& report) {
   const Totals& totals = report.totals;
   if (report.scan) {
     sentences.push_back(
-        fmt::format("{} in {}", counted(report.scan->calls, "CUDA call site"), counted(report.scan->files, "file")));
+        formatted("{} in {}", counted(report.scan->calls, "CUDA call site"), counted(report.scan->files, "file")));
     if (const auto undecided = report.scan->undecided) {
-      sentences.push_back(fmt::format("The analysis could not tell for {} of them", undecided));
+      sentences.push_back(formatted("The analysis could not tell for {} of them", undecided));
     }
   } else if (report.copies.total() == 0 && totals.launches == 0) {
     sentences.push_back(counted(totals.calls, "CUDA call") + " seen, and no copy or launch");
@@ -61,13 +60,13 @@ std::string summary_of(const Report& report) {
   if (report.copies.total() > 0) sentences.push_back(describe(report.copies));
   if (totals.launches > 0) {
     const std::uint64_t ran = totals.launches - std::min(totals.launches, totals.refused_launches);
-    sentences.push_back(fmt::format("{} of {} launches ran", ran, totals.launches));
+    sentences.push_back(formatted("{} of {} launches ran", ran, totals.launches));
   }
   if (std::string platform = platform_of(report); !platform.empty()) {
     if (platform.starts_with("runtime")) platform.front() = 'R';
     sentences.push_back(platform);
   }
-  return fmt::format("{}.", fmt::join(sentences, ". "));
+  return formatted("{}.", joined(sentences, ". "));
 }
 
 }  // namespace cuaudit::report

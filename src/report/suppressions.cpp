@@ -1,10 +1,9 @@
 #include "report/suppressions.h"
 
-#include <spdlog/fmt/fmt.h>
-
 #include <algorithm>
 #include <stdexcept>
 
+#include "model/format.h"
 #include "model/text.h"
 
 namespace cuaudit::report {
@@ -21,12 +20,12 @@ Suppression parse_line(std::string_view line, std::size_t number) {
   const auto [name, pattern] = split_once(line, ':');
   if (trim(pattern).empty()) {
     throw std::invalid_argument(
-        fmt::format("line {}: expected rule:pattern, not `{}`", number, line.substr(0, quote_limit)));
+        formatted("line {}: expected rule:pattern, not `{}`", number, line.substr(0, quote_limit)));
   }
   const auto rule = rule_named(trim(name));
   if (!rule && trim(name) != "*") {
-    throw std::invalid_argument(fmt::format("line {}: `{}` is not a rule; `cuaudit explain` lists them", number,
-                                            trim(name).substr(0, quote_limit)));
+    throw std::invalid_argument(formatted("line {}: `{}` is not a rule; `cuaudit explain` lists them", number,
+                                          trim(name).substr(0, quote_limit)));
   }
   return {rule, std::string(trim(pattern)), number};
 }
@@ -54,7 +53,7 @@ bool Suppression::matches(const Entry& entry) const {
   const auto fits = [&](const std::string& text) { return !text.empty() && pattern_matches(pattern, text); };
   const auto fits_frame = [&](const Frame& frame) {
     return fits(frame.function) || fits(frame.file) || fits(frame.module) ||
-           (!frame.file.empty() && fits(fmt::format("{}:{}", frame.file, frame.line)));
+           (!frame.file.empty() && fits(formatted("{}:{}", frame.file, frame.line)));
   };
   if (rule && rule != entry.rule) return false;
   return fits(entry.kernel) || (entry.location && fits_frame(*entry.location)) ||

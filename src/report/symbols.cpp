@@ -1,11 +1,10 @@
 #include "report/symbols.h"
 
-#include <spdlog/fmt/fmt.h>
-
 #include <iterator>
 #include <map>
 #include <unordered_map>
 
+#include "model/format.h"
 #include "report/binary/resolver.h"
 #include "report/progress.h"
 
@@ -50,10 +49,10 @@ Needs needs_of(const Ledger& ledger, Extent extent) {
 
 // Equal for the same call in any process of the same program.
 std::string stack_key(std::span<const Module> modules, const Stack& stack, bool with_status) {
-  std::string key = fmt::format("{} {} {}", stack.api, stack.from_callback, with_status);
+  std::string key = formatted("{} {} {}", stack.api, stack.from_callback, with_status);
   for (const ReturnAddress& frame : stack.frames) {
     if (frame.module < modules.size()) key += '\n' + modules[frame.module].path + ' ' + modules[frame.module].build_id;
-    fmt::format_to(std::back_inserter(key), "+{:x}", frame.offset);
+    key += formatted("+{:x}", frame.offset);
   }
   return key;
 }

@@ -1,10 +1,9 @@
 #include "binary/marks.h"
 
-#include <spdlog/fmt/fmt.h>
-
 #include <algorithm>
 #include <fstream>
 
+#include "model/format.h"
 #include "model/text.h"
 
 namespace cuaudit::report {
@@ -30,7 +29,7 @@ bool meets(const Site& site, std::string_view line) {
 
 }  // namespace
 
-std::filesystem::path program(std::string_view flavour) { return fmt::format("{}/calls_{}", PROGRAMS, flavour); }
+std::filesystem::path program(std::string_view flavour) { return formatted("{}/calls_{}", PROGRAMS, flavour); }
 
 std::vector<std::string> flavours(std::string_view prefix) {
   std::vector<std::string> names;
@@ -49,10 +48,10 @@ std::vector<std::string> departures_from_marks(const std::vector<Site>& sites) {
     unmet.erase(at.line);
     if (at.file != CALLS_SOURCE || !marks.contains(at.line) || !meets(site, marks.at(at.line))) {
       departures.push_back(
-          fmt::format("{}:{} gave {} '{}':{}", at.file, at.line, name_of(site.status), site.kernel, site.source));
+          formatted("{}:{} gave {} '{}':{}", at.file, at.line, name_of(site.status), site.kernel, site.source));
     }
   }
-  for (const auto& [line, text] : unmet) departures.push_back(fmt::format("line {} is missing:{}", line, text));
+  for (const auto& [line, text] : unmet) departures.push_back(formatted("line {} is missing:{}", line, text));
   return departures;
 }
 

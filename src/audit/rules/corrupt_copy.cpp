@@ -1,6 +1,7 @@
 // A copy delivered something other than its source.
 #include "audit/phrases.h"
 #include "audit/rules/all.h"
+#include "model/format.h"
 
 namespace cuaudit::audit {
 namespace {
@@ -11,13 +12,12 @@ class CorruptCopy final : public Check {
     scene.raise(
         {Rule::corrupt_copy, copy.site, copy.device_buffer(), verdict == Verdict::raced ? 1 : 0},
         [&](Finding& finding) {
-          finding.message = fmt::format("the {} of {} reported success, but its destination differs from its source",
-                                        noun(copy.direction), format_size(copy.bytes));
+          finding.message = formatted("the {} of {} reported success, but its destination differs from its source",
+                                      noun(copy.direction), format_size(copy.bytes));
           if (const auto& bad = completion.first_bad) {
-            finding.details.push_back({bad->size == 1
-                                           ? fmt::format("the first bad byte is at offset {}", raw(bad->begin))
-                                           : fmt::format("the first bad byte is between offsets {} and {}",
-                                                         raw(bad->begin), raw(bad->end()))});
+            finding.details.push_back({bad->size == 1 ? formatted("the first bad byte is at offset {}", raw(bad->begin))
+                                                      : formatted("the first bad byte is between offsets {} and {}",
+                                                                  raw(bad->begin), raw(bad->end()))});
           }
           finding.help =
               "unless another thread wrote to either end meanwhile, suspect what lies under the call: a virtualisation "

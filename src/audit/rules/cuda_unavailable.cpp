@@ -3,6 +3,7 @@
 
 #include "audit/phrases.h"
 #include "audit/rules/all.h"
+#include "model/format.h"
 
 namespace cuaudit::audit {
 namespace {
@@ -58,9 +59,9 @@ class CudaUnavailable final : public Check {
     const FindingId id = scene.diagnose({Rule::cuda_unavailable}, [&](Finding& finding) {
       const auto* launch = std::get_if<Launch>(&call.operation);
       const std::string failed =
-          launch != nullptr ? kernel_phrase(launch->kernel) + " never ran" : fmt::format("{} failed", api_name(call));
-      finding.message = follows ? failed : fmt::format("{}: {}", failed, outage->what);
-      finding.details.push_back({fmt::format("{} returned {}", api_name(call), status_name(call.status))});
+          launch != nullptr ? kernel_phrase(launch->kernel) + " never ran" : formatted("{} failed", api_name(call));
+      finding.message = follows ? failed : formatted("{}: {}", failed, outage->what);
+      finding.details.push_back({formatted("{} returned {}", api_name(call), status_name(call.status))});
       if (!call.reason.empty()) finding.details.push_back({call.reason});
       finding.help = outage->help;
       finding.cause = scene.causes.outage;
@@ -74,8 +75,8 @@ class CudaUnavailable final : public Check {
   void on_driver_attempt(Scene& scene, const DriverAttempt& attempt) override {
     attempt_ = scene.raise({.rule = Rule::cuda_unavailable, .site = attempt.site}, [&](Finding& finding) {
       finding.level = Level::warning;
-      finding.message = fmt::format("the program tried to start CUDA, but {}",
-                                    attempt.failure.empty() ? "the driver found no usable GPU" : no_driver.what);
+      finding.message = formatted("the program tried to start CUDA, but {}",
+                                  attempt.failure.empty() ? "the driver found no usable GPU" : no_driver.what);
       if (!attempt.failure.empty()) finding.details.push_back({attempt.failure});
       finding.details.push_back({"its runtime is static and stripped, so its calls cannot be seen without a GPU"});
       finding.help = "run it on a GPU, or keep its symbols to learn which calls failed";

@@ -3,6 +3,7 @@
 
 #include "audit/phrases.h"
 #include "audit/rules/all.h"
+#include "model/format.h"
 
 namespace cuaudit::audit {
 namespace {
@@ -16,8 +17,8 @@ std::optional<Refusal> too_long(std::string_view what, Dim3 size, Dim3 limit) {
   for (const auto& [axis, member] : {std::pair('x', &Dim3::x), std::pair('y', &Dim3::y), std::pair('z', &Dim3::z)}) {
     if (limit.*member == 0 || size.*member <= limit.*member) continue;
     return Refusal{
-        fmt::format("a {} of {} in {} exceeds this GPU's limit of {}", what, size.*member, axis, limit.*member),
-        fmt::format("keep the {}'s {} at or below {}", what, axis, limit.*member)};
+        formatted("a {} of {} in {} exceeds this GPU's limit of {}", what, size.*member, axis, limit.*member),
+        formatted("keep the {}'s {} at or below {}", what, axis, limit.*member)};
   }
   return std::nullopt;
 }
@@ -27,7 +28,7 @@ Refusal refusal_of(const Launch& launch, Status status) {
   const std::uint64_t threads = launch.block.volume();
   if (status == Status::no_kernel_image || status == Status::invalid_device_function ||
       status == Status::unsupported_ptx) {
-    const std::string target = limits.architecture != 0 ? fmt::format("sm_{}", limits.architecture) : "native";
+    const std::string target = limits.architecture != 0 ? formatted("sm_{}", limits.architecture) : "native";
     return {"the binary holds no code that this GPU and driver can run", "build with -arch=" + target};
   }
   if (launch.grid.volume() == 0)
@@ -36,17 +37,17 @@ Refusal refusal_of(const Launch& launch, Status status) {
   for (const auto& [limit, whose] :
        {std::pair(limits.threads, "GPU's"), std::pair(limits.kernel_threads, "kernel's")}) {
     if (limit == 0 || threads <= limit) continue;
-    return {fmt::format("a block of {} threads exceeds this {} limit of {}", threads, whose, limit),
-            fmt::format("use at most {} threads a block", limit)};
+    return {formatted("a block of {} threads exceeds this {} limit of {}", threads, whose, limit),
+            formatted("use at most {} threads a block", limit)};
   }
   if (auto refusal = too_long("block", launch.block, limits.block)) return *refusal;
   if (auto refusal = too_long("grid", launch.grid, limits.grid)) return *refusal;
   if (limits.shared != 0 && launch.shared > limits.shared) {
-    return {fmt::format("{} of dynamic shared memory exceeds this kernel's limit of {}", exact_size(launch.shared),
-                        limits.shared),
+    return {formatted("{} of dynamic shared memory exceeds this kernel's limit of {}", exact_size(launch.shared),
+                      limits.shared),
             launch.shared <= limits.shared_opt_in
                 ? "opt in with cudaFuncSetAttribute(cudaFuncAttributeMaxDynamicSharedMemorySize)"
-                : fmt::format("use at most {} bytes of shared memory", limits.shared_opt_in)};
+                : formatted("use at most {} bytes of shared memory", limits.shared_opt_in)};
   }
   if (status == Status::invalid_handle)
     return {"its stream or function is not valid here", "launch on a live stream of the current device"};
@@ -71,7 +72,7 @@ class FailedLaunch final : public Check {
         return;
       }
       const Refusal refusal = refusal_of(kernel.launch, call.status);
-      finding.details = {{fmt::format("{} ({})", refusal.why, status_name(call.status))}, launch_detail(kernel.launch)};
+      finding.details = {{formatted("{} ({})", refusal.why, status_name(call.status))}, launch_detail(kernel.launch)};
       if (!call.reason.empty()) finding.details.push_back({"the driver says: " + call.reason});
       finding.help = refusal.fix + (kernel.launch.chevrons ? ", and test cudaGetLastError() after the launch"
                                                            : ", and test the status");

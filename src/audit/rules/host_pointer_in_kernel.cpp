@@ -1,6 +1,7 @@
 // A kernel is given pageable host memory.
 #include "audit/phrases.h"
 #include "audit/rules/all.h"
+#include "model/format.h"
 
 namespace cuaudit::audit {
 namespace {
@@ -12,7 +13,7 @@ void report(Scene& scene, const Launch& launch, const Argument& argument, SiteId
   scene.causes.suspect(site, scene.raise({Rule::host_pointer_in_kernel, site}, [&](Finding& finding) {
     finding.kernel = launch.kernel;
     finding.message = kernel_phrase(launch.kernel) + " is given a host pointer, which this GPU cannot use";
-    finding.details = {{fmt::format("{} points at {} memory", argument_phrase(argument), name_of(argument.memory))},
+    finding.details = {{formatted("{} points at {} memory", argument_phrase(argument), name_of(argument.memory))},
                        launch_detail(launch)};
     finding.help = argument.memory == Memory::global
                        ? "pass a device pointer; cudaGetSymbolAddress gives that of a __device__ variable"

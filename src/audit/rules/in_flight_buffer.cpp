@@ -1,6 +1,7 @@
 // Pinned memory changed or was released while a copy was still to use it.
 #include "audit/phrases.h"
 #include "audit/rules/all.h"
+#include "model/format.h"
 
 namespace cuaudit::audit {
 namespace {
@@ -12,7 +13,7 @@ class InFlightBuffer final : public Check {
     const bool changed = completion.source_at_call && completion.source_changed();
     if (verdict != Verdict::raced || !changed || !copy.asynchronous || copy.disturbed || copy.exposed) return;
     scene.raise({Rule::in_flight_buffer, copy.site, copy.from_buffer}, [&](Finding& finding) {
-      finding.message = fmt::format("the pinned source changed while its {} was still queued", noun(copy.direction));
+      finding.message = formatted("the pinned source changed while its {} was still queued", noun(copy.direction));
       finding.details = {{"what arrived is not what the buffer held at the call"}, digest_detail(completion)};
       finding.help = advice;
     });
@@ -31,8 +32,8 @@ class InFlightBuffer final : public Check {
       if (copy.from_buffer != buffer->id) continue;
       scene.raise({Rule::in_flight_buffer, copy.site, buffer->id, 1}, [&](Finding& finding) {
         finding.message =
-            fmt::format("the pinned source was released while its {} was still queued", noun(copy.direction));
-        finding.details = {{fmt::format("{} released it", api_name(scene.call)), scene.call.site}};
+            formatted("the pinned source was released while its {} was still queued", noun(copy.direction));
+        finding.details = {{formatted("{} released it", api_name(scene.call)), scene.call.site}};
         finding.help = advice;
       });
     }

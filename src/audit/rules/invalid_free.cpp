@@ -1,6 +1,7 @@
 // A free is refused: it is a second one, inside a block, or of the wrong kind.
 #include "audit/phrases.h"
 #include "audit/rules/all.h"
+#include "model/format.h"
 
 namespace cuaudit::audit {
 namespace {
@@ -27,20 +28,20 @@ void describe(Finding& finding, const Call& call, const Release& release, const 
   const Address address = release.range.begin;
   const std::string_view api = api_name(call);
   if (live != nullptr && live->range().begin != address) {
-    finding.message = fmt::format("{} is given a pointer {} bytes into a buffer", api, address - live->range().begin);
+    finding.message = formatted("{} is given a pointer {} bytes into a buffer", api, address - live->range().begin);
     finding.help = "free the pointer that the allocation returned";
   } else if (live != nullptr) {
-    finding.message = fmt::format("{} is given a {}, which it cannot free", api, block_noun(live->memory()));
-    finding.help = fmt::format("use {}", right_free(live->origin()));
+    finding.message = formatted("{} is given a {}, which it cannot free", api, block_noun(live->memory()));
+    finding.help = formatted("use {}", right_free(live->origin()));
   } else if (freed != nullptr) {
-    finding.message = fmt::format("{} is given a buffer that has already been freed", api);
+    finding.message = formatted("{} is given a buffer that has already been freed", api);
     finding.details.push_back(
         {freed->freed_by_reset ? "it was destroyed with its context" : "it was first freed", freed->freed_at});
     finding.help = "free it once, and set the pointer to null";
   } else {
     finding.message =
-        fmt::format("{} is given {}", api,
-                    is_pageable(release.place.memory) ? "ordinary host memory" : "a pointer that CUDA never returned");
+        formatted("{} is given {}", api,
+                  is_pageable(release.place.memory) ? "ordinary host memory" : "a pointer that CUDA never returned");
     finding.help = "free each block with the counterpart of the call that allocated it";
   }
   add_status(finding, call);

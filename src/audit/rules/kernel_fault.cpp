@@ -3,6 +3,7 @@
 
 #include "audit/phrases.h"
 #include "audit/rules/all.h"
+#include "model/format.h"
 
 namespace cuaudit::audit {
 namespace {
@@ -37,7 +38,7 @@ void describe(Finding& finding, const RecentLaunch& blamed, std::span<const Rece
   if (suspects.size() == 1 || finding.cause != FindingId::none) return;
   for (const RecentLaunch* other : suspects.last(std::min(listed, suspects.size()))) {
     if (other != &blamed)
-      finding.details.push_back({fmt::format("or it was {}, launched", suspect_phrase(*other)), other->site});
+      finding.details.push_back({formatted("or it was {}, launched", suspect_phrase(*other)), other->site});
   }
   finding.help = "run with --deep to pin the fault to one kernel";
 }
@@ -52,8 +53,8 @@ class KernelFault final : public Check {
     const FindingId suspicion = scene.causes.suspicion(site);
 
     scene.causes.fault = scene.raise({Rule::kernel_fault, site}, [&](Finding& finding) {
-      finding.message = fmt::format("{} faulted with {}", blamed != nullptr ? suspect_phrase(*blamed) : "earlier work",
-                                    status_name(status));
+      finding.message = formatted("{} faulted with {}", blamed != nullptr ? suspect_phrase(*blamed) : "earlier work",
+                                  status_name(status));
       finding.help = "check the kernel's indices against its buffers; compute-sanitizer gives the line inside it";
       finding.cause = suspicion;
       if (blamed != nullptr) {
@@ -65,7 +66,7 @@ class KernelFault final : public Check {
         describe(finding, *blamed, waited ? suspects.last(1) : suspects);
       }
       if (!waited)
-        finding.details.push_back({fmt::format("{} only reported it,", api_name(scene.call)), scene.call.site});
+        finding.details.push_back({formatted("{} only reported it,", api_name(scene.call)), scene.call.site});
     });
     if (suspicion != FindingId::none && scene.findings.at(suspicion).rule != Rule::shallow_copy)
       scene.findings.escalate(suspicion, {"the kernel then faulted with " + status_name(status)});

@@ -3,6 +3,7 @@
 
 #include "audit/phrases.h"
 #include "audit/rules/all.h"
+#include "model/format.h"
 
 namespace cuaudit::audit {
 namespace {
@@ -14,7 +15,7 @@ class Leak final : public Check {
       return;
     findings_[buffer.id] =
         scene.raise({.rule = Rule::leak, .buffer = buffer.id, .provisional = true}, [&](Finding& finding) {
-          finding.message = fmt::format("a {} is never freed", block_noun(buffer.memory()));
+          finding.message = formatted("a {} is never freed", block_noun(buffer.memory()));
           finding.help = "free it, if the program is ever to do this more than once";
         });
   }

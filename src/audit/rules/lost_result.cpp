@@ -4,6 +4,7 @@
 
 #include "audit/phrases.h"
 #include "audit/rules/all.h"
+#include "model/format.h"
 
 namespace cuaudit::audit {
 namespace {
@@ -66,7 +67,7 @@ class LostResult final : public Check {
     const FindingId id =
         scene.raise({.rule = Rule::lost_result, .buffer = buffer.id, .provisional = true}, [&](Finding& finding) {
           finding.message = "the upload overwrites a kernel's output, which was never fetched";
-          finding.details = {{fmt::format("it came from {}", kernel_phrase(output.kernel)), output.site},
+          finding.details = {{formatted("it came from {}", kernel_phrase(output.kernel)), output.site},
                              {"nothing uses the buffer afterwards"}};
           finding.help = "if this line is meant to fetch the result, swap its pointers and use cudaMemcpyDeviceToHost";
         });

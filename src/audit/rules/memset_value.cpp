@@ -1,6 +1,7 @@
 // The value of a fill does not fit a byte.
 #include "audit/phrases.h"
 #include "audit/rules/all.h"
+#include "model/format.h"
 
 namespace cuaudit::audit {
 namespace {
@@ -19,9 +20,9 @@ class MemsetValue final : public Check {
     const std::int64_t value = transfer.fill->value;
     scene.raise({.rule = Rule::memset_value, .buffer = transfer.to.buffer_id()}, [&](Finding& finding) {
       const auto low = static_cast<std::uint32_t>(value) & 0xFFU;
-      finding.message = fmt::format("{} fills bytes, so the value {} is cut to {}", api_name(scene.call), value, low);
-      finding.details = {{fmt::format("each 32-bit element becomes {0:#010x} ({1})", low * 0x01010101U,
-                                      static_cast<std::int32_t>(low * 0x01010101U))}};
+      finding.message = formatted("{} fills bytes, so the value {} is cut to {}", api_name(scene.call), value, low);
+      finding.details = {{formatted("each 32-bit element becomes {0:#010x} ({1})", low * 0x01010101U,
+                                    static_cast<std::int32_t>(low * 0x01010101U))}};
       finding.help = "fill wider elements with a kernel, thrust::fill or cuMemsetD32";
     });
   }

@@ -1,6 +1,7 @@
 // A copy moved nothing.
 #include "audit/phrases.h"
 #include "audit/rules/all.h"
+#include "model/format.h"
 
 namespace cuaudit::audit {
 namespace {
@@ -37,8 +38,8 @@ class NoopCopy final : public Check {
     const FindingId cause = cause_of(scene, transfer);
     if (cause == FindingId::none) return;
     scene.diagnose({transfer.copy != nullptr ? Rule::noop_copy : Rule::unchecked_error}, [&](Finding& finding) {
-      finding.message = fmt::format("the {} of {} failed and left its destination as it was", noun(transfer),
-                                    format_size(transfer.bytes()));
+      finding.message = formatted("the {} of {} failed and left its destination as it was", noun(transfer),
+                                  format_size(transfer.bytes()));
       add_status(finding, scene.call);
       finding.help = "test the status of each copy";
       finding.cause = cause;
@@ -50,8 +51,8 @@ class NoopCopy final : public Check {
     if (!may_have_gone_wrong(copy, completion, verdict) || completion.before != completion.after) return;
     scene.raise(
         {Rule::noop_copy, copy.site, copy.device_buffer(), verdict == Verdict::raced ? 1 : 0}, [&](Finding& finding) {
-          finding.message = fmt::format("the {} of {} reported success and changed nothing", noun(copy.direction),
-                                        format_size(copy.bytes));
+          finding.message = formatted("the {} of {} reported success and changed nothing", noun(copy.direction),
+                                      format_size(copy.bytes));
           finding.help =
               "the call is right, so suspect what lies under it: a virtualisation layer, the driver or the link";
           add_mismatch(finding, copy, completion, verdict, scene.state.streams);

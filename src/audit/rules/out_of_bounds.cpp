@@ -4,6 +4,7 @@
 
 #include "audit/phrases.h"
 #include "audit/rules/all.h"
+#include "model/format.h"
 
 namespace cuaudit::audit {
 namespace {
@@ -37,14 +38,14 @@ void describe(Scene& scene, Finding& finding, const Transfer& transfer, const Bo
   const Memory memory = end.buffer != nullptr ? end.buffer->memory() : end.end.place.memory;
   const std::string_view what = end.end.side == Side::symbol ? "symbol" : block_noun(memory);
   const Bytes offset = end.span.begin - block.begin;
-  finding.message = fmt::format("the {} runs {} past the end of its {}", noun(transfer),
-                                format_size(end.span.end() - block.end()), end.role());
-  finding.details.push_back({fmt::format("it spans {} from offset {} of a {} of {}", exact_size(end.span.size), offset,
-                                         what, exact_size(block.size))});
+  finding.message = formatted("the {} runs {} past the end of its {}", noun(transfer),
+                              format_size(end.span.end() - block.end()), end.role());
+  finding.details.push_back({formatted("it spans {} from offset {} of a {} of {}", exact_size(end.span.size), offset,
+                                       what, exact_size(block.size))});
   finding.help = "make the count and the allocation agree";
   const Bytes ratio = end.span.size / block.size;
   if (offset == 0 && end.span.size % block.size == 0 && ratio <= 16 && std::has_single_bit(ratio)) {
-    finding.help = fmt::format("the count is {} times the block: check for a missing or doubled sizeof", ratio);
+    finding.help = formatted("the count is {} times the block: check for a missing or doubled sizeof", ratio);
   }
   scene.fold_with_same(finding, end.span.size ^ (block.size << 32U));
 }

@@ -1,6 +1,7 @@
 // An asynchronous copy uses pageable memory, and so is not asynchronous.
 #include "audit/phrases.h"
 #include "audit/rules/all.h"
+#include "model/format.h"
 
 namespace cuaudit::audit {
 namespace {
@@ -13,7 +14,7 @@ class PageableAsync final : public Check {
     if (!transfer.any_end([](const BoundEnd& end) { return is_pageable(end.end.place.memory); })) return;
     scene.raise({Rule::pageable_async}, [&](Finding& finding) {
       finding.message =
-          fmt::format("the asynchronous {} uses pageable memory, so the call holds up the host", noun(transfer));
+          formatted("the asynchronous {} uses pageable memory, so the call holds up the host", noun(transfer));
       finding.help = "allocate the host buffer with cudaMallocHost";
     });
   }

@@ -1,6 +1,7 @@
 // A padded allocation is treated as if it had another pitch.
 #include "audit/phrases.h"
 #include "audit/rules/all.h"
+#include "model/format.h"
 
 namespace cuaudit::audit {
 namespace {
@@ -29,10 +30,10 @@ class PitchMismatch final : public Check {
       const std::optional<Bytes> used = wrong_pitch(transfer, end);
       if (!used) return false;
       scene.diagnose({.rule = Rule::pitch_mismatch, .buffer = end.buffer->id}, [&](Finding& finding) {
-        finding.message = fmt::format("the {} takes the rows of its {} to be {} bytes apart, but they are {}",
-                                      noun(transfer), end.role(), *used, end.buffer->allocation.pitch);
+        finding.message = formatted("the {} takes the rows of its {} to be {} bytes apart, but they are {}",
+                                    noun(transfer), end.role(), *used, end.buffer->allocation.pitch);
         finding.details = {
-            {fmt::format("rows of {} bytes were padded by the allocation", end.buffer->allocation.row_bytes),
+            {formatted("rows of {} bytes were padded by the allocation", end.buffer->allocation.row_bytes),
              end.buffer->site}};
         add_status(finding, scene.call);
         finding.help = "use the 2D or 3D call, with the pitch that the allocation returned";

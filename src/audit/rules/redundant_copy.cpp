@@ -4,6 +4,7 @@
 
 #include "audit/phrases.h"
 #include "audit/rules/all.h"
+#include "model/format.h"
 
 namespace cuaudit::audit {
 namespace {
@@ -18,8 +19,8 @@ class RedundantCopy final : public Check {
     const bool again = !fresh && std::exchange(last->second, copy.to) == copy.to;
     if (!again || completion.before != completion.source) return;
     scene.raise({Rule::redundant_copy, copy.site, copy.device_buffer()}, [&](Finding& finding) {
-      finding.message = fmt::format("the {} of {} delivers what its destination already holds", noun(copy.direction),
-                                    format_size(copy.bytes));
+      finding.message = formatted("the {} of {} delivers what its destination already holds", noun(copy.direction),
+                                  format_size(copy.bytes));
       finding.help = "move it out of the loop, or copy only when the data has changed";
     });
   }

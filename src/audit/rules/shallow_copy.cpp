@@ -4,6 +4,7 @@
 
 #include "audit/phrases.h"
 #include "audit/rules/all.h"
+#include "model/format.h"
 
 namespace cuaudit::audit {
 namespace {
@@ -43,7 +44,7 @@ class ShallowCopy final : public Check {
       scene.causes.suspect(
           (*culprit)->site, scene.raise({Rule::shallow_copy, upload.site, buffer->id}, [&](Finding& finding) {
             finding.message = "the uploaded data holds a host pointer, and a kernel that can reach it faulted";
-            finding.details = {{fmt::format("the pointer is at offset {} of the upload", offset)}};
+            finding.details = {{formatted("the pointer is at offset {} of the upload", offset)}};
             finding.help = "upload what the member points at too, and store that device pointer in the member";
           }));
     }

@@ -4,6 +4,7 @@
 
 #include "audit/phrases.h"
 #include "audit/rules/all.h"
+#include "model/format.h"
 
 namespace cuaudit::audit {
 namespace {
@@ -62,13 +63,12 @@ class ShortCopy final : public Check {
     side.whole = whole;
     side.finding =
         scene.raise({.rule = Rule::short_copy, .buffer = buffer->id, .provisional = true}, [&](Finding& finding) {
-          finding.message = fmt::format("the {} moves only {} of {}", noun(transfer), format_size(transfer.bytes()),
-                                        format_size(host_block.size));
-          finding.details = {
-              {fmt::format("both blocks hold {}, and the rest is never {}ed", exact_size(host_block.size),
-                           noun(transfer))},
-              {as_pointer ? "the count is the size of a pointer"
-                          : fmt::format("the count fits {} elements of {} bytes", count, whole / count)}};
+          finding.message = formatted("the {} moves only {} of {}", noun(transfer), format_size(transfer.bytes()),
+                                      format_size(host_block.size));
+          finding.details = {{formatted("both blocks hold {}, and the rest is never {}ed", exact_size(host_block.size),
+                                        noun(transfer))},
+                             {as_pointer ? "the count is the size of a pointer"
+                                         : formatted("the count fits {} elements of {} bytes", count, whole / count)}};
           finding.help = "give the count in bytes: the number of elements times the size of one";
           scene.fold_with_same(finding, count);
         });

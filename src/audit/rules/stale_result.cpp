@@ -1,6 +1,7 @@
 // A download fetches what a refused kernel should have replaced.
 #include "audit/phrases.h"
 #include "audit/rules/all.h"
+#include "model/format.h"
 
 namespace cuaudit::audit {
 namespace {
@@ -19,8 +20,8 @@ class StaleResult final : public Check {
         (action != Action::uploaded && action != Action::filled && action != Action::copied_in))
       return;
     scene.raise({.rule = Rule::stale_result, .buffer = buffer->id}, [&](Finding& finding) {
-      finding.message = fmt::format("the download returned the bytes that were {} before the launch", name_of(action));
-      finding.details = {{fmt::format("they were {}", name_of(action)), buffer->last_writer}};
+      finding.message = formatted("the download returned the bytes that were {} before the launch", name_of(action));
+      finding.details = {{formatted("they were {}", name_of(action)), buffer->last_writer}};
       finding.help = "make the launch succeed";
       finding.cause = missed.finding;
       finding.uses_cause = true;

@@ -1,6 +1,7 @@
 // A copy and other work touch one range with nothing to order them.
 #include "audit/phrases.h"
 #include "audit/rules/all.h"
+#include "model/format.h"
 
 namespace cuaudit::audit {
 namespace {
@@ -37,8 +38,8 @@ void check(Scene& scene, const Buffer& buffer, const Access& later) {
     if (earlier.stamp.tick > scene.call.entered || scene.state.streams.may_precede(earlier.stamp, *scene.stream))
       continue;
     const auto describe = [&](Finding& finding, const Access& one, const Access& other, SiteId other_site) {
-      finding.message = fmt::format("{} {} a buffer that {} on another stream {}, with nothing to order them",
-                                    phrase(one), verb(one), phrase(other), verb(other));
+      finding.message = formatted("{} {} a buffer that {} on another stream {}, with nothing to order them",
+                                  phrase(one), verb(one), phrase(other), verb(other));
       finding.details = {{"that work was queued", other_site}};
       finding.help = "use one stream for both, or order them with an event or cudaStreamSynchronize";
     };

@@ -1,16 +1,16 @@
 // A call failed, and no other rule says why.
 #include "audit/phrases.h"
 #include "audit/rules/all.h"
+#include "model/format.h"
 
 namespace cuaudit::audit {
 namespace {
 
 void describe_allocation(Finding& finding, const Call& call, Bytes bytes) {
-  finding.message = fmt::format("{} could not allocate {}", api_name(call), format_size(bytes));
+  finding.message = formatted("{} could not allocate {}", api_name(call), format_size(bytes));
   const auto as_signed = static_cast<std::int64_t>(bytes);
   if (as_signed >= 0) return;
-  finding.details.push_back(
-      {fmt::format("the size is {} as a signed number, so its arithmetic overflowed", as_signed)});
+  finding.details.push_back({formatted("the size is {} as a signed number, so its arithmetic overflowed", as_signed)});
   finding.help = "compute the size in size_t, and test the status";
 }
 
@@ -20,7 +20,7 @@ class UncheckedError final : public Check {
     // After a fault every call fails with it, which says nothing new.
     if (is_sticky(call.status)) return;
     scene.diagnose({Rule::unchecked_error}, [&](Finding& finding) {
-      finding.message = fmt::format("{} failed", api_name(call));
+      finding.message = formatted("{} failed", api_name(call));
       finding.help = "test the status, and stop or recover when it is not cudaSuccess";
       add_status(finding, call);
       const auto* allocation = std::get_if<Allocate>(&call.operation);

@@ -3,6 +3,7 @@
 
 #include "audit/phrases.h"
 #include "audit/rules/all.h"
+#include "model/format.h"
 
 namespace cuaudit::audit {
 namespace {
@@ -32,9 +33,9 @@ class UninitializedRead final : public Check {
       const Bytes offset = gap.begin - buffer->range().begin;
       finding.message = gap.size == span.size
                             ? "the download returns memory that nothing has written"
-                            : fmt::format("the download returns {} that nothing has written", format_size(gap.size));
+                            : formatted("the download returns {} that nothing has written", format_size(gap.size));
       finding.details = {
-          {fmt::format("bytes {} to {} still hold whatever the allocation did", offset, offset + gap.size)}};
+          {formatted("bytes {} to {} still hold whatever the allocation did", offset, offset + gap.size)}};
       finding.help = buffer->given_to_kernel ? "check that the grid and the kernel's bounds cover the whole output"
                                              : "check that this is the buffer which the kernel was given";
       if (const Causes::Missed missed = scene.causes.missed(*buffer); missed.finding != FindingId::none) {

@@ -3,6 +3,7 @@
 
 #include "audit/phrases.h"
 #include "audit/rules/all.h"
+#include "model/format.h"
 
 namespace cuaudit::audit {
 namespace {
@@ -26,7 +27,7 @@ class UnsyncedCopy final : public Check {
     const FindingId id =
         scene.raise({.rule = Rule::unsynced_copy, .buffer = pinned->id, .provisional = true}, [&](Finding& finding) {
           finding.message =
-              fmt::format("the asynchronous download of {} is never waited for", format_size(transfer.bytes()));
+              formatted("the asynchronous download of {} is never waited for", format_size(transfer.bytes()));
           finding.details = {{"the call returns before the data arrives, so the host may read what was there before"}};
           finding.help = "call cudaStreamSynchronize on its stream before reading the result";
         });

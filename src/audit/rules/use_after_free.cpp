@@ -1,6 +1,7 @@
 // Work uses memory that has been freed.
 #include "audit/phrases.h"
 #include "audit/rules/all.h"
+#include "model/format.h"
 
 namespace cuaudit::audit {
 namespace {
@@ -39,7 +40,7 @@ class UseAfterFree final : public Check {
       if (scene.call.succeeded() && (buffer->origin() != Origin::pooled || !scene.state.conditions.sees_driver))
         return false;
       const FindingId id = scene.diagnose({.rule = Rule::use_after_free, .buffer = buffer->id}, [&](Finding& finding) {
-        finding.message = fmt::format("the {}'s {} has been freed", transfer.noun(), end.role());
+        finding.message = formatted("the {}'s {} has been freed", transfer.noun(), end.role());
         describe(finding, *buffer);
         add_status(finding, scene.call);
         scene.fold_with_same(finding, raw(buffer->freed_at));

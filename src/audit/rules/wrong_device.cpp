@@ -1,6 +1,7 @@
 // A kernel is given the memory of another GPU.
 #include "audit/phrases.h"
 #include "audit/rules/all.h"
+#include "model/format.h"
 
 namespace cuaudit::audit {
 namespace {
@@ -17,12 +18,11 @@ class WrongDevice final : public Check {
       if (buffer->device < 0 || buffer->device == device) continue;
       scene.causes.suspect(
           scene.call.site, scene.raise({.rule = Rule::wrong_device, .buffer = buffer->id}, [&](Finding& finding) {
-            finding.message = fmt::format("{} runs on GPU {} but is given memory of GPU {}",
-                                          kernel_phrase(kernel.launch.kernel), device, buffer->device);
+            finding.message = formatted("{} runs on GPU {} but is given memory of GPU {}",
+                                        kernel_phrase(kernel.launch.kernel), device, buffer->device);
             finding.details = {{argument_phrase(*pointer.argument) + " was allocated", buffer->site},
                                {"peer access is off"}};
-            finding.help =
-                fmt::format("call cudaSetDevice({}) before the launch, or enable peer access", buffer->device);
+            finding.help = formatted("call cudaSetDevice({}) before the launch, or enable peer access", buffer->device);
           }));
     }
   }

@@ -1,6 +1,7 @@
 // An end of a copy or fill is not the memory that the call needs.
 #include "audit/phrases.h"
 #include "audit/rules/all.h"
+#include "model/format.h"
 
 namespace cuaudit::audit {
 namespace {
@@ -24,7 +25,7 @@ std::optional<Mistake> address_of_pointer(const Transfer& transfer, const BoundE
   const bool host_side = end.end.side != Side::device && is_host(pointee.memory) &&
                          pointee.block.size == transfer.bytes() && transfer.bytes() > larger_than_a_descriptor;
   if (!device_side && !host_side) return std::nullopt;
-  return Mistake{fmt::format("{} is the address of a pointer, not the pointer", end.role()), "remove the &"};
+  return Mistake{formatted("{} is the address of a pointer, not the pointer", end.role()), "remove the &"};
 }
 
 std::optional<Mistake> unusable(const Scene& scene, const BoundEnd& end) {
@@ -32,24 +33,24 @@ std::optional<Mistake> unusable(const Scene& scene, const BoundEnd& end) {
   const Address address = end.end.address;
   const char* role = end.role();
   if (address < first_page_end) {
-    return Mistake{fmt::format("{} is null", role),
+    return Mistake{formatted("{} is null", role),
                    "allocate it first; a helper that allocates needs the pointer by reference", address};
   }
   if (end.end.side == Side::symbol && scene.call.status == Status::invalid_symbol) {
     return Mistake{
-        fmt::format("{} is not a device symbol", role),
+        formatted("{} is not a device symbol", role),
         "pass the __device__ or __constant__ variable itself: not its name, its address or a device pointer"};
   }
   if (needs_device(end)) {
-    return Mistake{fmt::format("{} is host memory, where device memory is needed", role),
+    return Mistake{formatted("{} is host memory, where device memory is needed", role),
                    "pass the device pointer, or correct the direction"};
   }
   if (needs_host(end)) {
-    return Mistake{fmt::format("{} is device memory, where host memory is needed", role),
+    return Mistake{formatted("{} is device memory, where host memory is needed", role),
                    "pass the host pointer, or correct the direction"};
   }
   if (memory_of(end) == Memory::unmapped) {
-    return Mistake{fmt::format("{} ({:#x}) points at no memory", role, raw(address)),
+    return Mistake{formatted("{} ({:#x}) points at no memory", role, raw(address)),
                    "check that the pointer is set before it is used", address};
   }
   return std::nullopt;
@@ -81,8 +82,7 @@ class WrongPointer final : public Check {
                transfer.any_end([](const BoundEnd& end) { return needs_device(end) || needs_host(end); })) {
       scene.raise({.rule = Rule::wrong_pointer, .variant = -1}, [&](Finding& finding) {
         finding.level = Level::note;
-        finding.message =
-            fmt::format("the {} worked, but its stated direction contradicts its pointers", noun(transfer));
+        finding.message = formatted("the {} worked, but its stated direction contradicts its pointers", noun(transfer));
         finding.help = "correct the direction, or use cudaMemcpyDefault";
       });
     }
@@ -92,7 +92,7 @@ class WrongPointer final : public Check {
     const BufferId buffer =
         transfer.to.buffer == nullptr && transfer.source ? transfer.source->buffer_id() : transfer.to.buffer_id();
     const FindingId id = scene.diagnose({.rule = Rule::wrong_pointer, .buffer = buffer}, [&](Finding& finding) {
-      finding.message = fmt::format("the {}'s {}", transfer.noun(), mistake.what);
+      finding.message = formatted("the {}'s {}", transfer.noun(), mistake.what);
       finding.help = mistake.help;
       add_status(finding, scene.call);
     });

@@ -2,11 +2,12 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
-#include <spdlog/fmt/fmt.h>
 #include <unistd.h>
 
 #include <stdexcept>
 #include <system_error>
+
+#include "model/format.h"
 
 namespace cuaudit::report {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 constexpr Section no_section;
 
 [[noreturn]] void refuse(const std::filesystem::path& path, std::string_view reason) {
-  throw std::runtime_error(fmt::format("{}: {}", path.string(), reason));
+  throw std::runtime_error(formatted("{}: {}", path.string(), reason));
 }
 
 Elf* map_file(const std::filesystem::path& path) {
@@ -34,7 +35,7 @@ std::string build_id_of(Elf* elf) {
   const auto size = std::max<ssize_t>(dwelf_elf_gnu_build_id(elf, &bits), 0);
   std::string text;
   for (const auto byte : ByteSpan(static_cast<const std::uint8_t*>(bits), static_cast<std::size_t>(size))) {
-    text += fmt::format("{:02x}", byte);
+    text += formatted("{:02x}", byte);
   }
   return text;
 }

@@ -1,9 +1,9 @@
 // The report as one page that needs no network and no script.
-#include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
 #include <span>
 
+#include "model/format.h"
 #include "model/text.h"
 #include "report/formats/formats.h"
 #include "report/formats/html_charts.h"
@@ -35,7 +35,7 @@ void add_fault(pugi::xml_node parent, const Fault& fault, const Report& report) 
   const Entry& root = *fault.root;
   const auto card = add_element(parent, "article", {{"class", name_of(root.level)}, {"id", root.fingerprint}});
   const auto title = add_element(card, "h3");
-  add_element(title, "span", {{"class", "rule"}}, fmt::format("{}[{}] ", name_of(root.level), info(root.rule).id));
+  add_element(title, "span", {{"class", "rule"}}, formatted("{}[{}] ", name_of(root.level), info(root.rule).id));
   add_element(title, "span", {}, headline(root));
   if (root.location) add_element(card, "p", {{"class", "place"}}, full_place(*root.location));
   if (!trim(root.source).empty()) add_element(card, "pre", {}, trim(root.source));
@@ -67,11 +67,10 @@ void add_copy_row(pugi::xml_node table, const CopySite& site, Bytes most) {
   const Bytes verified = std::min(site.counts.verified_bytes, site.counts.bytes);
   for (const auto& [tone, bytes] : {std::pair{"good", verified}, {"warning", site.counts.bytes - verified}}) {
     const double share = 100 * static_cast<double>(bytes) / static_cast<double>(std::max<Bytes>(most, 1));
-    add_element(bar, "span", {{"class", tone}, {"style", fmt::format("width:{:.1f}%", share)}});
+    add_element(bar, "span", {{"class", tone}, {"style", formatted("width:{:.1f}%", share)}});
   }
   const auto verdict = add_element(row, "td", {}, describe(site.counts));
-  if (!site.first_bytes.empty())
-    add_element(verdict, "pre", {}, fmt::format("{:02x}", fmt::join(site.first_bytes, " ")));
+  if (!site.first_bytes.empty()) add_element(verdict, "pre", {}, hexadecimal(site.first_bytes, " "));
 }
 
 void add_copies(pugi::xml_node body, std::vector<CopySite> sites) {
@@ -90,7 +89,7 @@ template <class Item>
 void add_charts(pugi::xml_node section, const std::vector<Item>& items, std::size_t limit,
                 void (*draw)(pugi::xml_node, const Item&)) {
   for (const Item& item : std::span(items).first(std::min(limit, items.size()))) draw(section, item);
-  if (items.size() > limit) add_element(section, "p", {}, fmt::format("{} more are not drawn.", items.size() - limit));
+  if (items.size() > limit) add_element(section, "p", {}, formatted("{} more are not drawn.", items.size() - limit));
 }
 
 void add_memory(pugi::xml_node body, std::vector<Process> processes) {
@@ -120,7 +119,7 @@ std::string to_html(const Report& report, const Options& options) {
   if (!report.buffers.empty())
     add_charts(add_section(body, "buffers", "Buffers"), report.buffers, timeline_limit, add_timeline);
   constexpr unsigned as_html = pugi::format_raw | pugi::format_no_declaration | pugi::format_no_empty_element_tags;
-  return fmt::format("{}{}\n</html>\n", html_head, serialise(document, as_html));
+  return formatted("{}{}\n</html>\n", html_head, serialise(document, as_html));
 }
 
 }  // namespace cuaudit::report

@@ -1,11 +1,10 @@
 #include "report/formats/html_charts.h"
 
-#include <spdlog/fmt/fmt.h>
-
 #include <algorithm>
 #include <set>
 #include <span>
 
+#include "model/format.h"
 #include "model/text.h"
 #include "report/formats/markup.h"
 #include "report/phrases.h"
@@ -20,7 +19,7 @@ pugi::xml_node add_figure(pugi::xml_node parent, const std::string& caption, con
   const auto figure = add_element(parent, "figure");
   add_element(figure, "figcaption", {}, caption);
   return add_element(figure, "svg",
-                     {{"viewBox", fmt::format("0 0 {} {}", width, height)}, {"role", "img"}, {"aria-label", label}});
+                     {{"viewBox", formatted("0 0 {} {}", width, height)}, {"role", "img"}, {"aria-label", label}});
 }
 
 void add_label(pugi::xml_node svg, double x, double y, const char* anchor, const char* style, std::string_view text) {
@@ -53,7 +52,7 @@ void add_timeline(pugi::xml_node parent, const History& history) {
   const auto svg = add_figure(parent, buffer_title(history) + omitted, describe(history),
                               lane_height * static_cast<double>(streams.size()));
   for (const std::uint32_t stream : streams) {
-    add_level(svg, lane(stream), stream == 0 ? "host" : fmt::format("stream {}", stream));
+    add_level(svg, lane(stream), stream == 0 ? "host" : formatted("stream {}", stream));
   }
   constexpr double inset = 70;
   const double pitch =
@@ -67,9 +66,9 @@ void add_timeline(pugi::xml_node parent, const History& history) {
     add_element(dot, "title", {}, describe(placed));
     // Neighbours take turns above and below the lane, so that twelve labels fit.
     const double top = i % 2 == 0 ? y - 22 : y + 18;
-    const std::string verdict = is_copy(step.action) ? fmt::format(", {}", name_of(step.verdict)) : "";
-    const std::string repeats = step.count > 1 ? fmt::format(" \u00d7{}", step.count) : "";
-    add_label(svg, x, top, "middle", "action", fmt::format("{}{}", name_of(step.action), verdict));
+    const std::string verdict = is_copy(step.action) ? formatted(", {}", name_of(step.verdict)) : "";
+    const std::string repeats = step.count > 1 ? formatted(" \u00d7{}", step.count) : "";
+    add_label(svg, x, top, "middle", "action", formatted("{}{}", name_of(step.action), verdict));
     add_label(svg, x, top + 12, "middle", "faint", (placed.at ? brief_place(placed.at) : "") + repeats);
   }
 }
@@ -80,22 +79,22 @@ void add_memory_chart(pugi::xml_node parent, const Process& process) {
   const auto samples = std::span(process.memory.samples).first(process.memory.sample_count);
   Bytes peak = 1;
   for (const Bytes sample : samples) peak = std::max(peak, sample);
-  const std::string rank = process.info.rank >= 0 ? fmt::format(", rank {}", process.info.rank) : "";
-  const std::string caption = fmt::format("{}{}: peak of {}", describe(process.info), rank, format_size(peak));
+  const std::string rank = process.info.rank >= 0 ? formatted(", rank {}", process.info.rank) : "";
+  const std::string caption = formatted("{}{}: peak of {}", describe(process.info), rank, format_size(peak));
   const auto svg = add_figure(parent, caption, caption, bottom + 24);
   add_level(svg, top, format_size(peak));
   add_level(svg, bottom, "0");
   const double pitch = (width - left) / static_cast<double>(samples.size());
-  std::string points = fmt::format("{},{}", left, bottom);
+  std::string points = formatted("{},{}", left, bottom);
   for (std::size_t i = 0; i < samples.size(); i++) {
     const double x = left + pitch * static_cast<double>(i);
     const double y = bottom - (bottom - top) * static_cast<double>(samples[i]) / static_cast<double>(peak);
-    points += fmt::format(" {0:.1f},{2:.1f} {1:.1f},{2:.1f}", x, x + pitch, y);
+    points += formatted(" {0:.1f},{2:.1f} {1:.1f},{2:.1f}", x, x + pitch, y);
   }
-  add_element(svg, "polygon", {{"points", fmt::format("{} {},{}", points, width, bottom)}});
+  add_element(svg, "polygon", {{"points", formatted("{} {},{}", points, width, bottom)}});
   add_label(svg, left, bottom + 18, "start", "faint", "first call");
   add_label(svg, width, bottom + 18, "end", "faint",
-            fmt::format("call {}", std::min(process.totals.calls, times(samples.size(), process.memory.stride))));
+            formatted("call {}", std::min(process.totals.calls, times(samples.size(), process.memory.stride))));
 }
 
 }  // namespace cuaudit::report

@@ -1,6 +1,6 @@
 // The report for programs. schema/report.schema.json describes it.
-#include <spdlog/fmt/fmt.h>
 
+#include "model/format.h"
 #include "model/status.h"
 #include "report/formats/formats.h"
 #include "report/formats/json_values.h"
@@ -95,8 +95,8 @@ Json copy_site_json(const CopySite& site) {
   return {{"location", place_json(site.at)},
           {"direction", name_of(site.direction)},
           {"copies", counts_json(site.counts)},
-          {"digest", site.digest ? Json(fmt::format("{:016x}", raw(*site.digest))) : Json()},
-          {"first_bytes", text_or_null(fmt::format("{:02x}", fmt::join(site.first_bytes, "")))}};
+          {"digest", site.digest ? Json(formatted("{:016x}", raw(*site.digest))) : Json()},
+          {"first_bytes", text_or_null(hexadecimal(site.first_bytes, ""))}};
 }
 
 Json process_json(const Process& process) {

@@ -1,8 +1,8 @@
 // The report for CI systems' test views: JUnit XML, one test case for each fault and one for the run.
-#include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
 
+#include "model/format.h"
 #include "report/formats/formats.h"
 #include "report/formats/markup.h"
 #include "report/phrases.h"
@@ -16,11 +16,11 @@ void add_case(pugi::xml_node suite, const Fault& fault, const Report& report, bo
   const Entry& root = *fault.root;
   const std::string_view rule = info(root.rule).id;
   // CI systems drop test cases whose names repeat.
-  const std::string name = fmt::format("{} at {} ({})", rule, brief_place(root.location), root.fingerprint);
-  const auto test = add_element(suite, "testcase", {{"classname", fmt::format("cuaudit.{}", rule)}, {"name", name}});
+  const std::string name = formatted("{} at {} ({})", rule, brief_place(root.location), root.fingerprint);
+  const auto test = add_element(suite, "testcase", {{"classname", formatted("cuaudit.{}", rule)}, {"name", name}});
   const auto body = failed ? add_element(test, "failure", {{"type", rule}, {"message", headline(root)}})
                            : add_element(test, "system-out");
-  add_line(body, fmt::format("{}[{}]: {}", name_of(root.level), rule, headline(root)));
+  add_line(body, formatted("{}[{}]: {}", name_of(root.level), rule, headline(root)));
   if (root.location) add_line(body, "at " + full_place(*root.location));
   for (const std::string& line : story_of(fault, report)) add_line(body, line);
   if (root.history) add_line(body, describe(*root.history));

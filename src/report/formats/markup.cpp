@@ -1,15 +1,14 @@
 #include "report/formats/markup.h"
 
-#include <spdlog/fmt/fmt.h>
-
 #include <sstream>
 
+#include "model/format.h"
 #include "report/printable.h"
 
 namespace cuaudit::report {
 
 Attribute::Attribute(const char* key, std::string_view text) : name(key), value(printable(text)) {}
-Attribute::Attribute(const char* key, double number) : name(key), value(fmt::format("{:.1f}", number)) {}
+Attribute::Attribute(const char* key, double number) : name(key), value(formatted("{:.1f}", number)) {}
 
 pugi::xml_node add_element(pugi::xml_node parent, const char* tag, std::initializer_list<Attribute> attributes,
                            std::string_view text) {

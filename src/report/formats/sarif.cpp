@@ -1,8 +1,8 @@
 // The report for code-scanning services: SARIF 2.1.0, one result for each fault.
-#include <spdlog/fmt/fmt.h>
 
 #include <cctype>
 
+#include "model/format.h"
 #include "report/formats/formats.h"
 #include "report/formats/json_values.h"
 #include "report/phrases.h"
@@ -19,7 +19,7 @@ std::string percent_encoded(std::string_view path) {
   for (const char letter : path) {
     const auto byte = static_cast<unsigned char>(letter);
     const bool plain = std::isalnum(byte) != 0 || std::string_view("/-._~").find(letter) != std::string_view::npos;
-    uri += plain ? std::string(1, letter) : fmt::format("%{:02X}", byte);
+    uri += plain ? std::string(1, letter) : formatted("%{:02X}", byte);
   }
   return uri;
 }
@@ -91,7 +91,7 @@ Json result(const Fault& fault, const Report& report) {
 
 Json rule(const RuleInfo& row) {
   return {{"id", row.id},
-          {"help", message(fmt::format("Run `cuaudit explain {}` for when this fires and how to fix it.", row.id))},
+          {"help", message(formatted("Run `cuaudit explain {}` for when this fires and how to fix it.", row.id))},
           {"defaultConfiguration", {{"level", name_of(row.level)}}}};
 }
 

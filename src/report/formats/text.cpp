@@ -1,11 +1,10 @@
 // The report as people read it.
 #include "model/text.h"
 
-#include <spdlog/fmt/fmt.h>
-
 #include <algorithm>
 #include <span>
 
+#include "model/format.h"
 #include "report/formats/formats.h"
 #include "report/phrases.h"
 #include "report/printable.h"
@@ -52,7 +51,7 @@ class Writer {
 
  private:
   [[nodiscard]] std::string styled(std::string_view style, std::string_view text) const {
-    return colour_ ? fmt::format("\x1b[{}m{}\x1b[0m", style, printable(text)) : printable(text);
+    return colour_ ? formatted("\x1b[{}m{}\x1b[0m", style, printable(text)) : printable(text);
   }
 
   void line(std::string_view style, std::string_view label, std::string_view text) {
@@ -64,9 +63,9 @@ class Writer {
 
   void write_fault(const Fault& fault) {
     const Entry& root = *fault.root;
-    out_ += styled(level_styles.at(raw(root.level)), fmt::format("{}[{}]", name_of(root.level), info(root.rule).id));
+    out_ += styled(level_styles.at(raw(root.level)), formatted("{}[{}]", name_of(root.level), info(root.rule).id));
     out_ += styled(bold, ": " + headline(root)) + '\n';
-    const std::string number = fmt::format("{:2}", root.location ? root.location->line : 0);
+    const std::string number = formatted("{:2}", root.location ? root.location->line : 0);
     const std::string indent(number.size(), ' ');
     if (root.location) line(margin, indent + "--> ", full_place(*root.location));
     if (!trim(root.source).empty()) line(margin, number + " |   ", trim(root.source));
@@ -82,12 +81,12 @@ class Writer {
     if (report_->copy_sites.empty()) return;
     line(bold, "copies:", "");
     for (const CopySite& site : report_->copy_sites) {
-      plain_line(fmt::format("  {} {}: {}{}", brief_place(site.at), name_of(site.direction), describe(site.counts),
-                             site.digest ? fmt::format(", digest {:016x}", raw(*site.digest)) : ""));
+      plain_line(formatted("  {} {}: {}{}", brief_place(site.at), name_of(site.direction), describe(site.counts),
+                           site.digest ? formatted(", digest {:016x}", raw(*site.digest)) : ""));
       const std::span bytes(site.first_bytes);
       for (std::size_t at = 0; at < bytes.size(); at += bytes_a_line) {
         const auto row = bytes.subspan(at, std::min(bytes_a_line, bytes.size() - at));
-        plain_line(fmt::format("    {:04x}  {:02x}", at, fmt::join(row, " ")));
+        plain_line(formatted("    {:04x}  {}", at, hexadecimal(row, " ")));
       }
     }
     out_ += '\n';
