@@ -21,7 +21,6 @@ foreach(source ${fuzz_sources})
     # Only so that clang-tidy finds its compile command.
     add_library(${target} OBJECT EXCLUDE_FROM_ALL ${source})
   endif()
-  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_link_libraries(${target} PRIVATE cuaudit_report cuaudit_audit cuaudit_journal)
+  target_link_libraries(${target} PRIVATE cuaudit_report cuaudit_journal)
   cuaudit_warnings(${target})
 endforeach()

@@ -6,20 +6,47 @@ function(cuaudit_warnings target)
     $<$<BOOL:${CUAUDIT_WERROR}>:-Werror>)
 endfunction()
 
-# One source folder as the static library cuaudit_<name>. USES lists the folders that it may call, besides model.
-function(cuaudit_stage name)
-  cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
-  add_library(cuaudit_${name} STATIC ${ARG_SOURCES})
-  target_include_directories(cuaudit_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
-  target_compile_definitions(cuaudit_${name} PRIVATE CUAUDIT_VERSION="${PROJECT_VERSION}")
-  target_compile_options(cuaudit_${name} PRIVATE -ffunction-sections -fdata-sections)
-  set_target_properties(cuaudit_${name} PROPERTIES
+# All of the product is compiled with these, as a precompiled header needs.
+function(cuaudit_product_options target)
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
+  target_link_libraries(${target} PUBLIC cuaudit_fmt)
+  target_compile_definitions(${target} PRIVATE CUAUDIT_VERSION="${PROJECT_VERSION}")
+  # The library is loaded at start-up, so its thread-local variables can be reached without a call.
+  target_compile_options(${target} PRIVATE -ffunction-sections -fdata-sections -ftls-model=initial-exec)
+  set_target_properties(${target} PROPERTIES
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-  cuaudit_warnings(cuaudit_${name})
-  if(NOT name STREQUAL "model")
+  cuaudit_warnings(${target})
+endfunction()
+
+# The current folder's sources as the static library cuaudit_<name>. USES lists the stages that it links besides model.
+# tests/layers checks the includes against those lists.
+function(cuaudit_stage name)
+  cmake_parse_arguments(ARG "" "" "USES;EXCEPT" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  foreach(pattern ${ARG_EXCEPT})
+    list(FILTER sources EXCLUDE REGEX "^${pattern}")
+  endforeach()
+  add_library(cuaudit_${name} STATIC ${sources})
+  cuaudit_product_options(cuaudit_${name})
+  if(name STREQUAL "model")
+    target_precompile_headers(cuaudit_model PRIVATE ${PROJECT_SOURCE_DIR}/cmake/standard_headers.h)
+  else()
+    target_precompile_headers(cuaudit_${name} REUSE_FROM cuaudit_model)
     list(TRANSFORM ARG_USES PREPEND cuaudit_)
     target_link_libraries(cuaudit_${name} PUBLIC cuaudit_model ${ARG_USES})
   endif()
+endfunction()
+
+# For code that does not run at each call of the audited program. -O3 would only take longer to compile.
+function(cuaudit_optimise target level)
+  if(NOT CUAUDIT_SANITIZE)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O${level}>)
+  endif()
+endfunction()
+
+# For a source that holds its own copy of fmt's implementation.
+function(cuaudit_compiles_fmt source)
+  set_source_files_properties(${source} PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY SKIP_PRECOMPILE_HEADERS ON)
 endfunction()
 
 # Builds ${CMAKE_CURRENT_BINARY_DIR}/<name> from one source with nvcc, as a user would, under the target program_<name>.

@@ -28,7 +28,7 @@ on_files shellcheck --external-sources -- '*.sh' dev .ci/run
 
 # The compile commands are GCC's, and clang draws the lines of its warnings elsewhere.
 echo "lint: clang-tidy"
-if ! findings=$(run-clang-tidy -p "$1" -j "$2" -quiet -extra-arg=-w "^$PWD/(src|tests|bench)/.*\.cpp\$" 2>&1); then
+if ! findings=$(run-clang-tidy -p "$1" -j "$2" -quiet -extra-arg=-w "^$PWD/(core|interpose|cupti|report|cli|tests|bench)/.*\.cpp\$" 2>&1); then
   grep -Ev '^(\S*clang-tidy\S* |[0-9]+ warnings? generated)' <<<"$findings"
   failed+=(clang-tidy)
 fi

@@ -2,13 +2,21 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
-# A GoogleTest executable. RapidCheck's seed is fixed, so that a run can be repeated.
+add_library(cuaudit_test_headers OBJECT support/precompile.cpp)
+target_compile_options(cuaudit_test_headers PUBLIC -O0)
+target_link_libraries(cuaudit_test_headers PUBLIC cuaudit_fmt GTest::gtest_main GTest::gmock rapidcheck)
+target_precompile_headers(cuaudit_test_headers PRIVATE ${PROJECT_SOURCE_DIR}/cmake/standard_headers.h <gmock/gmock.h>)
+
+# A GoogleTest executable, by default of all the folder's *_test.cpp. RapidCheck's seed is fixed, so that a run can be
+# repeated.
 function(cuaudit_unit_test name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES;LABELS" ${ARGN})
+  if(NOT ARG_SOURCES)
+    file(GLOB ARG_SOURCES CONFIGURE_DEPENDS *_test.cpp)
+  endif()
   add_executable(${name} ${ARG_SOURCES})
-  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_compile_options(${name} PRIVATE -O0)
-  target_link_libraries(${name} PRIVATE ${ARG_LIBRARIES} GTest::gtest_main GTest::gmock rapidcheck)
+  target_link_libraries(${name} PRIVATE ${ARG_LIBRARIES} cuaudit_test_headers)
+  target_precompile_headers(${name} REUSE_FROM cuaudit_test_headers)
   cuaudit_warnings(${name})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" LABELS "${ARG_LABELS}")
 endfunction()

@@ -18,9 +18,9 @@ if(CUAUDIT_TEST_CLANG)
 endif()
 
 cuaudit_unit_test(binary_test
-  SOURCES fake_runtime.cpp marks.cpp origin_test.cpp resolver_test.cpp scan_test.cpp status_flow_test.cpp
-  LIBRARIES cuaudit_binary cuaudit_spdlog)
-set_target_properties(binary_test PROPERTIES ENABLE_EXPORTS ON)
+  SOURCES fake_runtime.cpp marks.cpp code_owner_test.cpp resolver_test.cpp scan_test.cpp status_flow_test.cpp
+  LIBRARIES cuaudit_binary)
+set_target_properties(binary_test PROPERTIES ENABLE_EXPORTS ON DEFINE_SYMBOL "")
 list(JOIN flavours "," flavour_names)
 target_compile_definitions(binary_test PRIVATE FLAVOURS="${flavour_names}" PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}"
   CALLS_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/programs/calls.cu")

@@ -1,4 +1,4 @@
-#include "binary/fake_runtime.h"
+#include "tests/binary/fake_runtime.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -7,7 +7,7 @@
 #include <array>
 #include <stdexcept>
 
-#include "report/binary/elf_file.h"
+#include "report/binary/elf/elf_file.h"
 
 namespace cuaudit::report {
 namespace {

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "model/site.h"
+#include "core/model/site.h"
 
 namespace cuaudit::report {
 

@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "report/binary/program.h"
+#include "report/binary/x86/program.h"
 
 namespace cuaudit::report {
 

@@ -1,10 +1,10 @@
-#include "binary/marks.h"
+#include "tests/binary/marks.h"
 
 #include <algorithm>
 #include <fstream>
 
-#include "model/format.h"
-#include "model/text.h"
+#include "core/model/format.h"
+#include "core/model/text.h"
 
 namespace cuaudit::report {
 namespace {

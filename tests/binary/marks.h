@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "model/site.h"
+#include "core/model/site.h"
 
 namespace cuaudit::report {
 

@@ -1,15 +1,15 @@
-#include "report/binary/resolver.h"
+#include "report/binary/symbolize/resolver.h"
 
 #include <gmock/gmock.h>
 
 #include <fstream>
 #include <random>
 
-#include "binary/fake_runtime.h"
-#include "binary/marks.h"
 #include "report/binary/api_names.h"
-#include "report/binary/binary.h"
 #include "report/binary/scan.h"
+#include "report/binary/x86/binary.h"
+#include "tests/binary/fake_runtime.h"
+#include "tests/binary/marks.h"
 
 namespace cuaudit::report {
 namespace {

@@ -5,8 +5,8 @@
 #include <fstream>
 #include <set>
 
-#include "binary/fake_runtime.h"
-#include "binary/marks.h"
+#include "tests/binary/fake_runtime.h"
+#include "tests/binary/marks.h"
 
 namespace cuaudit::report {
 namespace {

@@ -1,8 +1,8 @@
-#include "report/binary/status_flow.h"
+#include "report/binary/status/status_flow.h"
 
 #include <gtest/gtest.h>
 
-#include "binary/flat_program.h"
+#include "tests/binary/flat_program.h"
 
 namespace cuaudit::report {
 namespace {
@@ -70,7 +70,7 @@ constexpr auto snippets = std::to_array<Snippet>({
 
 StatusUse verdict_on(std::string_view code) {
   FlatProgram program({reinterpret_cast<const std::uint8_t*>(code.data()), code.size()});
-  return follow_status(program, 0).verdict();
+  return follow_status(program, 0).use();
 }
 
 TEST(StatusFlow, JudgesEachSnippet) {

@@ -1,5 +1,3 @@
-include(../report/python_tests.cmake)
-
 cuaudit_cuda_program(cli_app app.cu FLAGS -cudart shared)
 cuaudit_cuda_program(cli_static_app app.cu FLAGS -gencode arch=compute_80,code=sm_80)
 
@@ -10,6 +8,6 @@ set_target_properties(cli_fake_driver PROPERTIES
 cuaudit_warnings(cli_fake_driver)
 
 set(places COMMAND=$<TARGET_FILE:cuaudit_command> PROGRAMS=${CMAKE_CURRENT_BINARY_DIR})
-cuaudit_unittest_classes(test_run.py CLASSES Verdict Passage Jobs Mpi ENVIRONMENT ${places})
-cuaudit_unittest_classes(test_verbs.py CLASSES Usage Explain Scan Doctor ENVIRONMENT ${places})
-cuaudit_unittest_classes(test_watch.py CLASSES Watch ENVIRONMENT ${places})
+cuaudit_unittest_classes(test_run.py ENVIRONMENT ${places})
+cuaudit_unittest_classes(test_verbs.py ENVIRONMENT ${places})
+cuaudit_unittest_classes(test_watch.py ENVIRONMENT ${places})

@@ -37,7 +37,7 @@ def build(scenarios: list[Scenario], work: Path, architecture: str, flags: list[
 def differences_from_native(scenario: Scenario, audited: Outcome, native: Outcome) -> list[str]:
     if (audited.status, audited.stdout) != (native.status, native.stdout):
         return [f"changed the program: {audited.status} {audited.stdout!r}, natively {native.status} {native.stdout!r}"]
-    return [] if scenario.kind == "ORDEAL" else [f"is wrong natively too: {native.status} {native.stdout!r}"]
+    return [] if scenario.kind == "TRANSPARENT" else [f"is wrong natively too: {native.status} {native.stdout!r}"]
 
 
 def judge(scenario: Scenario, binary: Path, work: Path, arguments: argparse.Namespace) -> list[str] | None:
@@ -47,7 +47,7 @@ def judge(scenario: Scenario, binary: Path, work: Path, arguments: argparse.Name
     reports = arguments.reports or work
     json_file, log = reports / f"{scenario.name}.json", work / f"{scenario.name}.jsonl"
     json_file.unlink(missing_ok=True)
-    options: list[Word] = ["--json", json_file, "--fail-on", "never" if scenario.kind == "ORDEAL" else "warning"]
+    options: list[Word] = ["--json", json_file, "--fail-on", "never" if scenario.kind == "TRANSPARENT" else "warning"]
     options += scenario.directive("options")
     if arguments.record:
         options += ["--log", log]

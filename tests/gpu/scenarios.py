@@ -9,7 +9,7 @@ from pathlib import Path
 from harness import Report, alarms, describe, unverified
 
 HERE = Path(__file__).resolve().parent
-SCENARIO = re.compile(r"^((?://.*\n)*)(FAULTY|CORRECT|ORDEAL)\((\w+)\) \{(?:.*\}|\n(?s:.*?)\n\})$", re.MULTILINE)
+SCENARIO = re.compile(r"^((?://.*\n)*)(FAULTY|CORRECT|TRANSPARENT)\((\w+)\) \{(?:.*\}|\n(?s:.*?)\n\})$", re.MULTILINE)
 MARK = re.compile(r"(.*)// (expect|note): (\S+)")
 
 
@@ -72,7 +72,7 @@ class Scenario:
             if len(roots) > 1:
                 yield f"one fault, reported as {roots}"
             return
-        if seen and self.kind != "ORDEAL":
+        if seen and self.kind != "TRANSPARENT":
             yield f"false alarm {[describe(finding) for finding in seen]}"
         for key, field in (("verified", "verified"), ("counted", "total")):
             for least in self.directive(key):

@@ -1,5 +1,5 @@
 // Any bytes are either a journal or a clear refusal.
-#include "journal/reader.h"
+#include "core/journal/reader.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   try {

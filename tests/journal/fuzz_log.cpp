@@ -2,18 +2,18 @@
 #include <optional>
 #include <sstream>
 
-#include "audit/replay.h"
-#include "journal/log_file.h"
-#include "journal/reader.h"
+#include "core/journal/log_file.h"
+#include "core/journal/reader.h"
+#include "core/rules/engine/replay.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace cuaudit;
   std::istringstream in(std::string(reinterpret_cast<const char*>(data), size));
-  Ledger ledger;
-  std::optional<audit::Replay> replay(ledger);
-  const auto begin_process = [&](Ledger next) {
-    ledger = std::move(next);
-    replay.emplace(ledger);
+  ProcessRecord record;
+  std::optional<rules::Replay> replay(record);
+  const auto begin_process = [&](ProcessRecord next) {
+    record = std::move(next);
+    replay.emplace(record);
   };
   try {
     journal::read_log(in, {begin_process, [&](const Event& event) { replay->feed(event); }});

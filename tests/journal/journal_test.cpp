@@ -6,10 +6,10 @@
 
 #include <cstring>
 
-#include "journal/codec.h"
-#include "journal/reader.h"
-#include "journal/samples.h"
-#include "journal/temporary_folder.h"
+#include "core/journal/codec.h"
+#include "core/journal/reader.h"
+#include "tests/journal/samples.h"
+#include "tests/support/temporary_folder.h"
 
 namespace cuaudit::test {
 namespace {
@@ -24,18 +24,18 @@ std::string listed(Numbers... numbers) {
   return testing::PrintToString(std::tuple(numbers...));
 }
 
-// One text for each record, in the order in which `write_ledger` writes them.
-std::vector<std::string> records_of(const Ledger& ledger) {
+// One text for each record, in the order in which `write_record` writes them.
+std::vector<std::string> entries_of(const ProcessRecord& record) {
   std::vector<std::string> records;
-  if (!ledger.process.host.empty()) records.push_back(encode(ledger.process));
-  for (const Module& module : ledger.modules) records.push_back(listed(module.path, module.build_id));
-  for (const auto& [site, stack] : ledger.stacks) records.push_back(listed(site) + encode(stack));
-  for (const Finding& finding : ledger.findings) records.push_back(listed(finding.count) + encode(finding));
-  for (const CopyTally& it : ledger.copies) {
+  if (!record.process.host.empty()) records.push_back(encode(record.process));
+  for (const Module& module : record.modules) records.push_back(listed(module.path, module.build_id));
+  for (const auto& [site, stack] : record.stacks) records.push_back(listed(site) + encode(stack));
+  for (const Finding& finding : record.findings) records.push_back(listed(finding.count) + encode(finding));
+  for (const CopyStats& it : record.copies) {
     records.push_back(listed(it.index, it.site, it.direction, it.sample_size, it.sample[1], it.digest, it.bytes,
                              it.verified_bytes, it.copies));
   }
-  for (const auto& [id, it] : ledger.buffers) {
+  for (const auto& [id, it] : record.buffers) {
     const Step& step = it.steps[0];
     records.push_back(listed(id, it.range, it.memory, it.step_count, it.omitted, step.action, step.verdict, step.site,
                              step.stream, step.count, step.first, step.last, step.offset, step.bytes));
@@ -43,17 +43,17 @@ std::vector<std::string> records_of(const Ledger& ledger) {
   return records;
 }
 
-std::string header_of(const Ledger& it) {
+std::string header_of(const ProcessRecord& it) {
   return listed(it.exited, it.cut, it.totals, it.memory.stride, it.memory.sample_count, it.memory.samples,
                 it.open_calls.size(), it.open_calls.at(0).api, it.open_calls.at(0).site);
 }
 
-void expect_sample(const Ledger& ledger) {
-  EXPECT_EQ(records_of(ledger), records_of(sample_ledger()));
-  EXPECT_EQ(header_of(ledger), header_of(sample_ledger()));
+void expect_sample(const ProcessRecord& record) {
+  EXPECT_EQ(entries_of(record), entries_of(sample_record()));
+  EXPECT_EQ(header_of(record), header_of(sample_record()));
 }
 
-Ledger parse(std::string_view bytes) { return parse_journal(std::as_bytes(std::span(bytes))); }
+ProcessRecord parse(std::string_view bytes) { return parse_journal(std::as_bytes(std::span(bytes))); }
 
 std::string version_1() { return contents_of(CORPUS "/journal/version-1.journal"); }
 
@@ -71,24 +71,24 @@ class Journal : public testing::Test {
 };
 
 TEST_F(Journal, RoundTripsWhileItsWriterLives) {
-  write_ledger(writer_, sample_ledger());
+  write_record(writer_, sample_record());
   ASSERT_EQ(journals_in(folder_.path()), std::vector{writer_.path()});
   expect_sample(read_journal(writer_.path()));
 }
 
 TEST_F(Journal, LaterValuesReplaceEarlierOnes) {
-  Ledger ledger = sample_ledger();
-  write_ledger(writer_, ledger);
-  ledger.process.gpu = "another";
-  ledger.findings[0].message = "reworded";
-  ledger.copies[0].bytes++;
-  ledger.buffers.begin()->second.omitted++;
-  writer_.put(ledger.process);
-  writer_.put(ledger.findings[0]);
-  writer_.put_count(FindingId{1}, ++ledger.findings[0].count);
-  writer_.put(ledger.copies[0]);
-  writer_.put(ledger.buffers.begin()->second);
-  EXPECT_EQ(records_of(read_journal(writer_.path())), records_of(ledger));
+  ProcessRecord record = sample_record();
+  write_record(writer_, record);
+  record.process.gpu = "another";
+  record.findings[0].message = "reworded";
+  record.copies[0].bytes++;
+  record.buffers.begin()->second.omitted++;
+  writer_.put(record.process);
+  writer_.put(record.findings[0]);
+  writer_.put_count(FindingId{1}, ++record.findings[0].count);
+  writer_.put(record.copies[0]);
+  writer_.put(record.buffers.begin()->second);
+  EXPECT_EQ(entries_of(read_journal(writer_.path())), entries_of(record));
 }
 
 TEST_F(Journal, KeepsAPathThatIsNotUtf8) {
@@ -97,7 +97,7 @@ TEST_F(Journal, KeepsAPathThatIsNotUtf8) {
 }
 
 TEST_F(Journal, OutOfRoomIsMarkedCutAndGoesOnCounting) {
-  write_ledger(writer_, sample_ledger());
+  write_record(writer_, sample_record());
   rlimit before{};
   ASSERT_EQ(getrlimit(RLIMIT_FSIZE, &before), 0);
   const rlimit tight{fs::file_size(writer_.path()), before.rlim_max};
@@ -107,10 +107,10 @@ TEST_F(Journal, OutOfRoomIsMarkedCutAndGoesOnCounting) {
   writer_.add(Module{"would take the index of the lost one"});
   writer_.put_count(FindingId{1}, 99);
 
-  const Ledger ledger = read_journal(writer_.path());
-  EXPECT_TRUE(ledger.cut);
-  EXPECT_EQ(ledger.modules.size(), sample_ledger().modules.size());
-  EXPECT_EQ(ledger.findings.at(0).count, 99U);
+  const ProcessRecord record = read_journal(writer_.path());
+  EXPECT_TRUE(record.cut);
+  EXPECT_EQ(record.modules.size(), sample_record().modules.size());
+  EXPECT_EQ(record.findings.at(0).count, 99U);
 }
 
 TEST_F(Journal, NeverOutgrowsTheLimitAndALargerOneIsRefused) {
@@ -149,12 +149,12 @@ TEST(StoredJournal, Version1Opens) { expect_sample(parse(version_1())); }
 
 TEST(StoredJournal, EveryCutGivesWholeRecordsAndSaysSo) {
   const std::string bytes = version_1();
-  const std::vector<std::string> all = records_of(sample_ledger());
+  const std::vector<std::string> all = entries_of(sample_record());
   std::size_t kept = 0;
   for (std::size_t size = magic.size(); size < bytes.size(); size++) {
-    const Ledger ledger = parse(std::string_view(bytes).substr(0, size));
-    ASSERT_TRUE(ledger.cut) << size;
-    const std::vector<std::string> records = records_of(ledger);
+    const ProcessRecord record = parse(std::string_view(bytes).substr(0, size));
+    ASSERT_TRUE(record.cut) << size;
+    const std::vector<std::string> records = entries_of(record);
     ASSERT_GE(records.size(), kept) << size;
     kept = records.size();
     ASSERT_THAT(records, testing::ElementsAreArray(all.data(), kept)) << size;
@@ -169,8 +169,8 @@ TEST(StoredJournal, WhatCannotBeReadIsRefusedWithItsCause) {
       {patched(offsetof(Header, version), version + 1), "version 2 is newer"},
       {patched(offsetof(Header, memory.sample_count), MemoryCurve::sample_limit + 1), "damaged"},
       {patched(header_size, Kind{99}), "unknown kind 99"},
-      {patched(header_size + sizeof(RecordHead), '?'), "parse error"},
-      {patched(version_1().size() - sizeof(BufferStory) + offsetof(BufferStory, step_count), 13), "damaged"},
+      {patched(header_size + sizeof(EntryHead), '?'), "parse error"},
+      {patched(version_1().size() - sizeof(BufferHistory) + offsetof(BufferHistory, step_count), 13), "damaged"},
   };
   for (const auto& each : cases) {
     EXPECT_THAT([&] { parse(each.first); }, ThrowsMessage<FormatError>(HasSubstr(each.second)));

@@ -4,10 +4,10 @@
 
 #include <set>
 
-#include "journal/codec.h"
-#include "journal/reader.h"
-#include "journal/samples.h"
-#include "journal/temporary_folder.h"
+#include "core/journal/codec.h"
+#include "core/journal/reader.h"
+#include "tests/journal/samples.h"
+#include "tests/support/temporary_folder.h"
 
 namespace cuaudit::test {
 namespace {
@@ -16,9 +16,9 @@ using namespace journal;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-std::string described(const Ledger& ledger) {
-  std::string text = encode<LogFraming>(LogProcess{ledger.process, ledger.exited, ledger.cut, ledger.open_calls});
-  for (const auto& [id, site] : ledger.sites) text += encode<LogFraming>(LogSite{id, site});
+std::string described(const ProcessRecord& record) {
+  std::string text = encode<LogFraming>(LogProcess{record.process, record.exited, record.cut, record.open_calls});
+  for (const auto& [id, site] : record.sites) text += encode<LogFraming>(LogSite{id, site});
   return text;
 }
 
@@ -37,7 +37,7 @@ struct Visited {
 Visited visit(const std::string& text) {
   Visited seen;
   std::istringstream in(text);
-  seen.ending = read_log(in, {[&](const Ledger& ledger) { seen.processes.push_back(described(ledger)); },
+  seen.ending = read_log(in, {[&](const ProcessRecord& record) { seen.processes.push_back(described(record)); },
                               [&](const Event& event) { seen.events.push_back(event); }});
   return seen;
 }
@@ -45,7 +45,7 @@ Visited visit(const std::string& text) {
 void expect_sample(const std::string& text) {
   const Visited seen = visit(text);
   EXPECT_EQ(seen.ending, LogEnding::whole);
-  EXPECT_EQ(seen.processes, std::vector{described(sample_ledger())});
+  EXPECT_EQ(seen.processes, std::vector{described(sample_record())});
   EXPECT_EQ(encoded(seen.events), encoded(sample_events()));
 }
 
@@ -104,7 +104,7 @@ TEST(Log, HoldsSeveralProcesses) {
 }
 
 TEST(Log, EveryCutAfterTheHeaderGivesWholeEventsAndSaysSo) {
-  const std::vector<Event> events{Conditions{true}, Call{.operation = Export{Address{1}}}, Completion{Ticket{1}}};
+  const std::vector<Event> events{Conditions{true}, Call{.operation = Export{Address{1}}}, Completion{CopyId{1}}};
   const std::string text = log_of(events, TemporaryFolder().path());
   const std::vector<std::string> lines = encoded(events);
   for (std::size_t size = text.find('\n'); size < text.size() - 1; size++) {

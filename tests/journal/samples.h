@@ -4,25 +4,25 @@
 #include <fstream>
 #include <sstream>
 
-#include "journal/event_log.h"
-#include "journal/log_file.h"
-#include "journal/writer.h"
+#include "core/journal/event_log.h"
+#include "core/journal/log_file.h"
+#include "core/journal/writer.h"
 
 namespace cuaudit::test {
 
-inline Ledger sample_ledger() {
+inline ProcessRecord sample_record() {
   const SiteId first{1};
   const SiteId second{2};
-  Ledger ledger{.process = {"node", 42, 3, "./app", "NVIDIA H100", "13.0 (static)", {"CUPTI was not found"}},
-                .exited = true,
-                .totals = {9, 2, 1, 3, 4096},
-                .memory = {2, 3, {1024, 4096, 0}}};
-  ledger.modules = {{"/opt/app", "00ff"}, {"/opt/lib ü.so", ""}};
-  ledger.stacks = {{first, {"cudaMemcpy", false, {{0, 0x1234}, {1, 0x10}}}}, {second, {"cuMemFree", true, {{1, 7}}}}};
+  ProcessRecord record{.process = {"node", 42, 3, "./app", "NVIDIA H100", "13.0 (static)", {"CUPTI was not found"}},
+                       .exited = true,
+                       .totals = {9, 2, 1, 3, 4096},
+                       .memory = {2, 3, {1024, 4096, 0}}};
+  record.modules = {{"/opt/app", "00ff"}, {"/opt/lib ü.so", ""}};
+  record.stacks = {{first, {"cudaMemcpy", false, {{0, 0x1234}, {1, 0x10}}}}, {second, {"cuMemFree", true, {{1, 7}}}}};
   const Frame frame{"/opt/app", 0x1234, "run()", "main.cu", 41};
-  ledger.sites = {{first, {frame, {frame}, "  copy(\"a\");", "00ff", "scale(float*)", StatusUse::ignored, true}}};
-  ledger.open_calls = {{"cuMemFree", second}};
-  ledger.findings = {{FindingId{1},
+  record.sites = {{first, {frame, {frame}, "  copy(\"a\");", "00ff", "scale(float*)", StatusUse::ignored, true}}};
+  record.open_calls = {{"cuMemFree", second}};
+  record.findings = {{FindingId{1},
                       Rule::failed_launch,
                       Level::error,
                       first,
@@ -39,18 +39,18 @@ inline Ledger sample_ledger() {
                       true,
                       7},
                      {.id = FindingId{2}, .rule = Rule::leak, .message = "withdrawn"}};
-  ledger.copies = {{0, first, Direction::download, 2, {0xAB, 0xCD}, Digest{UINT64_MAX}, 300, 200, {2, 0, 1}}};
+  record.copies = {{0, first, Direction::download, 2, {0xAB, 0xCD}, Digest{UINT64_MAX}, 300, 200, {2, 0, 1}}};
   const Step step{Action::uploaded, Verdict::raced, first, 1, 2, 3, 4, 5, 6};
-  ledger.buffers[BufferId{5}] = {BufferId{5}, {Address{0x7000}, 4096}, Memory::managed, 1, 8, {step}};
-  return ledger;
+  record.buffers[BufferId{5}] = {BufferId{5}, {Address{0x7000}, 4096}, Memory::managed, 1, 8, {step}};
+  return record;
 }
 
 inline std::vector<Operation> sample_operations() {
   const Range block{Address{0x7F0000000000}, 4096};
-  const Place place{Memory::device, block, 1};
-  const End device{Side::device, block.begin, 64, 256, {1, 2, 3}, place};
-  const End host{Side::host, Address{0x5000}, 32, 128, {}, {Memory::stack}, place};
-  const Copy copy{device, host, {32, 4, 2}, true, Ticket{1}, {{8, Address{0x6000}, Memory::heap}}, true};
+  const PointerInfo place{Memory::device, block, 1};
+  const Endpoint device{DeclaredKind::device, block.begin, 64, 256, {1, 2, 3}, place};
+  const Endpoint host{DeclaredKind::host, Address{0x5000}, 32, 128, {}, {Memory::stack}, place};
+  const Copy copy{device, host, {32, 4, 2}, true, CopyId{1}, {{8, Address{0x6000}, Memory::heap}}, true};
   const Fill fill{device, {16}, -300, 4};
   const Launch launch{"scale(float*)",
                       {2, 3, 4},
@@ -64,21 +64,21 @@ inline std::vector<Operation> sample_operations() {
                       true,
                       LaunchLimits{1024, 512, {1024, 1024, 64}, {INT32_MAX, 65535, 65535}, 49152, 232448, 90},
                       Status::success,
-                      std::vector<Effect>{{block.begin, {block}}}};
+                      std::vector<BufferChange>{{block.begin, {block}}}};
   return {Other{},
-          Allocate{Origin::device, block, Address{0x5000}, 64, 32, true},
+          Allocate{AllocationKind::device, block, Address{0x5000}, 64, 32, true},
           copy,
-          CopyBatch{{Copy{host, device, {8}, false, Ticket{2}}}},
+          CopyBatch{{Copy{host, device, {8}, false, CopyId{2}}}},
           fill,
           launch,
           GraphBuild{Handle{0x10}, {copy}, {fill}, {launch}, {block}, true},
-          GraphLaunch{Handle{0x10}, Ticket{3}},
+          GraphLaunch{Handle{0x10}, CopyId{3}},
           GraphDestroy{Handle{0x10}},
           Order{Ordering::record_event, Handle{0x20}},
           EnablePeer{},
           ReadLastError{true},
           Export{block.begin},
-          Release{Origin::device, block, place},
+          Release{AllocationKind::device, block, place},
           Unload{},
           Reset{Handle{0x30}, 1}};
 }
@@ -92,7 +92,7 @@ inline std::vector<Event> sample_events() {
     call.entered++;
   }
   events.emplace_back(Completion{
-      Ticket{1}, Verdict::raced, Digest{UINT64_MAX}, Digest{}, Digest{3}, true, Digest{4}, Range{{}, 1}, {0, 255}});
+      CopyId{1}, Verdict::raced, Digest{UINT64_MAX}, Digest{}, Digest{3}, true, Digest{4}, Range{{}, 1}, {0, 255}});
   events.emplace_back(Overrun{{.api = Api::api_cudaMalloc,
                                .status = Status::invalid_value,
                                .reason = "why",
@@ -107,17 +107,17 @@ inline std::string contents_of(const std::filesystem::path& file) {
   return text.str();
 }
 
-inline void write_ledger(journal::Writer& writer, const Ledger& ledger) {
-  writer.put(ledger.process);
-  for (const Module& module : ledger.modules) writer.add(module);
-  for (const auto& [site, stack] : ledger.stacks) writer.add(stack);
-  for (const Finding& finding : ledger.findings) writer.put(finding);
-  for (const CopyTally& tally : ledger.copies) writer.put(tally);
-  for (const auto& [id, story] : ledger.buffers) writer.put(story);
-  for (const OpenCall& call : ledger.open_calls) writer.set_open_call(raw(call.site), call.site);
-  writer.put(ledger.totals);
-  writer.put(ledger.memory);
-  if (ledger.exited) writer.mark_exited();
+inline void write_record(journal::Writer& writer, const ProcessRecord& record) {
+  writer.put(record.process);
+  for (const Module& module : record.modules) writer.add(module);
+  for (const auto& [site, stack] : record.stacks) writer.add(stack);
+  for (const Finding& finding : record.findings) writer.put(finding);
+  for (const CopyStats& stats : record.copies) writer.put(stats);
+  for (const auto& [id, history] : record.buffers) writer.put(history);
+  for (const OpenCall& call : record.open_calls) writer.set_open_call(raw(call.site), call.site);
+  writer.put(record.totals);
+  writer.put(record.memory);
+  if (record.exited) writer.mark_exited();
 }
 
 // The finished log of one process, made by way of a file of events in `folder`.
@@ -127,7 +127,7 @@ inline std::string log_of(const std::vector<Event>& events, const std::filesyste
   for (const Event& event : events) log.write(event);
   std::ostringstream out;
   journal::write_log_header(out, 1);
-  journal::write_log_process(out, journal, sample_ledger());
+  journal::write_log_process(out, journal, sample_record());
   journal::remove_events(journal);
   return out.str();
 }

@@ -3,10 +3,10 @@
 
 #include <span>
 
-#include "probe/gpu.h"
-#include "probe/places.h"
-#include "probe/reading.h"
-#include "probe/samples.h"
+#include "core/probe/driver/pointers.h"
+#include "core/probe/verify/digest_task.h"
+#include "tests/probe/gpu.h"
+#include "tests/probe/samples.h"
 
 namespace cuaudit::test {
 namespace {
@@ -37,7 +37,7 @@ class DeviceDigest : public testing::TestWithParam<Way> {
     check(gpu_->copy(raw(block_), raw(address_of(bytes().data())), bytes().size()));
   }
 
-  // Several readings are in flight at once, but fewer than the pools have blocks for.
+  // Several tasks are in flight at once, but fewer than the pools have blocks for.
   void expect_host_digests(std::span<const Layout> layouts) {
     const std::size_t in_flight = GetParam().method == Method::relay ? 8 : 64;
     while (!layouts.empty() && !HasFailure()) {
@@ -56,7 +56,7 @@ class DeviceDigest : public testing::TestWithParam<Way> {
   // A read-back has a largest size.
   static Method method_for(Bytes size) {
     const Method method = GetParam().method;
-    if (method == Method::read_back && size > probe::small_read_back) return Method::conveyor;
+    if (method == Method::read_back && size > probe::small_read_back) return Method::staged;
     return method == Method::relay && size > probe::whole_read_back ? Method::host_function : method;
   }
 
@@ -68,21 +68,21 @@ class DeviceDigest : public testing::TestWithParam<Way> {
   }
 
   void expect_batch(std::span<const Layout> layouts) {
-    std::vector<std::shared_ptr<probe::Reading>> readings;
+    std::vector<std::shared_ptr<probe::DigestTask>> tasks;
     for (const Layout& layout : layouts) {
       ASSERT_LE(layout.extent(), bytes().size()) << layout;
-      End end = layout.in(block_);
+      Endpoint end = layout.in(block_);
       probe::examine(end);
-      ASSERT_EQ(end.place.memory, GetParam().memory) << layout;
-      readings.push_back(probe::Reading::start(method_for(layout.shape.bytes()), end, layout.shape, scratch_, nullptr));
-      ASSERT_NE(readings.back(), nullptr) << layout;
-      readings.back()->let_go();
-      ASSERT_TRUE(readings.back()->seal(false)) << layout;
+      ASSERT_EQ(end.pointer.memory, GetParam().memory) << layout;
+      tasks.push_back(probe::DigestTask::start(method_for(layout.shape.bytes()), end, layout.shape, scratch_, nullptr));
+      ASSERT_NE(tasks.back(), nullptr) << layout;
+      tasks.back()->release_memory();
+      ASSERT_TRUE(tasks.back()->fence(false)) << layout;
     }
     check(gpu_->synchronize());
     for (std::size_t i = 0; i < layouts.size(); i++) {
-      ASSERT_TRUE(readings[i]->ready()) << layouts[i];
-      ASSERT_EQ(sums_of(readings[i]->parts()), host_sums(bytes(), layouts[i])) << layouts[i];
+      ASSERT_TRUE(tasks[i]->ready()) << layouts[i];
+      ASSERT_EQ(sums_of(tasks[i]->parts()), host_sums(bytes(), layouts[i])) << layouts[i];
     }
   }
 
@@ -97,7 +97,7 @@ TEST_P(DeviceDigest, EveryShortLength) {
   expect_host_digests(layouts);
 }
 
-// These cross each part, the small read-back's limit, one block of threads and one conveyor.
+// These cross each part, the small read-back's limit, one block of threads and one staged.
 TEST_P(DeviceDigest, LengthsAroundWholeChunks) {
   std::vector<Layout> layouts;
   for (const Bytes chunks : {2U, 3U, 7U, 8U, 9U, 16U, 17U, 63U, 64U, 65U, 128U, 511U, 512U, 513U, 1024U, 1537U}) {
@@ -139,15 +139,15 @@ TEST(Echo, HoldsNothingOfAnEarlierOne) {
   const std::shared_ptr<probe::Scratch> scratch = probe::Scratch::current(true);
   const std::vector<std::byte> sent = random_bytes(400);
   const std::vector<std::byte> zeros(sent.size());
-  const End end{.address = device_block(*gpu, sent.size())};
+  const Endpoint end{.address = device_block(*gpu, sent.size())};
   for (const auto* on_device : {&sent, &zeros, &sent, &zeros}) {
     check(gpu->copy(raw(end.address), raw(address_of(on_device->data())), sent.size()));
-    const auto echo = probe::Reading::start_echo(sent, end, scratch, nullptr);
+    const auto echo = probe::DigestTask::start_polled_readback(sent, end, scratch, nullptr);
     ASSERT_NE(echo, nullptr);
     EXPECT_TRUE(on_device == &sent || !echo->holds(sent));
     check(gpu->synchronize());
     EXPECT_TRUE(echo->holds(*on_device));
-    echo->seal(true);
+    echo->fence(true);
   }
 }
 
@@ -157,13 +157,13 @@ TEST(Echo, IsWholeOnceItIsSeen) {
   const std::shared_ptr<probe::Scratch> scratch = probe::Scratch::current(true);
   const std::vector<std::byte> sent = random_bytes(400);
   const Sums expected = host_sums(sent, {{sent.size()}});
-  const End end{.address = device_block(*gpu, sent.size())};
+  const Endpoint end{.address = device_block(*gpu, sent.size())};
   check(gpu->copy(raw(end.address), raw(address_of(sent.data())), sent.size()));
   for (int round = 0; round < 200000; round++) {
-    const auto echo = probe::Reading::start_echo(sent, end, scratch, nullptr);
+    const auto echo = probe::DigestTask::start_polled_readback(sent, end, scratch, nullptr);
     ASSERT_NE(echo, nullptr);
     for (int look = 0; !echo->holds(sent); look++) ASSERT_LT(look, 1000000000);
-    echo->seal(true);
+    echo->fence(true);
     ASSERT_EQ(sums_of(echo->parts()), expected) << round;
   }
 }
@@ -171,7 +171,7 @@ TEST(Echo, IsWholeOnceItIsSeen) {
 INSTANTIATE_TEST_SUITE_P(Ways, DeviceDigest,
                          testing::Values(Way{"kernel", Memory::device, Method::kernel},
                                          Way{"read_back", Memory::device, Method::read_back},
-                                         Way{"conveyor", Memory::device, Method::conveyor},
+                                         Way{"staged", Memory::device, Method::staged},
                                          Way{"pinned_shared", Memory::pinned, Method::shared},
                                          Way{"pinned_background", Memory::pinned, Method::background},
                                          Way{"pinned_relay", Memory::pinned, Method::relay},

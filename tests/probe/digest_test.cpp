@@ -3,10 +3,10 @@
 #include <rapidcheck/gtest.h>
 #include <xxhash.h>
 
-#include "probe/chunk_hash.h"
-#include "probe/digest_lanes.h"
-#include "probe/pieces.h"
-#include "probe/samples.h"
+#include "core/probe/digest/chunk_hash.h"
+#include "core/probe/digest/digest_lanes.h"
+#include "core/probe/verify/pieces.h"
+#include "tests/probe/samples.h"
 
 namespace cuaudit::test {
 namespace {
@@ -48,7 +48,7 @@ Sums by_definition(const Layout& layout) {
 Sums by_lanes(const Layout& layout) {
   static constexpr Keys keys = make_keys();
   const Shape& shape = layout.shape;
-  const End end = layout.in(address_of(sample().data()));
+  const Endpoint end = layout.in(address_of(sample().data()));
   const DeviceJob job{.address = raw(end.address),
                       .bytes = shape.bytes(),
                       .width = is_contiguous(end, shape) ? shape.bytes() : shape.width,

@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "probe/driver.h"
+#include "core/probe/driver/driver.h"
 
 namespace cuaudit::test {
 
@@ -15,16 +15,16 @@ namespace cuaudit::test {
 struct Gpu {
   void* library;
 
-  probe::Entry<decltype(cuInit)> init{library, "cuInit"};
-  probe::Entry<decltype(cuDevicePrimaryCtxRetain)> retain_context{library, "cuDevicePrimaryCtxRetain"};
-  probe::Entry<decltype(cuCtxSetCurrent)> set_context{library, "cuCtxSetCurrent"};
-  probe::Entry<decltype(cuCtxSynchronize)> synchronize{library, "cuCtxSynchronize"};
-  probe::Entry<decltype(cuMemAlloc)> allocate{library, "cuMemAlloc_v2"};
-  probe::Entry<decltype(cuMemAllocHost)> allocate_pinned{library, "cuMemAllocHost_v2"};
-  probe::Entry<decltype(cuMemcpy)> copy{library, "cuMemcpy"};
-  probe::Entry<decltype(cuEventCreate)> create_event{library, "cuEventCreate"};
-  probe::Entry<decltype(cuEventRecord)> record_event{library, "cuEventRecord"};
-  probe::Entry<CUresult(float*, CUevent, CUevent)> elapsed_time{library, "cuEventElapsedTime"};
+  probe::DriverFunction<decltype(cuInit)> init{library, "cuInit"};
+  probe::DriverFunction<decltype(cuDevicePrimaryCtxRetain)> retain_context{library, "cuDevicePrimaryCtxRetain"};
+  probe::DriverFunction<decltype(cuCtxSetCurrent)> set_context{library, "cuCtxSetCurrent"};
+  probe::DriverFunction<decltype(cuCtxSynchronize)> synchronize{library, "cuCtxSynchronize"};
+  probe::DriverFunction<decltype(cuMemAlloc)> allocate{library, "cuMemAlloc_v2"};
+  probe::DriverFunction<decltype(cuMemAllocHost)> allocate_pinned{library, "cuMemAllocHost_v2"};
+  probe::DriverFunction<decltype(cuMemcpy)> copy{library, "cuMemcpy"};
+  probe::DriverFunction<decltype(cuEventCreate)> create_event{library, "cuEventCreate"};
+  probe::DriverFunction<decltype(cuEventRecord)> record_event{library, "cuEventRecord"};
+  probe::DriverFunction<CUresult(float*, CUevent, CUevent)> elapsed_time{library, "cuEventElapsedTime"};
 };
 
 inline void check(CUresult result) {

@@ -7,7 +7,7 @@
 #include <random>
 #include <vector>
 
-#include "probe/host_digest.h"
+#include "core/probe/digest/host_digest.h"
 
 namespace cuaudit::test {
 
@@ -32,7 +32,7 @@ struct Layout {
   Bytes pitch = 0;
   Bytes slice = 0;
 
-  [[nodiscard]] End in(Address block) const { return {.address = block + offset, .pitch = pitch, .slice = slice}; }
+  [[nodiscard]] Endpoint in(Address block) const { return {.address = block + offset, .pitch = pitch, .slice = slice}; }
   [[nodiscard]] Bytes extent() const { return raw(in({}).span(shape).end()); }
 
   friend std::ostream& operator<<(std::ostream& out, const Layout& layout) {

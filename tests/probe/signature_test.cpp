@@ -1,5 +1,5 @@
 // Parameters are read from a kernel's demangled name.
-#include "probe/signature.h"
+#include "core/probe/driver/signature.h"
 
 #include <gtest/gtest.h>
 

@@ -1,7 +1,7 @@
 // Any bytes are either a baseline or a clear refusal.
 #include <stdexcept>
 
-#include "report/baseline.h"
+#include "report/accept/baseline.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   try {

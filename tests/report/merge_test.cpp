@@ -4,25 +4,25 @@
 
 #include <set>
 
-#include "report/faults.h"
-#include "report/identity.h"
-#include "report/ledgers.h"
-#include "report/story.h"
+#include "report/fingerprint.h"
+#include "report/groups.h"
+#include "report/wording/detail_lines.h"
+#include "tests/report/records.h"
 
 namespace cuaudit::report {
 namespace {
 
 using testing::ElementsAre;
 
-Scene fault_at(int line, const std::string& source, const std::string& folder = "/old") {
-  Scene scene;
-  Site& site = scene.site(scene.raise(Rule::short_copy));
+RecordBuilder fault_at(int line, const std::string& source, const std::string& folder = "/old") {
+  RecordBuilder run;
+  Site& site = run.site(run.raise(Rule::short_copy));
   site.location = {folder + "/app", static_cast<std::uint64_t>(line) * 16, "run()", folder + "/main.cu", line};
   site.source = source;
-  return scene;
+  return run;
 }
 
-std::string fingerprint_of(const Scene& scene) { return scene.report().entries.at(0).fingerprint; }
+std::string fingerprint_of(const RecordBuilder& run) { return run.report().entries.at(0).fingerprint; }
 
 TEST(MessageKind, LeavesOutQuantitiesAndKeepsNames) {
   EXPECT_EQ(message_kind("copies 400 B to 0x7f00ab, 12 times"), message_kind("copies 4.0 MiB to 0x10, 3 times"));
@@ -31,55 +31,55 @@ TEST(MessageKind, LeavesOutQuantitiesAndKeepsNames) {
 }
 
 TEST(Merge, OnePlaceReachedByTwoStacksIsOneFindingAtItsGravest) {
-  Scene scene;
-  scene.at(scene.fail(Rule::unchecked_error, StatusUse::unknown)).count = 2;
-  scene.site(scene.fail(Rule::unchecked_error, StatusUse::ignored, FindingId{1})).location.line = 10;
-  EXPECT_THAT(outline(scene.report()), ElementsAre("error unchecked-error@10"));
-  EXPECT_EQ(scene.report().entries.at(0).count, 3);
+  RecordBuilder run;
+  run.at(run.fail(Rule::unchecked_error, StatusUse::unknown)).count = 2;
+  run.site(run.fail(Rule::unchecked_error, StatusUse::ignored, FindingId{1})).location.line = 10;
+  EXPECT_THAT(outline(run.report()), ElementsAre("error unchecked-error@10"));
+  EXPECT_EQ(run.report().entries.at(0).count, 3);
 }
 
 TEST(Merge, ARootIsNotHiddenUnderAnotherFault) {
-  Scene scene;
-  scene.raise(Rule::noop_copy, scene.raise(Rule::out_of_bounds));
-  scene.site(scene.raise(Rule::noop_copy)).location.line = 20;
-  EXPECT_THAT(outline(scene.report()), ElementsAre("error out-of-bounds@10", "error noop-copy@20"));
+  RecordBuilder run;
+  run.raise(Rule::noop_copy, run.raise(Rule::out_of_bounds));
+  run.site(run.raise(Rule::noop_copy)).location.line = 20;
+  EXPECT_THAT(outline(run.report()), ElementsAre("error out-of-bounds@10", "error noop-copy@20"));
 }
 
 TEST(Merge, ListsRanksAndProcesses) {
-  std::vector<Ledger> ledgers;
-  for (const int rank : {7, 2, 0, -1, 1}) ledgers.emplace_back(fault_at(5, "").ledger).process.rank = rank;
-  const Report report = assemble(ledgers, {});
+  std::vector<ProcessRecord> records;
+  for (const int rank : {7, 2, 0, -1, 1}) records.emplace_back(fault_at(5, "").record).process.rank = rank;
+  const Report report = assemble(records, {});
   ASSERT_EQ(report.entries.size(), 1);
-  EXPECT_THAT(story_of(faults_in(report).at(0), report), ElementsAre("seen 5 times in ranks 0-2, 7, app[7]"));
+  EXPECT_THAT(detail_lines(groups_in(report).at(0), report), ElementsAre("seen 5 times in ranks 0-2, 7, app[7]"));
 }
 
-Ledger random_ledger() {
+ProcessRecord random_record() {
   const auto below = [](int limit) { return *rc::gen::resize(100, rc::gen::inRange(0, limit)); };
-  Scene scene;
+  RecordBuilder run;
   const int size = below(12);
   for (int i = 0; i < size; i++) {
-    const auto id = scene.fail(static_cast<Rule>(below(9)), static_cast<StatusUse>(below(3)),
-                               static_cast<FindingId>(below(size + 1)));
-    Finding& finding = scene.at(id);
-    finding.failure->minor = below(2) == 0;
+    const auto id = run.fail(static_cast<Rule>(below(9)), static_cast<StatusUse>(below(3)),
+                             static_cast<FindingId>(below(size + 1)));
+    Finding& finding = run.at(id);
+    finding.failure->benign = below(2) == 0;
     finding.uses_cause = below(2) == 0;
     finding.count = below(5) == 0 ? 0 : 1;
     if (below(3) == 0) finding.failure.reset();
-    scene.site(id).location.line = below(4);
+    run.site(id).location.line = below(4);
   }
-  return scene.ledger;
+  return run.record;
 }
 
 TEST(Merge, AnyRunGivesAForestOfNonNotesThatLosesNothing) {
   EXPECT_TRUE(rc::check([] {
-    const std::vector<Ledger> ledgers{random_ledger(), random_ledger(), random_ledger()};
+    const std::vector<ProcessRecord> records{random_record(), random_record(), random_record()};
     std::uint64_t occurrences = 0;
-    for (const Ledger& ledger : ledgers) {
-      for (const Finding& finding : ledger.findings) occurrences += finding.count;
+    for (const ProcessRecord& record : records) {
+      for (const Finding& finding : record.findings) occurrences += finding.count;
     }
-    const Report report = assemble(ledgers, {});
+    const Report report = assemble(records, {});
     std::set<std::string> fingerprints;
-    for (const Entry& entry : report.entries) {
+    for (const Diagnostic& entry : report.entries) {
       occurrences -= entry.count;
       RC_ASSERT(fingerprints.insert(entry.fingerprint).second);
       std::size_t depth = 0;
@@ -102,8 +102,8 @@ TEST(Fingerprint, DiffersForTwoFaultsInOneFunction) {
 }
 
 TEST(Fingerprint, ASecondIdenticalLineIsNew) {
-  const Scene before = fault_at(5, "copy(a, n);");
-  const Report after = assemble({fault_at(9, "copy(a, n);").ledger, before.ledger}, {});
+  const RecordBuilder before = fault_at(5, "copy(a, n);");
+  const Report after = assemble({fault_at(9, "copy(a, n);").record, before.record}, {});
   ASSERT_EQ(after.entries.size(), 2);
   EXPECT_NE(after.entries[0].fingerprint, fingerprint_of(before));
   EXPECT_EQ(after.entries[1].fingerprint, fingerprint_of(before));

@@ -1,19 +1,19 @@
 // write_sample FOLDER [TEXT]: writes the sample report in every format, for other tools to validate.
 #include <fstream>
 
+#include "report/accept/accepted.h"
 #include "report/formats/formats.h"
-#include "report/known.h"
-#include "report/sample.h"
+#include "tests/report/sample.h"
 
 int main(int argc, char** argv) {
   using namespace cuaudit::report;
   if (argc < 2) return 2;
   const cuaudit::Options options{.copies = true, .values = true, .notes = true};
-  Scene scene = argc > 2 ? scene_with_text(argv[2]) : sample_scene();
-  scene.raise(cuaudit::Rule::memset_value);
-  scene.raise(cuaudit::Rule::short_copy);
-  Report report = scene.report(options);
-  accept_known(report, {parse_suppressions("short-copy:main.cu\nleak:nowhere")});
+  RecordBuilder run = argc > 2 ? run_with_text(argv[2]) : sample_run();
+  run.raise(cuaudit::Rule::memset_value);
+  run.raise(cuaudit::Rule::short_copy);
+  Report report = run.report(options);
+  apply_accepted(report, {parse_suppressions("short-copy:main.cu\nleak:nowhere")});
   for (const auto& [name, render] : {std::pair{"report.json", &to_json},
                                      {"report.sarif", to_sarif},
                                      {"report.xml", to_junit},

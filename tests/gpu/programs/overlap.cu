@@ -93,13 +93,13 @@ static float* leave_uploads_in_flight() {
 }
 
 // verified: 8
-ORDEAL(exit_with_large_uploads_in_flight) { return leave_uploads_in_flight() != nullptr; }
+TRANSPARENT(exit_with_large_uploads_in_flight) { return leave_uploads_in_flight() != nullptr; }
 
 // verified: 8
-ORDEAL(free_with_large_uploads_in_flight) { return cudaFreeHost(leave_uploads_in_flight()) == cudaSuccess; }
+TRANSPARENT(free_with_large_uploads_in_flight) { return cudaFreeHost(leave_uploads_in_flight()) == cudaSuccess; }
 
 // verified: 8
-ORDEAL(reset_with_large_uploads_in_flight) {
+TRANSPARENT(reset_with_large_uploads_in_flight) {
   leave_uploads_in_flight();
   return cudaDeviceReset() == cudaSuccess;
 }

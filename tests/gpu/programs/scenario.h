@@ -20,7 +20,7 @@ inline std::map<std::string, Scenario>& scenarios() {
   [[maybe_unused]] static const bool name##_listed = scenarios().emplace(#name, name).second; \
   static bool name([[maybe_unused]] bool fixed)
 #define CORRECT FAULTY
-#define ORDEAL FAULTY
+#define TRANSPARENT FAULTY
 
 // Skips the scenario on a machine that cannot stage it.
 inline void require(bool condition) {

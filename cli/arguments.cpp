@@ -1,0 +1,142 @@
+#include "cli/arguments.h"
+
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <iostream>
+
+#include "core/model/format.h"
+
+namespace cuaudit::cli {
+namespace {
+
+struct VerbInfo {
+  Verb verb;
+  std::string_view word;
+  std::string_view usage;
+  std::string_view purpose;
+  std::size_t fewest_operands;
+  std::size_t most_operands;
+};
+
+constexpr auto verbs = std::to_array<VerbInfo>({
+    {Verb::run, "", "[options] [--] PROGRAM [ARG...]", "Audit a program and its children", 1, SIZE_MAX},
+    {Verb::report, "report", "report [options] DIR...", "Report from the journals that --out kept", 1, SIZE_MAX},
+    {Verb::replay, "replay", "replay [options] LOG", "Judge a call log of --log again", 1, 1},
+    {Verb::scan, "scan", "scan [options] BINARY...", "List calls whose status is ignored; runs nothing", 1, SIZE_MAX},
+    {Verb::explain, "explain", "explain [RULE]", "Describe a rule, or list them all", 0, 1},
+    {Verb::doctor, "doctor", "doctor [BINARY]", "Check the driver, the GPUs, CUPTI and a binary", 0, 1},
+});
+
+const VerbInfo& verb_named(std::span<const std::string> words) {
+  const auto* found = std::find_if(verbs.begin(), verbs.end(),
+                                   [&](const VerbInfo& row) { return !words.empty() && row.word == words.front(); });
+  return found != verbs.end() ? *found : verbs.front();
+}
+
+bool takes(Verb verb, const OptionInfo& option) {
+  if (verb == Verb::doctor) return option.name == "cupti";
+  return verb == Verb::run || (verb != Verb::explain && !option.shapes_run);
+}
+
+std::string help_for(const VerbInfo& verb) {
+  std::string text = "Usage:\n";
+  for (const VerbInfo& row : verbs) {
+    if (verb.verb == Verb::run || row.verb == verb.verb)
+      text += formatted("  cuaudit {:33}{}\n", row.usage, row.purpose);
+  }
+  text += "\nOptions:\n";
+  const auto add = [&](std::string_view name, std::string_view value, std::string_view help) {
+    text += formatted("  --{:18}{}\n", formatted("{} {}", name, value), help);
+  };
+  for (const OptionInfo& option : option_table()) {
+    if (takes(verb.verb, option)) add(option.name, option.value_name, option.help);
+  }
+  if (verb.verb == Verb::explain) add("markdown", "", "Print the whole rule reference as Markdown");
+  add("help", "", "Print this help");
+  add("version", "", "Print the version");
+  if (verb.verb == Verb::explain || verb.verb == Verb::doctor) return text;
+  return text +
+         "\nEach option is also a variable: --fail-on is CUAUDIT_FAIL_ON. In a report's FILE, %p is the process id\n"
+         "and %q{VAR} a variable; - is standard output. Exit status: the program's own if it fails, else 86 on\n"
+         "errors, 2 on misuse or a report that could not be written, or 0.\n";
+}
+
+void declare(CLI::App& app, const OptionInfo& option, Invocation& invocation) {
+  const std::string flag = formatted("--{}", option.name);
+  const auto set = [&option, &invocation, flag](const std::string& value) {
+    try {
+      if (value.empty()) throw std::invalid_argument("expected a value");
+      option.set(invocation.options, value);
+    } catch (const std::invalid_argument& error) {
+      throw std::invalid_argument(formatted("{} {}: {}", flag, value, error.what()));
+    }
+    if (option.shapes_run || option.name == "values") invocation.run_variables[variable_for(option)] = value;
+  };
+  if (option.value_name.empty()) {
+    app.add_flag_function(flag, [set](std::int64_t count) { set(count > 0 ? "1" : "0"); });
+    return;
+  }
+  CLI::Option* declared = app.add_option_function<std::string>(flag, set);
+  // A second list of accepted findings would silently replace the first, so that stays an error.
+  if (option.name != "suppress" && option.name != "baseline") declared->take_last();
+  if (option.name == "inject") declared->join(';');
+}
+
+std::vector<std::string> operands_in(std::vector<std::string> rest, const VerbInfo& verb) {
+  const auto own_end = verb.verb == Verb::run ? rest.begin() + (rest.empty() ? 0 : 1) : rest.end();
+  const auto dashed =
+      std::find_if(rest.begin(), own_end, [](const std::string& word) { return word.starts_with('-'); });
+  if (dashed != own_end) {
+    if (*dashed != "--") {
+      throw std::invalid_argument(
+          formatted("unknown option {}; see `cuaudit {}{}--help`", *dashed, verb.word, verb.word.empty() ? "" : " "));
+    }
+    rest.erase(dashed);
+  }
+  if (rest.size() < verb.fewest_operands || rest.size() > verb.most_operands) {
+    throw std::invalid_argument(formatted("usage: cuaudit {}; see `cuaudit --help`", verb.usage));
+  }
+  return rest;
+}
+
+}  // namespace
+
+std::optional<Invocation> parse_arguments(std::span<const std::string> words) {
+  const VerbInfo& verb = verb_named(words);
+  const auto [options, problems] = options_from_environment(environ);
+  Invocation invocation{.verb = verb.verb, .options = options};
+
+  CLI::App app;
+  app.allow_extras()->prefix_command(verb.verb == Verb::run);
+  app.set_version_flag("--version", "cuaudit " CUAUDIT_VERSION);
+  for (const OptionInfo& option : option_table()) {
+    if (takes(verb.verb, option)) declare(app, option, invocation);
+  }
+  if (verb.verb == Verb::explain) app.add_flag("--markdown", invocation.markdown);
+  try {
+    app.parse(std::vector<std::string>(words.rbegin(), words.rend() - (verb.verb == Verb::run ? 0 : 1)));
+  } catch (const CLI::CallForHelp&) {
+    std::cout << help_for(verb);
+    return std::nullopt;
+  } catch (const CLI::CallForVersion& version) {
+    std::cout << version.what() << '\n';
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw std::invalid_argument(error.what());
+  }
+
+  const std::vector<std::string> rest = app.remaining();
+  if (verb.verb == Verb::run && verb_named(rest).verb != Verb::run) {
+    std::vector<std::string> verb_first(words.begin(), words.end());
+    const auto word = verb_first.end() - static_cast<std::ptrdiff_t>(rest.size());
+    std::rotate(verb_first.begin(), word, word + 1);
+    return parse_arguments(verb_first);
+  }
+  invocation.operands = operands_in(rest, verb);
+  if (!problems.empty()) throw std::invalid_argument(formatted("{}", joined(problems, "; ")));
+  return invocation;
+}
+
+}  // namespace cuaudit::cli

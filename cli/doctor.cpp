@@ -1,0 +1,106 @@
+// `cuaudit doctor`: says what cuaudit will be able to see on this machine, and in one binary.
+
+#include <algorithm>
+#include <iostream>
+
+#include "cli/binary_facts.h"
+#include "cli/commands.h"
+#include "cli/injection_sites.h"
+#include "cli/machine_facts.h"
+#include "cli/program_environment.h"
+#include "core/model/format.h"
+#include "report/wording/printable.h"
+
+namespace cuaudit::cli {
+namespace {
+
+enum class Health : std::uint8_t { ok, note, problem };
+
+struct Observation {
+  Health health;
+  std::string subject;
+  std::string text;
+};
+
+Observation check_library() {
+  const std::filesystem::path library = library_path();
+  if (std::filesystem::exists(library)) return {Health::ok, "library", library};
+  return {Health::problem, "library", library.string() + " is missing; keep bin/ and lib/ side by side"};
+}
+
+std::vector<Observation> check_driver(const DriverFacts& driver) {
+  constexpr std::string_view without_gpu = "; CUDA calls will fail here, but `scan` and `replay` work";
+  if (driver.version.empty()) return {{Health::problem, "driver", formatted("{}{}", driver.fault, without_gpu)}};
+  std::vector<Observation> checks{{Health::ok, "driver", "supports CUDA " + driver.version}};
+  for (const Gpu& gpu : driver.gpus) {
+    const bool works = gpu.round_trip_fault.empty();
+    checks.push_back({works ? Health::ok : Health::problem, formatted("GPU {}", checks.size() - 1),
+                      formatted("{} (sm_{}): {}", gpu.name, gpu.architecture,
+                                works ? "1 MiB went there and came back intact" : gpu.round_trip_fault)});
+  }
+  if (!driver.fault.empty()) checks.push_back({Health::problem, "GPU", formatted("{}{}", driver.fault, without_gpu)});
+  return checks;
+}
+
+Observation check_cupti(const std::string& option) {
+  if (option == "off") return {Health::note, "CUPTI", "turned off, so the driver API and libraries go unseen"};
+  if (const std::string file = find_cupti(option); !file.empty()) return {Health::ok, "CUPTI", file};
+  return {Health::problem, "CUPTI",
+          "not found, so the driver API and libraries go unseen; install the CUDA toolkit or pass --cupti FILE"};
+}
+
+Observation check_linking(const BinaryFacts& binary) {
+  if (!binary.dynamic) return {Health::problem, "runtime", "the binary is fully static, so nothing can be preloaded"};
+  if (!binary.shared_runtime.empty()) return {Health::ok, "runtime", "shared (" + binary.shared_runtime + ")"};
+  if (binary.static_runtime && binary.has_symbols) return {Health::ok, "runtime", "static"};
+  if (binary.static_runtime) {
+    return {Health::note, "runtime", "static and stripped: its calls are seen only through CUPTI, which needs a GPU"};
+  }
+  if (binary.links_driver) return {Health::ok, "runtime", "none; it uses the driver API, which CUPTI sees"};
+  return {Health::note, "runtime", "none is linked; the program may load CUDA through a library"};
+}
+
+Observation check_code(const DeviceCode& code, const std::vector<Gpu>& gpus) {
+  if (code.empty()) return {Health::note, "GPU code", "none in this file"};
+  std::vector<std::string> names;
+  for (const int architecture : code.machine_code) names.push_back(formatted("sm_{}", architecture));
+  for (const int architecture : code.ptx) names.push_back(formatted("compute_{}", architecture));
+  const std::string held = joined(names, ", ");
+  for (const Gpu& gpu : gpus) {
+    if (code.runs_on(gpu.architecture)) continue;
+    return {Health::problem, "GPU code",
+            formatted("{}; none runs on {}, so build with -arch=sm_{}", held, gpu.name, gpu.architecture)};
+  }
+  return {Health::ok, "GPU code", held};
+}
+
+Observation check_lines(const BinaryFacts& binary) {
+  if (binary.has_lines) return {Health::ok, "lines", "it has debug information"};
+  return {Health::note, "lines", "no debug information; build with -g to see files and lines"};
+}
+
+}  // namespace
+
+int doctor_command(const Invocation& invocation) {
+  std::optional<BinaryFacts> binary;
+  if (!invocation.operands.empty()) {
+    const std::string& name = invocation.operands.front();
+    binary = read_binary_facts(std::filesystem::exists(name) ? std::filesystem::path(name) : find_program(name));
+  }
+  const DriverFacts driver = examine_driver();
+  std::vector<Observation> checks = check_driver(driver);
+  checks.insert(checks.begin(), check_library());
+  checks.push_back(check_cupti(invocation.options.cupti));
+  if (binary)
+    checks.insert(checks.end(), {check_linking(*binary), check_code(binary->code, driver.gpus), check_lines(*binary)});
+
+  constexpr auto labels = spelled("ok", "note", "problem");
+  for (const Observation& check : checks) {
+    std::cout << formatted("{:9}{:10}{}\n", labels.at(raw(check.health)), check.subject, report::printable(check.text));
+  }
+  return std::any_of(checks.begin(), checks.end(), [](const Observation& c) { return c.health == Health::problem; })
+             ? 1
+             : 0;
+}
+
+}  // namespace cuaudit::cli

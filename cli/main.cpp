@@ -1,0 +1,43 @@
+// The `cuaudit` command.
+#include "cli/commands.h"
+#include "cli/messages.h"
+#include "core/journal/format.h"
+
+namespace cuaudit::cli {
+namespace {
+
+int dispatch(std::span<const std::string> words) {
+  // `cuaudit watch nvidia-smi` means the program of that name.
+  if (words.size() == 2 && words[0] == "watch" && words[1].ends_with(journal::journal_extension)) {
+    return watch_command(words[1]);
+  }
+  const auto invocation = parse_arguments(words);
+  if (!invocation) return 0;
+  switch (invocation->verb) {
+    case Verb::run:
+      return run_command(*invocation);
+    case Verb::report:
+      return report_command(*invocation);
+    case Verb::replay:
+      return replay_command(*invocation);
+    case Verb::scan:
+      return scan_command(*invocation);
+    case Verb::explain:
+      return explain_command(*invocation);
+    case Verb::doctor:
+      return doctor_command(*invocation);
+  }
+  return trouble_status;
+}
+
+}  // namespace
+}  // namespace cuaudit::cli
+
+int main(int argc, char** argv) {
+  try {
+    return cuaudit::cli::dispatch(std::vector<std::string>(argv + 1, argv + argc));
+  } catch (const std::exception& error) {
+    cuaudit::cli::complain(error.what());
+    return cuaudit::cli::trouble_status;
+  }
+}

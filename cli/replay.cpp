@@ -1,0 +1,55 @@
+// `cuaudit replay`: judges a call log again.
+#include "core/rules/engine/replay.h"
+
+#include <cerrno>
+#include <fstream>
+#include <system_error>
+
+#include "cli/commands.h"
+#include "cli/publish.h"
+#include "core/journal/log_file.h"
+#include "core/journal/reader.h"
+#include "report/assemble.h"
+
+namespace cuaudit::cli {
+namespace {
+
+report::Report replay_log(std::istream& in, const Options& options) {
+  std::vector<ProcessRecord> records;
+  std::optional<rules::Replay> replay;
+  const auto begin_process = [&](ProcessRecord record) {
+    replay.reset();  // before the record that it writes to moves
+    replay.emplace(records.emplace_back(std::move(record)));
+  };
+  const journal::LogEnding ending =
+      journal::read_log(in, {begin_process, [&](const Event& event) { replay->feed(event); }});
+  replay.reset();
+  if (ending != journal::LogEnding::whole) {
+    if (records.empty()) records.emplace_back();
+    // A finding that says "never" may be answered by a line that is lost.
+    if (ending == journal::LogEnding::cut_inside_process) records.back().exited = false;
+    records.back().process.gaps.emplace_back("the log was cut off, so later calls are missing");
+  }
+  report::Report report = report::assemble(std::move(records), options);
+  report.lacks_records |= ending != journal::LogEnding::whole;
+  return report;
+}
+
+}  // namespace
+
+int replay_command(const Invocation& invocation) {
+  const report::Accepted accepted = prepare(invocation.options);
+  const std::string& log = invocation.operands.front();
+  std::ifstream in(log, std::ios::binary);
+  if (!in) throw std::system_error(errno, std::generic_category(), log);
+  if (std::filesystem::is_directory(log)) {
+    throw std::invalid_argument(log + " is a folder, not a log; `cuaudit report` reads folders of journals");
+  }
+  try {
+    return publish_run(replay_log(in, invocation.options), invocation.options, accepted);
+  } catch (const journal::FormatError& error) {
+    throw std::invalid_argument(log + ": " + error.what());
+  }
+}
+
+}  // namespace cuaudit::cli

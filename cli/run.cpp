@@ -1,0 +1,95 @@
+// `cuaudit PROGRAM`: runs a process tree under the library and reports on it once.
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+#include <thread>
+
+#include "cli/child.h"
+#include "cli/commands.h"
+#include "cli/journal_folder.h"
+#include "cli/journals.h"
+#include "cli/messages.h"
+#include "cli/output_file.h"
+#include "cli/program_environment.h"
+#include "cli/publish.h"
+#include "cli/watchdog.h"
+#include "core/journal/handshake.h"
+#include "core/journal/log_file.h"
+#include "core/journal/reader.h"
+#include "core/model/format.h"
+
+namespace cuaudit::cli {
+namespace {
+
+// `published` runs once the reports are written, before anything that they were made from is removed.
+int report_on(const Paths& files, const Ending& ending, const Options& options, const report::Accepted& accepted,
+              const std::function<void()>& published) {
+  Journals journals(files);
+  journals.mark_running_writers();
+  journals.resolve(options);
+  const bool logged = journals.write_log(options, ending.pid);
+  const bool whole = logged && journals.all_read();
+  report::Report report = std::move(journals).into_report(options);
+  if (ending.signal != 0) {
+    report.notices.push_back(
+        {formatted("the program was killed by signal {} ({})", ending.signal, strsignal(ending.signal))});
+  }
+  const int status = publish_run(std::move(report), options, accepted, ending.pid);
+  published();
+  if (logged) {
+    for (const auto& file : files) journal::remove_events(file);
+  }
+  return whole ? status : trouble_status;
+}
+
+// The program dies with the command, but takes a moment to. Its children may live on.
+void report_after_kill(const JournalFolder& folder, const Options& options) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
+  Paths files;
+  do {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    files = journal::journals_in(folder.path());
+  } while (std::any_of(files.begin(), files.end(), journal::writer_is_alive) &&
+           std::chrono::steady_clock::now() < deadline);
+  if (const auto first = std::ranges::find_if_not(files, journal::is_unwritten); first != files.end()) {
+    const Ending ending{.pid = journal::read_journal(*first).process.pid, .signal = SIGKILL};
+    report_on(files, ending, options, report::load_accepted(options), [] {});
+  }
+  std::cout.flush();
+  folder.tidy();
+}
+
+Ending audit_program(const Invocation& invocation) {
+  const Options& options = invocation.options;
+  const JournalFolder folder(options.out);  // first, since reports may be bound for the folder of --out
+  Watchdog watchdog([&] { report_after_kill(folder, options); });
+  const report::Accepted accepted = prepare(options);
+  OutputFile{"log", options.log}.check();
+  export_variables(invocation, folder.path());
+
+  Ending ending = run_program(invocation.operands);
+  int verdict = trouble_status;
+  try {
+    verdict = report_on(journal::journals_in(folder.path()), ending, options, accepted, [&] { watchdog.dismiss(); });
+  } catch (const std::exception& error) {
+    complain(std::string("cannot report: ") + error.what());
+  }
+  if (ending.status == 0) ending.status = verdict;
+  return ending;
+}
+
+}  // namespace
+
+int run_command(const Invocation& invocation) {
+  try {
+    const Ending ending = audit_program(invocation);
+    if (ending.signal != 0) die_by(ending.signal);
+    return ending.status;
+  } catch (const StartError& error) {
+    complain(error.what());
+    return error.code() == std::errc::no_such_file_or_directory ? 127 : 126;  // as a shell does
+  }
+}
+
+}  // namespace cuaudit::cli

@@ -1,0 +1,124 @@
+// `cuaudit watch JOURNAL`: waits for the end of a process under a bare preload, and reports on it and its forks.
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <thread>
+#include <utility>
+
+#include "cli/commands.h"
+#include "cli/journals.h"
+#include "cli/messages.h"
+#include "cli/publish.h"
+#include "core/journal/format.h"
+#include "core/journal/handshake.h"
+#include "core/journal/log_file.h"
+#include "core/journal/reader.h"
+#include "report/assemble.h"
+
+namespace cuaudit::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::chrono::milliseconds timeout{50};
+
+class Reporter {
+ public:
+  explicit Reporter(const fs::path& journal)
+      : journal_(fs::absolute(journal)), options_(options_from_environment(environ).options) {
+    if (!options_.fail_on) options_.fail_on = FailOn::never;
+    try {
+      accepted_ = report::load_accepted(options_);
+    } catch (const std::invalid_argument& error) {
+      complain(error.what());
+    }
+  }
+
+  [[nodiscard]] bool others_are_writing() const {
+    const Paths files = journals();
+    return std::any_of(files.begin(), files.end(),
+                       [&](const fs::path& file) { return file != journal_ && journal::writer_is_alive(file); });
+  }
+
+  // Returns the status that the process is to exit with.
+  int report() {
+    int status = trouble_status;
+    try {
+      status = report_news();
+    } catch (const std::exception& error) {
+      complain(std::string("cannot report: ") + error.what());
+    }
+    return options_.fail_on == FailOn::never ? 0 : status;
+  }
+
+  // Removes only what the library wrote.
+  void clean_up() const {
+    std::error_code ignored;
+    for (const fs::path& file : journals()) {
+      journal::remove_events(file);
+      if (options_.out.empty()) fs::remove(file, ignored);
+    }
+    fs::remove(journal_.parent_path(), ignored);
+  }
+
+ private:
+  [[nodiscard]] Paths journals() const {
+    return fs::exists(journal_.parent_path()) ? journal::journals_in(journal_.parent_path()) : Paths{};
+  }
+
+  int report_news() {
+    const int pid = journal::read_journal(journal_).process.pid;
+    Journals found(journals());
+    found.mark_running_writers();
+    found.resolve(options_);
+    const report::Report report = Journals(found).into_report(options_);
+    const std::pair extent{report.totals.calls, report.entries.size()};
+    if (std::exchange(reported_, extent) == extent) return 0;
+    const bool whole = found.write_log(options_, pid) && found.all_read();
+    const int status = publish(report, options_, accepted_, pid);
+    return whole ? status : trouble_status;
+  }
+
+  fs::path journal_;
+  Options options_;
+  report::Accepted accepted_;
+  std::pair<std::uint64_t, std::size_t> reported_;  // calls and findings
+};
+
+// The process makes its journal after starting the reporter, and then sends one byte. It may die first.
+bool journal_arrives(const fs::path& journal) {
+  if (!fs::exists(journal)) std::getchar();
+  if (fs::exists(journal)) return true;
+  std::error_code ignored;
+  fs::remove(fs::path(journal).replace_extension(journal::draft_extension), ignored);
+  fs::remove(journal.parent_path(), ignored);
+  return false;
+}
+
+}  // namespace
+
+int watch_command(const fs::path& journal) {
+  // Batch systems signal every process of a job. This one ends soon after the program does.
+  for (const int signal : {SIGPIPE, SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2, SIGXFSZ}) std::signal(signal, SIG_IGN);
+  dup2(STDERR_FILENO, STDOUT_FILENO);  // where a report named "-" can still be seen
+  if (!journal_arrives(journal)) return 0;
+  journal::Handshake handshake(journal);
+  Reporter reporter(journal);
+  bool asked = false;
+  while (!asked && journal::writer_is_alive(journal)) asked = handshake.await_request(timeout);
+
+  const bool outlived = reporter.others_are_writing();
+  const int status = reporter.report();
+  if (!outlived) reporter.clean_up();
+  if (asked) handshake.answer(status);
+  if (outlived) {
+    while (reporter.others_are_writing()) std::this_thread::sleep_for(timeout);
+    reporter.report();
+    reporter.clean_up();
+  }
+  return 0;
+}
+
+}  // namespace cuaudit::cli

@@ -1,0 +1,2 @@
+cuaudit_stage(decode USES platform)
+target_link_libraries(cuaudit_decode PUBLIC cuaudit_cuda_headers)

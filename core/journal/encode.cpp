@@ -1,0 +1,17 @@
+#include "core/journal/codec.h"
+#include "core/journal/json_mapping.h"
+
+namespace cuaudit::journal {
+
+template <class T>
+std::string encode(const T& value) {
+  return to_json(value).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+template std::string encode(const ProcessInfo&);
+template std::string encode(const Stack&);
+template std::string encode(const Finding&);
+template std::string encode(const Event&);
+template std::string encode(const LogFraming&);
+
+}  // namespace cuaudit::journal

@@ -1,0 +1,135 @@
+#include "core/journal/log_file.h"
+
+#include <fstream>
+#include <optional>
+
+#include "core/journal/codec.h"
+#include "core/journal/format.h"
+#include "core/journal/reader.h"
+#include "core/model/format.h"
+#include "core/model/text.h"
+
+namespace cuaudit::journal {
+namespace {
+
+constexpr std::uint32_t log_version = 1;
+constexpr std::size_t line_limit = std::size_t{16} << 20U;
+
+std::filesystem::path events_beside(std::filesystem::path journal) {
+  return journal.replace_extension(events_extension);
+}
+
+void write_line(std::ostream& out, const LogFraming& line) { out << encode(line) << '\n'; }
+
+// Turns lines into visits. A process is announced once its sites, which follow its own line, are all in.
+class LogReader {
+ public:
+  explicit LogReader(const LogVisitor& visitor) : visitor_(visitor) {}
+
+  void take(std::string_view text) {
+    if (!started_ && text.find("\"cuaudit_log\"") == std::string_view::npos) throw FormatError("not a cuaudit log");
+    const auto line = decode_log_line(text);
+    if (const auto* framing = std::get_if<LogFraming>(&line)) {
+      std::visit([this](const auto& each) { take(each); }, *framing);
+      return;
+    }
+    if (!in_process_) throw FormatError("an event stands outside any process");
+    announce();
+    visitor_.event(std::get<Event>(line));
+  }
+
+  void announce() {
+    if (record_) visitor_.process(std::move(*record_));
+    record_.reset();
+  }
+
+  [[nodiscard]] bool started() const { return started_; }
+  [[nodiscard]] bool in_process() const { return in_process_; }
+  [[nodiscard]] bool expects_process() const { return processes_to_come_ != 0; }
+
+ private:
+  void take(const LogHeader& header) {
+    if (header.cuaudit_log > log_version) {
+      throw FormatError(
+          formatted("log version {} is newer than this cuaudit reads ({})", header.cuaudit_log, log_version));
+    }
+    started_ = true;
+    processes_to_come_ = plus(processes_to_come_, header.processes);
+  }
+
+  void take(const LogProcess& process) {
+    announce();
+    record_ = ProcessRecord{.process = process.info, .exited = process.exited, .cut = process.cut};
+    record_->open_calls = process.open_calls;
+    in_process_ = true;
+    if (expects_process()) processes_to_come_--;
+  }
+
+  void take(const LogSite& site) {
+    if (!record_) throw FormatError("a site does not follow its process");
+    record_->sites[site.id] = site.site;
+  }
+
+  void take(const LogEnd& /*end*/) {
+    announce();
+    in_process_ = false;
+  }
+
+  const LogVisitor& visitor_;
+  std::optional<ProcessRecord> record_;
+  std::uint64_t processes_to_come_ = 0;
+  bool started_ = false;
+  bool in_process_ = false;
+};
+
+// Returns false at the end of the input. Unlike std::getline, it stops at the limit.
+bool read_line(std::istream& in, std::string& line, bool& terminated) {
+  line.clear();
+  for (int next = in.rdbuf()->sbumpc(); next != std::char_traits<char>::eof(); next = in.rdbuf()->sbumpc()) {
+    terminated = next == '\n';
+    if (terminated) return true;
+    if (line.size() == line_limit) throw FormatError("longer than the limit of " + format_size(line_limit));
+    line += static_cast<char>(next);
+  }
+  return !line.empty();
+}
+
+}  // namespace
+
+void write_log_header(std::ostream& out, std::size_t processes) { write_line(out, LogHeader{log_version, processes}); }
+
+void write_log_process(std::ostream& out, const std::filesystem::path& journal, const ProcessRecord& record) {
+  write_line(out, LogProcess{record.process, record.exited, record.cut, record.open_calls});
+  for (const auto& [id, site] : record.sites) write_line(out, LogSite{id, site});
+  // The file ends in reserved zeros, perhaps after part of a line. Neither has a line end.
+  std::ifstream events(events_beside(journal));
+  for (std::string line; std::getline(events, line) && !events.eof();) out << line << '\n';
+  write_line(out, LogEnd{});
+}
+
+void remove_events(const std::filesystem::path& journal) { std::filesystem::remove(events_beside(journal)); }
+
+LogEnding read_log(std::istream& in, const LogVisitor& visitor) {
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  LogReader reader(visitor);
+  std::string line;
+  bool whole = true;
+  for (std::uint64_t number = 1;; number++) {
+    bool terminated = true;
+    try {
+      if (!read_line(in, line, terminated)) break;
+      if (number == 1 && line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
+      if (!trim(line).empty()) reader.take(trim(line));
+    } catch (const FormatError& error) {
+      whole = false;
+      if (!terminated && reader.started() && line.size() < line_limit) break;
+      throw FormatError(formatted("line {}: {}", number, error.what()));
+    }
+  }
+  if (!reader.started()) throw FormatError("not a cuaudit log: the file is empty");
+  reader.announce();
+  if (reader.in_process()) return LogEnding::cut_inside_process;
+  return whole && !reader.expects_process() ? LogEnding::whole : LogEnding::cut_between_processes;
+}
+
+}  // namespace cuaudit::journal

@@ -1,0 +1,153 @@
+#include "core/journal/reader.h"
+
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+#include <system_error>
+
+#include "core/journal/codec.h"
+#include "core/journal/format.h"
+#include "core/model/format.h"
+#include "core/model/text.h"
+
+namespace cuaudit::journal {
+namespace {
+
+template <class Plain>
+Plain plain(std::string_view bytes) {
+  if (bytes.size() < sizeof(Plain)) throw FormatError("an entry is too short");
+  Plain value;
+  std::memcpy(static_cast<void*>(&value), bytes.data(), sizeof value);
+  return value;
+}
+
+CopyStats checked(const CopyStats& stats) {
+  if (!is_valid(stats.direction) || stats.sample_size > CopyStats::sample_limit) {
+    throw FormatError("the statistics of copies are damaged");
+  }
+  return stats;
+}
+
+BufferHistory checked(const BufferHistory& history) {
+  const bool steps_valid = std::all_of(history.steps.begin(), history.steps.end(), [](const Step& step) {
+    return is_valid(step.action) && is_valid(step.verdict);
+  });
+  if (!steps_valid || !is_valid(history.memory) || history.step_count > BufferHistory::step_limit) {
+    throw FormatError("the history of a buffer is damaged");
+  }
+  return history;
+}
+
+void add_finding(ProcessRecord& record, std::string_view payload) {
+  const auto count = plain<std::uint64_t>(payload);
+  auto finding = decode<Finding>(payload.substr(sizeof count));
+  finding.count = count;
+  if (finding.id == FindingId::none || raw(finding.id) > record.findings.size() + 1) {
+    throw FormatError("findings are out of order");
+  }
+  if (raw(finding.id) > record.findings.size()) record.findings.emplace_back();
+  record.findings[raw(finding.id) - 1] = std::move(finding);
+}
+
+void add_entry(ProcessRecord& record, Kind kind, std::string_view payload) {
+  switch (kind) {
+    case Kind::process:
+      record.process = decode<ProcessInfo>(payload);
+      return;
+    case Kind::module: {
+      const auto [build_id, path] = split_once(payload, '\0');
+      record.modules.push_back({std::string(path), std::string(build_id)});
+      return;
+    }
+    case Kind::stack:
+      record.stacks.emplace(static_cast<SiteId>(record.stacks.size() + 1), decode<Stack>(payload));
+      return;
+    case Kind::finding:
+      add_finding(record, payload);
+      return;
+    case Kind::stats:
+      record.copies.push_back(checked(plain<CopyStats>(payload)));
+      return;
+    case Kind::history: {
+      const BufferHistory history = checked(plain<BufferHistory>(payload));
+      record.buffers[history.id] = history;
+      return;
+    }
+  }
+  throw FormatError(formatted("an entry is of unknown kind {}", raw(kind)));
+}
+
+Header read_header(std::string_view bytes) {
+  if (!bytes.starts_with(std::string_view(magic.data(), magic.size()))) throw FormatError("not a cuaudit journal");
+  Header header{};
+  std::memcpy(static_cast<void*>(&header), bytes.data(), std::min(bytes.size(), sizeof header));
+  if (header.version > version) {
+    throw FormatError(formatted("journal version {} is newer than this cuaudit reads ({})", header.version, version));
+  }
+  if (header.memory.sample_count > MemoryCurve::sample_limit) throw FormatError("the header is damaged");
+  return header;
+}
+
+void add_open_calls(ProcessRecord& record, const Header& header) {
+  for (const ThreadSlot& slot : header.threads) {
+    const auto stack = record.stacks.find(slot.site);
+    if (stack == record.stacks.end()) continue;
+    const std::string& api = stack->second.api;
+    record.open_calls.push_back({api == "__cudaPushCallConfiguration" ? "a kernel launch" : api, slot.site});
+  }
+}
+
+void refuse_oversized(std::uintmax_t size) {
+  if (size > size_limit) throw FormatError("larger than a journal's limit of " + format_size(size_limit));
+}
+
+}  // namespace
+
+bool is_unwritten(const std::filesystem::path& journal) { return journal.extension() == unwritten_extension; }
+
+std::vector<std::filesystem::path> journals_in(const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> files;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if ((entry.path().extension() == journal_extension || is_unwritten(entry.path())) && entry.is_regular_file())
+      files.push_back(entry.path());
+  }
+  std::sort(files.begin(), files.end());
+  return files;
+}
+
+ProcessRecord parse_journal(std::span<const std::byte> bytes) {
+  refuse_oversized(bytes.size());
+  const std::string_view file(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  const Header header = read_header(file);
+  ProcessRecord record{.exited = header.exited != 0, .totals = header.totals, .memory = header.memory};
+  record.process.pid = header.pid;
+
+  const std::size_t end = std::min<std::size_t>(header.used, file.size());
+  std::size_t at = header_size;
+  while (at + sizeof(EntryHead) <= end) {
+    const auto head = plain<EntryHead>(file.substr(at));
+    if (at + entry_size(head.size) > end) break;
+    add_entry(record, head.kind, file.substr(at + sizeof head, head.size));
+    at += entry_size(head.size);
+  }
+  record.cut = header.cut != 0 || at != header.used || file.size() < header_size;
+  add_open_calls(record, header);
+  return record;
+}
+
+ProcessRecord read_journal(const std::filesystem::path& file) {
+  try {
+    const std::uintmax_t size = std::filesystem::file_size(file);
+    refuse_oversized(size);
+    std::vector<char> bytes(size);
+    std::ifstream in(file, std::ios::binary);
+    if (!in.read(bytes.data(), static_cast<std::streamsize>(size))) {
+      throw std::system_error(errno, std::generic_category(), file.string());
+    }
+    return parse_journal(std::as_bytes(std::span(bytes)));
+  } catch (const FormatError& error) {
+    throw FormatError(file.string() + ": " + error.what());
+  }
+}
+
+}  // namespace cuaudit::journal

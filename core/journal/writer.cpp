@@ -1,0 +1,116 @@
+#include "core/journal/writer.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+#include <system_error>
+
+#include "core/journal/codec.h"
+#include "core/model/format.h"
+
+namespace cuaudit::journal {
+namespace {
+
+constexpr std::size_t growth = 65536;
+
+template <class Plain>
+std::string_view bytes_of(const Plain& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
+std::byte*& cell_at(std::vector<std::byte*>& cells, std::size_t index) {
+  if (index >= cells.size()) cells.resize(index + 1);
+  return cells[index];
+}
+
+}  // namespace
+
+// Containers share host names and process ids, and `exec` keeps both, so the clock is part of the name.
+std::string unique_name() {
+  utsname system{};
+  uname(&system);
+  std::string host = static_cast<const char*>(system.nodename);
+  std::replace(host.begin(), host.end(), '/', '_');
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return formatted("{:016x}-{}-{}{}", std::chrono::nanoseconds(now).count(), host, getpid(), journal_extension);
+}
+
+Writer::Writer(const std::filesystem::path& folder, const std::string& name)
+    : path_(std::filesystem::absolute(folder) / name) {
+  // The file takes its real name only once it has a header, so a kill never leaves a journal that cannot be read.
+  const std::filesystem::path draft = std::filesystem::path(path_).replace_extension(draft_extension);
+  create_private(draft);
+  try {
+    reserve(draft, 0, growth);
+    mapping_ = Mapping(draft, 0, size_limit);
+  } catch (const std::system_error&) {
+    std::error_code ignored;
+    std::filesystem::rename(draft, std::filesystem::path(path_).replace_extension(unwritten_extension), ignored);
+    throw;
+  }
+  reserved_ = growth;
+  header().magic = magic;
+  header().version = version;
+  header().pid = getpid();
+  header().used = header_size;
+  header().memory = {};
+  std::filesystem::rename(draft, path_);
+}
+
+std::byte* Writer::append(Kind kind, std::string_view payload) {
+  const std::size_t start = header().used;
+  const std::size_t end = start + entry_size(payload.size());
+  if (!full_ && end > reserved_) {
+    const std::size_t wanted = (end + growth - 1) / growth * growth;
+    try {
+      full_ = wanted > size_limit;
+      if (!full_) reserve(path_, reserved_, wanted - reserved_);
+      reserved_ = wanted;
+    } catch (const std::system_error&) {
+      full_ = true;
+    }
+  }
+  if (full_) {
+    mark_cut();
+    return nullptr;
+  }
+  std::byte* entry = mapping_.bytes().data() + start;
+  const EntryHead head{kind, static_cast<std::uint32_t>(payload.size())};
+  std::memcpy(entry, &head, sizeof head);
+  std::memcpy(entry + sizeof head, payload.data(), payload.size());
+  store_shared(header().used, end);
+  return entry + sizeof head;
+}
+
+template <class Plain>
+void Writer::update(std::byte*& cell, Kind kind, const Plain& value) {
+  if (cell == nullptr) {
+    cell = append(kind, bytes_of(value));
+  } else {
+    std::memcpy(cell, &value, sizeof value);
+  }
+}
+
+void Writer::put(const ProcessInfo& process) { append(Kind::process, encode(process)); }
+
+void Writer::add(const Module& module) { append(Kind::module, module.build_id + '\0' + module.path); }
+
+void Writer::add(const Stack& stack) { append(Kind::stack, encode(stack)); }
+
+void Writer::put(const Finding& finding) {
+  std::byte* entry = append(Kind::finding, std::string(bytes_of(finding.count)) + encode(finding));
+  if (entry != nullptr) cell_at(counts_, raw(finding.id)) = entry;
+}
+
+void Writer::put_count(FindingId finding, std::uint64_t count) {
+  if (std::byte* cell = cell_at(counts_, raw(finding))) std::memcpy(cell, &count, sizeof count);
+}
+
+void Writer::put(const CopyStats& stats) { update(cell_at(counters_, stats.index), Kind::stats, stats); }
+
+void Writer::put(const BufferHistory& history) { update(histories_[history.id], Kind::history, history); }
+
+}  // namespace cuaudit::journal

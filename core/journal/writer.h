@@ -1,0 +1,61 @@
+// Writes one process's journal into a shared mapping, so that it survives any end of the process.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "core/journal/format.h"
+#include "core/journal/mapping.h"
+#include "core/model/process_record.h"
+
+namespace cuaudit::journal {
+
+// A name for this process's journal that no other process or host picks.
+std::string unique_name();
+
+// The caller serialises all calls but `set_open_call` and `mark_*`. When room runs out the journal is marked as cut,
+// and values that already have an entry go on being updated.
+class Writer final : public RecordSink {
+ public:
+  // Throws std::system_error.
+  explicit Writer(const std::filesystem::path& folder, const std::string& name = unique_name());
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+  void put(const ProcessInfo& process);
+  void add(const Module& module);
+  void add(const Stack& stack);
+
+  void put(const Finding& finding) override;
+  void put_count(FindingId finding, std::uint64_t count) override;
+  void put(const CopyStats& stats) override;
+  void put(const BufferHistory& history) override;
+  void put(const MemoryCurve& curve) override { header().memory = curve; }
+  void put(const Totals& totals) override { header().totals = totals; }
+
+  void set_open_call(std::uint32_t thread, SiteId site) {
+    store_shared(header().threads[thread % header().threads.size()].site, site);
+  }
+  void mark_exited() { store_shared(header().exited, 1); }
+  void mark_cut() { store_shared(header().cut, 1); }
+
+ private:
+  Header& header() { return *reinterpret_cast<Header*>(mapping_.bytes().data()); }
+  // Returns the payload's place, or null if there is no room.
+  std::byte* append(Kind kind, std::string_view payload);
+  template <class Plain>
+  void update(std::byte*& cell, Kind kind, const Plain& value);
+
+  std::filesystem::path path_;
+  Mapping mapping_;
+  std::size_t reserved_ = 0;
+  bool full_ = false;
+  std::vector<std::byte*> counts_;
+  std::vector<std::byte*> counters_;
+  std::unordered_map<BufferId, std::byte*> histories_;
+};
+
+}  // namespace cuaudit::journal

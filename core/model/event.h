@@ -1,0 +1,68 @@
+// What the audit is fed, and what a call log holds: calls, and the evidence that arrives after them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/model/apis.h"
+#include "core/model/operation.h"
+
+namespace cuaudit {
+
+inline constexpr Handle legacy_stream{1};
+inline constexpr Handle per_thread_stream{2};
+
+// A call that has returned.
+struct Call {
+  Api api{};
+  Tick entered = 0;
+  std::uint32_t thread = 0;
+  SiteId site = SiteId::none;
+  Handle context{};
+  int device = -1;
+  Handle stream = legacy_stream;
+  Status status = Status::success;
+  std::string reason;  // for a failure, in the driver's or the loader's words
+  bool injected = false;
+  Operation operation;
+
+  [[nodiscard]] bool succeeded() const { return status == Status::success; }
+  [[nodiscard]] bool is_async() const { return info(api).has(trait::async); }
+};
+
+// A copy that is about to run past a heap block, and so may never return.
+struct Overrun {
+  Call call;
+};
+
+// The digests of one copy.
+struct Completion {
+  CopyId copy_id{};
+  std::optional<Verdict> gap;  // why there are no digests
+  std::optional<Digest> source, before, after;
+  bool source_at_call = false;         // a pinned source was hashed at the call, and not in stream order
+  std::optional<Digest> source_later;  // taken again, after a mismatch
+  std::optional<Range> first_bad;      // the offsets within which the first difference lies
+  std::vector<std::uint8_t> sample;    // --values
+
+  [[nodiscard]] bool source_changed() const { return source_later && source_later != source; }
+};
+
+// What the audit can count on in this process. Sent again when it changes.
+struct Conditions {
+  bool sees_driver = false;  // CUPTI is attached, so libraries' calls and kernel arguments are seen
+  bool deep = false;
+  bool forked = false;  // after CUDA had started
+};
+
+// A stripped program with a static runtime tries to load the driver. If that fails, none of its calls can be seen.
+struct DriverAttempt {
+  SiteId site = SiteId::none;
+  std::string failure;  // the loader's; empty if the driver loaded
+};
+
+using Event = std::variant<Call, Overrun, Completion, Conditions, DriverAttempt>;
+
+}  // namespace cuaudit

@@ -1,0 +1,263 @@
+// What a call asks CUDA to do, in terms that the runtime and the driver API share, with the evidence about it.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "core/model/basics.h"
+#include "core/model/process_record.h"
+#include "core/model/status.h"
+
+namespace cuaudit {
+
+constexpr bool is_pageable(Memory memory) { return memory >= Memory::pageable && memory <= Memory::global; }
+constexpr bool is_host(Memory memory) { return is_pageable(memory) || memory == Memory::pinned; }
+
+// What the driver and the host allocator say of an address.
+struct PointerInfo {
+  Memory memory = Memory::unknown;
+  Range block;  // empty if unknown
+  int device = -1;
+};
+
+enum class AllocationKind : std::uint8_t {
+  device,
+  managed,
+  pinned,
+  registered,
+  pooled,
+  mapped,
+  array,
+  symbol,
+  imported
+};
+template <>
+inline constexpr auto names_of<AllocationKind> = spelled("device", "managed", "pinned", "registered", "pooled",
+                                                         "mapped", "array", "symbol", "imported");
+
+struct Allocate {
+  AllocationKind kind{};
+  Range range;          // begins at 0 if the call failed; an array's is its handle
+  Address result{};     // where the program wanted the pointer put
+  Bytes pitch = 0;      // of a pitched allocation
+  Bytes row_bytes = 0;  // the part of each row that is not padding
+  bool write_combined = false;
+};
+
+struct Release {
+  AllocationKind kind{};  // the kind of memory that this API frees
+  Range range;            // has a size only when mappings are removed
+  PointerInfo pointer;
+};
+
+// Another process may now write this memory.
+struct Export {
+  Address address{};
+};
+
+// Everything in a context, or on a device, is gone.
+struct Reset {
+  Handle context{};
+  int device = -1;
+};
+
+struct Unload {};
+
+struct Shape {
+  Bytes width = 0;
+  std::uint64_t height = 1;
+  std::uint64_t depth = 1;
+
+  [[nodiscard]] constexpr Bytes bytes() const { return times(times(width, height), depth); }
+  [[nodiscard]] constexpr bool flat() const { return height <= 1 && depth <= 1; }
+};
+
+// What the call says that an end is.
+enum class DeclaredKind : std::uint8_t { any, host, device, symbol, array };
+template <>
+inline constexpr auto names_of<DeclaredKind> = spelled("any", "host", "device", "symbol", "array");
+
+struct Offset3 {
+  std::uint64_t x = 0, y = 0, z = 0;
+};
+
+struct Endpoint {
+  DeclaredKind declared = DeclaredKind::any;
+  Address address{};  // of the first byte; an array's handle; a symbol's host address until `pointer` is known
+  Bytes pitch = 0;    // from row to row
+  Bytes slice = 0;    // from plane to plane
+  Offset3 origin;     // within an array or a symbol; x is in bytes
+  PointerInfo pointer;
+  PointerInfo pointee;  // of an end on the stack that holds a pointer: what that points at
+
+  // From the first byte to the last, padding included.
+  [[nodiscard]] constexpr Range span(const Shape& shape) const {
+    if (shape.bytes() == 0) return {address, 0};
+    return {address, plus(plus(times(slice, shape.depth - 1), times(pitch, shape.height - 1)), shape.width)};
+  }
+};
+
+// A pointer found in uploaded data.
+struct Embedded {
+  Bytes offset = 0;
+  Address value{};
+  Memory memory{};
+};
+
+struct Copy {
+  Endpoint to, from;
+  Shape shape;
+  bool peer = false;
+  CopyId copy_id{};  // 0 if nothing is to move: the copy is empty or captured
+  std::vector<Embedded> pointers;
+  bool more_pointers = false;  // than are listed
+};
+
+// Goes by where an end really is, and by what the call says where that is not known.
+constexpr bool is_on_host(const Endpoint& end) {
+  if (is_host(end.pointer.memory)) return true;
+  if (end.pointer.memory == Memory::device || end.pointer.memory == Memory::array) return false;
+  return end.declared == DeclaredKind::host;
+}
+
+constexpr Direction direction_of(const Copy& copy) {
+  if (is_on_host(copy.from)) return is_on_host(copy.to) ? Direction::on_host : Direction::upload;
+  return is_on_host(copy.to) ? Direction::download : Direction::on_device;
+}
+
+struct CopyBatch {
+  std::vector<Copy> copies;
+};
+
+struct Fill {
+  Endpoint to;
+  Shape shape;
+  std::int64_t value = 0;
+  Bytes unit = 1;
+};
+
+enum class Passing : std::uint8_t {
+  scalar,
+  pointer,
+  const_pointer,
+  volatile_pointer,
+  untyped,  // eight bytes, in a kernel with no signature
+  member,   // a word of a struct argument that looks like a pointer
+};
+template <>
+inline constexpr auto names_of<Passing> = spelled("scalar", "pointer", "const-pointer", "volatile-pointer", "untyped",
+                                                  "member");
+
+struct Argument {
+  std::uint16_t index = 0;
+  Passing passing{};
+  std::uint16_t size = 0;  // of a scalar, or of what a pointer points at; 0 if unknown
+  std::uint64_t value = 0;
+  std::string_view type;  // interned; empty if unknown
+  Memory memory = Memory::unknown;
+  int device = -1;
+
+  [[nodiscard]] constexpr Address address() const { return Address{value}; }
+  [[nodiscard]] constexpr bool typed_pointer() const {
+    return passing >= Passing::pointer && passing <= Passing::volatile_pointer;
+  }
+};
+
+struct Dim3 {
+  std::uint32_t x = 1, y = 1, z = 1;
+
+  [[nodiscard]] constexpr std::uint64_t volume() const { return times(std::uint64_t{x} * y, z); }
+};
+
+// Asked of the driver when a launch is refused. Zero means unknown.
+struct LaunchLimits {
+  std::uint32_t threads = 0;
+  std::uint32_t kernel_threads = 0;  // lower where registers or __launch_bounds__ bind
+  Dim3 block{0, 0, 0};
+  Dim3 grid{0, 0, 0};
+  Bytes shared = 0;
+  Bytes shared_opt_in = 0;
+  int architecture = 0;  // 90 for sm_90
+};
+
+// What --deep saw of one buffer across a launch.
+struct BufferChange {
+  Address buffer{};
+  std::vector<Range> changed;
+};
+
+struct Launch {
+  std::string_view kernel;  // demangled and interned; empty if unknown
+  Dim3 grid, block;
+  Bytes shared = 0;
+  bool chevrons = false;
+  Address caller{};  // of a <<<>>> launch: the same for one line, whatever the stack above it
+  SiteId stub = SiteId::none;
+  bool arguments_known = false;
+  std::vector<Argument> arguments;
+  bool reads_pageable = false;  // the GPU can use any host pointer (HMM or ATS)
+  std::optional<LaunchLimits> limits;
+  std::optional<Status> outcome;  // of the wait that --deep adds
+  std::optional<std::vector<BufferChange>> effects;
+};
+
+// An executable graph is made, replaced or edited.
+struct GraphBuild {
+  Handle graph{};
+  std::vector<Copy> copies;
+  std::vector<Fill> fills;
+  std::vector<Launch> launches;
+  std::vector<Range> allocations;  // made by the graph's own nodes
+  bool complete = false;           // the lists hold all that the graph does to memory
+};
+
+struct GraphLaunch {
+  Handle graph{};
+  CopyId first_copy{};  // the graph's copies take consecutive ids
+};
+
+struct GraphDestroy {
+  Handle graph{};
+};
+
+enum class Ordering : std::uint8_t {
+  create_blocking_stream,
+  create_non_blocking_stream,
+  destroy_stream,
+  begin_capture,
+  end_capture,
+  record_event,
+  destroy_event,
+  stream_waits_for_event,
+  wait_for_event,
+  wait_for_stream,
+  wait_for_context,
+  host_function,
+  signal,  // the stream waits for, or gives, a value or a semaphore
+};
+template <>
+inline constexpr auto names_of<Ordering> = spelled("create-blocking-stream", "create-non-blocking-stream",
+                                                   "destroy-stream", "begin-capture", "end-capture", "record-event",
+                                                   "destroy-event", "stream-waits-for-event", "wait-for-event",
+                                                   "wait-for-stream", "wait-for-context", "host-function", "signal");
+
+// Acts on the call's stream.
+struct Order {
+  Ordering ordering{};
+  Handle event{};
+};
+
+struct EnablePeer {};
+
+struct ReadLastError {
+  bool clears = false;
+};
+
+struct Other {};
+
+using Operation = std::variant<Other, Allocate, Release, Export, Reset, Unload, Copy, CopyBatch, Fill, Launch,
+                               GraphBuild, GraphLaunch, GraphDestroy, Order, EnablePeer, ReadLastError>;
+
+}  // namespace cuaudit

@@ -1,0 +1,52 @@
+// Where a call came from: as raw addresses in the audited process, and as the reporter resolves them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/model/names.h"
+
+namespace cuaudit {
+
+struct Module {
+  std::string path;
+  std::string build_id;  // hexadecimal; empty if the file has none
+};
+
+struct ReturnAddress {
+  std::uint32_t module = 0;  // index into the process's modules
+  std::uint64_t offset = 0;  // the address in the ELF file's own terms: run-time address minus load bias
+};
+
+// Innermost first, without cuaudit's own frames. From a wrapper, the first frame is the API's caller. From a CUPTI
+// callback, frames of CUPTI, the driver and the runtime come before it.
+struct Stack {
+  std::string api;  // the function called; "__cudaPushCallConfiguration" for a <<<>>> launch
+  bool from_callback = false;
+  std::vector<ReturnAddress> frames;
+};
+
+struct Frame {
+  std::string module;  // path
+  std::uint64_t offset = 0;
+  std::string function;  // demangled; empty if unknown
+  std::string file;      // empty if unknown
+  int line = 0;
+};
+
+enum class StatusUse : std::uint8_t { unknown, read, ignored };
+template <>
+inline constexpr auto names_of<StatusUse> = spelled("unknown", "read", "ignored");
+
+struct Site {
+  Frame location;              // the user's line
+  std::vector<Frame> callers;  // the user's frames above it, innermost first
+  std::string source;          // the text of that line; empty if the file cannot be read
+  std::string build_id;        // of the location's module
+  std::string kernel;          // demangled, if the stack passes through a launch stub
+  StatusUse status = StatusUse::unknown;
+  bool in_library = false;  // one of NVIDIA's libraries made the call, so the program never saw its status
+};
+
+}  // namespace cuaudit

@@ -1,0 +1,112 @@
+#include "core/model/status.h"
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include "core/model/basics.h"
+
+namespace cuaudit {
+namespace {
+
+struct StatusInfo {
+  int code;
+  std::string_view name;
+  int old_code = 0;  // before 10.1, if different
+  bool sticky = false;
+};
+
+constexpr auto table = std::to_array<StatusInfo>({
+    {1, "InvalidValue", 11},
+    {2, "MemoryAllocation"},
+    {3, "InitializationError"},
+    {4, "CudartUnloading", 29},
+    {9, "InvalidConfiguration"},
+    {12, "InvalidPitchValue"},
+    {13, "InvalidSymbol"},
+    {17, "InvalidDevicePointer"},
+    {20, "InvalidChannelDescriptor"},
+    {21, "InvalidMemcpyDirection"},
+    {34, "StubLibrary"},
+    {35, "InsufficientDriver"},
+    {36, "CallRequiresNewerDriver"},
+    {46, "DevicesUnavailable"},
+    {52, "MissingConfiguration", 1},
+    {98, "InvalidDeviceFunction", 8},
+    {100, "NoDevice", 38},
+    {101, "InvalidDevice", 10},
+    {200, "InvalidKernelImage", 47},
+    {201, "DeviceUninitialized"},
+    {209, "NoKernelImageForDevice", 48},
+    {214, "ECCUncorrectable", 39, true},
+    {215, "UnsupportedLimit", 42},
+    {217, "PeerAccessUnsupported", 64},
+    {218, "InvalidPtx", 78},
+    {222, "UnsupportedPtxVersion"},
+    {226, "Contained", 0, true},
+    {301, "FileNotFound"},
+    {304, "OperatingSystem", 63},
+    {400, "InvalidResourceHandle", 33},
+    {401, "IllegalState"},
+    {500, "SymbolNotFound"},
+    {600, "NotReady", 34},
+    {700, "IllegalAddress", 77, true},
+    {701, "LaunchOutOfResources", 7},
+    {702, "LaunchTimeout", 6, true},
+    {704, "PeerAccessAlreadyEnabled", 50},
+    {705, "PeerAccessNotEnabled", 51},
+    {708, "SetOnActiveProcess", 36},
+    {709, "ContextIsDestroyed"},
+    {710, "Assert", 59, true},
+    {712, "HostMemoryAlreadyRegistered", 61},
+    {713, "HostMemoryNotRegistered", 62},
+    {714, "HardwareStackError", 72, true},
+    {715, "IllegalInstruction", 73, true},
+    {716, "MisalignedAddress", 74, true},
+    {717, "InvalidAddressSpace", 75, true},
+    {718, "InvalidPc", 76, true},
+    {719, "LaunchFailure", 4, true},
+    {720, "CooperativeLaunchTooLarge", 82},
+    {721, "TensorMemoryLeak", 0, true},
+    {800, "NotPermitted", 70},
+    {801, "NotSupported", 71},
+    {802, "SystemNotReady"},
+    {803, "SystemDriverMismatch"},
+    {804, "CompatNotSupportedOnDevice"},
+    {810, "MpsClientTerminated", 0, true},
+    {900, "StreamCaptureUnsupported"},
+    {901, "StreamCaptureInvalidated"},
+    {904, "StreamCaptureUnjoined"},
+    {905, "StreamCaptureIsolation"},
+    {906, "StreamCaptureImplicit"},
+    {910, "GraphExecUpdateFailure"},
+    {911, "ExternalDevice", 0, true},
+    {912, "InvalidClusterSize"},
+    {999, "Unknown", 30},
+});
+
+const StatusInfo* find(int code, int StatusInfo::*column) {
+  if (code == 0) return nullptr;
+  const auto* row = std::find_if(table.begin(), table.end(), [&](const auto& each) { return each.*column == code; });
+  return row == table.end() ? nullptr : row;
+}
+
+}  // namespace
+
+std::string status_name(Status status) {
+  if (status == Status::success) return "cudaSuccess";
+  const StatusInfo* row = find(raw(status), &StatusInfo::code);
+  return row != nullptr ? "cudaError" + std::string(row->name) : "error " + std::to_string(raw(status));
+}
+
+bool is_sticky(Status status) {
+  const StatusInfo* row = find(raw(status), &StatusInfo::code);
+  return row != nullptr && row->sticky;
+}
+
+Status status_from_old_runtime(int code) {
+  const StatusInfo* row = find(code, &StatusInfo::old_code);
+  return Status{row != nullptr ? row->code : code};
+}
+
+}  // namespace cuaudit

@@ -1,0 +1,140 @@
+#include "core/platform/stacks.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <sys/auxv.h>
+#include <unwind.h>
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+#include <span>
+#include <utility>
+
+#include "core/model/format.h"
+
+namespace cuaudit::platform {
+namespace {
+
+constexpr std::size_t frame_limit = 32;
+constexpr std::size_t entry_limit = 8192;
+constexpr std::size_t probe_limit = 64;
+
+std::uint64_t key_of(ReturnSlot anchor, std::uint32_t api) {
+  return (raw(address_of(anchor)) * 0x9E3779B97F4A7C15U) ^ raw(*anchor) ^ api;
+}
+
+// `size` is a power of two.
+std::size_t index_of(std::uint64_t key, std::size_t probe, std::size_t size) {
+  return ((key * 0x9E3779B97F4A7C15U >> 40U) + probe) & (size - 1);
+}
+
+std::uint32_t low_half_of(Address address) { return static_cast<std::uint32_t>(raw(address)); }
+
+std::string build_id_in(std::span<const Elf64_Phdr> segments, std::uint64_t bias) {
+  const auto padded = [](std::size_t size) { return (size + 3) / 4 * 4; };
+  for (const auto& segment : segments) {
+    if (segment.p_type != PT_NOTE) continue;
+    const Range notes{Address{bias + segment.p_vaddr}, segment.p_memsz};
+    for (Address at = notes.begin; notes.covers({at, sizeof(Elf64_Nhdr)});) {
+      const auto& note = *as_pointer<const Elf64_Nhdr*>(at);
+      const Range value{at + sizeof note + padded(note.n_namesz), note.n_descsz};
+      if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU" && notes.covers(value)) {
+        return hexadecimal(std::span(as_pointer<const std::uint8_t*>(value.begin), value.size), "");
+      }
+      at = value.begin + padded(value.size);
+    }
+  }
+  return {};
+}
+
+std::span<const Elf64_Phdr> segments_of(Address image) {
+  const auto& header = *as_pointer<const Elf64_Ehdr*>(image);
+  if (std::memcmp(&header, ELFMAG, SELFMAG) != 0) return {};
+  return {as_pointer<const Elf64_Phdr*>(image + header.e_phoff), header.e_phnum};
+}
+
+}  // namespace
+
+Unwound unwind(ReturnSlot anchor) {
+  struct Walk {
+    ReturnSlot anchor;
+    Unwound stack;
+  } walk{anchor, {{anchor}, {*anchor}}};
+  _Unwind_Backtrace(
+      [](_Unwind_Context* frame, void* data) {
+        auto& [start, stack] = *static_cast<Walk*>(data);
+        const ReturnSlot slot = as_pointer<ReturnSlot>(Address{_Unwind_GetCFA(frame)}) - 1;
+        const Address address{_Unwind_GetIP(frame)};
+        if (slot <= start) return _URC_NO_REASON;
+        // A signal's frame keeps its return address elsewhere.
+        if (address == Address{} || *slot != address) return _URC_END_OF_STACK;
+        stack.slots.push_back(slot);
+        stack.addresses.push_back(address);
+        return stack.slots.size() < frame_limit ? _URC_NO_REASON : _URC_END_OF_STACK;
+      },
+      &walk);
+  return std::move(walk.stack);
+}
+
+SiteId StackCache::find(ReturnSlot anchor, std::uint32_t api) const {
+  const std::uint64_t key = key_of(anchor, api);
+  // A frame is read only if those below it match, and so only if it exists.
+  const auto in_place = [&](Frame frame) { return low_half_of(anchor[frame.words_above_anchor]) == frame.low_half; };
+  for (std::size_t probe = 0; probe < probe_limit; probe++) {
+    const Entry& entry = entries_[index_of(key, probe, entries_.size())];
+    if (entry.site == SiteId::none) break;
+    if (entry.key != key || entry.anchor != anchor) continue;
+    const auto frames = std::span(frames_).subspan(entry.first_frame, entry.frame_count);
+    if (std::all_of(frames.begin(), frames.end(), in_place)) return entry.site;
+  }
+  return SiteId::none;
+}
+
+// Where many stacks share their innermost frame, a new one pushes out another.
+void StackCache::insert(const Entry& entry) {
+  std::size_t probe = 0;
+  while (probe < probe_limit && entries_[index_of(entry.key, probe, entries_.size())].site != SiteId::none) probe++;
+  entries_[index_of(entry.key, probe < probe_limit ? probe : size_ % probe_limit, entries_.size())] = entry;
+}
+
+void StackCache::add(ReturnSlot anchor, std::uint32_t api, const Unwound& stack, SiteId site) {
+  if (size_ == entry_limit) *this = {};
+  if (2 * ++size_ > entries_.size()) {
+    for (const Entry& entry : std::exchange(entries_, std::vector<Entry>(2 * entries_.size()))) {
+      if (entry.site != SiteId::none) insert(entry);
+    }
+  }
+  const std::size_t first = frames_.size();
+  for (std::size_t i = 0; i < stack.slots.size(); i++) {
+    // A coroutine's stack may lie far from the one that it was called from.
+    const auto words = static_cast<std::uint64_t>(stack.slots[i] - anchor);
+    if (words > UINT32_MAX) break;
+    frames_.push_back({static_cast<std::uint32_t>(words), low_half_of(stack.addresses[i])});
+  }
+  insert({key_of(anchor, api), anchor, site, static_cast<std::uint16_t>(frames_.size() - first),
+          static_cast<std::uint32_t>(first)});
+}
+
+// Unlike dl_iterate_phdr this takes no lock, which a fork could leave held for ever in the child.
+std::optional<LoadedModule> module_at(Address address) {
+  dl_find_object found{};
+  if (_dl_find_object(as_pointer(address), &found) != 0) return std::nullopt;
+  const link_map& module = *found.dlfo_link_map;
+  const Address start = address_of(found.dlfo_map_start);
+  std::string path = module.l_name;
+  const std::span<const Elf64_Phdr> segments = path.empty() ? program_segments() : segments_of(start);
+  if (!path.starts_with('/')) {
+    std::error_code ignored;
+    path = path.empty() ? std::filesystem::read_symlink("/proc/self/exe", ignored)
+                        : std::filesystem::absolute(path, ignored);
+  }
+  return LoadedModule{
+      {path, build_id_in(segments, module.l_addr)}, module.l_addr, {start, address_of(found.dlfo_map_end) - start}};
+}
+
+std::span<const Elf64_Phdr> program_segments() {
+  return {as_pointer<const Elf64_Phdr*>(Address{getauxval(AT_PHDR)}), getauxval(AT_PHNUM)};
+}
+
+}  // namespace cuaudit::platform

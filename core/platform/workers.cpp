@@ -1,0 +1,161 @@
+#include "core/platform/workers.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <csignal>
+#include <fstream>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace cuaudit::platform {
+
+struct Job::Shared {
+  std::size_t count = 0;
+  std::function<void(std::size_t)> task;
+  std::function<void()> at_end;
+  std::atomic<std::size_t> next{0};
+  std::atomic<std::size_t> finished{0};
+  std::atomic<bool> ended{false};
+
+  [[nodiscard]] std::size_t unstarted() const { return count - std::min(next.load(), count); }
+
+  void count_finished(std::size_t more) {
+    if (more == 0 || (finished += more) != count) return;
+    if (at_end) at_end();
+    ended = true;
+  }
+
+  void work() {
+    for (std::size_t index = next++; index < count; index = next++) {
+      task(index);
+      count_finished(1);
+    }
+  }
+
+  void join() {
+    work();
+    while (!ended) std::this_thread::yield();
+  }
+};
+
+namespace {
+
+constexpr unsigned thread_limit = 16;
+
+using Jobs = std::vector<std::shared_ptr<Job::Shared>>;
+
+class Pool {
+ public:
+  Pool() {
+    // The program's signals must go to its own threads.
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const unsigned wanted = std::min(usable_processors(), thread_limit) - 1;
+    for (pthread_t thread{}; threads_ < wanted && pthread_create(&thread, nullptr, serve, this) == 0; threads_++) {
+      pthread_setname_np(thread, "cuaudit-hash");
+      pthread_detach(thread);
+    }
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  }
+
+  [[nodiscard]] bool has_threads() const { return threads_ != 0; }
+
+  void offer(const std::shared_ptr<Job::Shared>& job) {
+    if (threads_ == 0) return;
+    {
+      const std::lock_guard guard(lock_);
+      std::erase_if(jobs_, [](const auto& each) { return each->ended.load(); });
+      jobs_.push_back(job);
+    }
+    wake_.notify_one();
+  }
+
+  Jobs jobs() {
+    const std::lock_guard guard(lock_);
+    return jobs_;
+  }
+
+ private:
+  static void* serve(void* pool) {
+    for (;;) static_cast<Pool*>(pool)->next_job()->work();
+  }
+
+  // Each thread wakes two more, so that the caller pays for one wake and a small job wakes few.
+  std::shared_ptr<Job::Shared> next_job() {
+    std::unique_lock guard(lock_);
+    auto open = jobs_.end();
+    wake_.wait(guard, [&] {
+      open = std::find_if(jobs_.begin(), jobs_.end(), [](const auto& job) { return job->unstarted() != 0; });
+      return open != jobs_.end();
+    });
+    std::shared_ptr<Job::Shared> job = *open;
+    guard.unlock();
+    for (int i = 0; i < 2 && job->unstarted() > 2; i++) wake_.notify_one();
+    return job;
+  }
+
+  std::mutex lock_;
+  std::condition_variable wake_;
+  Jobs jobs_;
+  unsigned threads_ = 0;
+};
+
+std::atomic<Pool*> started_pool{nullptr};
+
+Pool& pool() {
+  static Pool& only = *(started_pool = new Pool);
+  return only;
+}
+
+unsigned processors_by_quota() {
+  long quota = 0;
+  long period = 0;
+  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
+    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
+    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
+  }
+  return quota > 0 && period > 0 ? static_cast<unsigned>((quota + period - 1) / period) : UINT32_MAX;
+}
+
+}  // namespace
+
+unsigned usable_processors() {
+  cpu_set_t allowed;
+  const int count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  return std::min(static_cast<unsigned>(count), processors_by_quota());
+}
+
+bool has_workers() { return pool().has_threads(); }
+
+void finish_jobs() {
+  if (started_pool == nullptr) return;
+  for (const auto& job : pool().jobs()) job->join();
+}
+
+Job::Job(std::size_t count, std::function<void(std::size_t)> task, std::function<void()> at_end)
+    : shared_(std::make_shared<Shared>()) {
+  shared_->count = count;
+  shared_->task = std::move(task);
+  shared_->at_end = std::move(at_end);
+  shared_->ended = count == 0;
+  pool().offer(shared_);
+}
+
+Job::~Job() { shared_->join(); }
+
+std::size_t Job::unstarted() const { return shared_->unstarted(); }
+
+Tasks Job::withdraw(std::size_t most) {
+  const std::size_t first = std::min(shared_->next.fetch_add(most), shared_->count);
+  const Tasks tasks{first, std::min(most, shared_->count - first)};
+  shared_->count_finished(tasks.count);
+  return tasks;
+}
+
+}  // namespace cuaudit::platform

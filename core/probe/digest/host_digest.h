@@ -1,0 +1,61 @@
+// Digests of host memory.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/model/operation.h"
+#include "core/platform/workers.h"
+#include "core/probe/digest/digest.h"
+
+namespace cuaudit::probe {
+
+Digest fold(const Parts& parts);
+
+// The offsets within which two digests of `bytes` first differ; empty if they are equal.
+std::optional<Range> first_difference(const Parts& a, const Parts& b, Bytes bytes);
+
+std::uint64_t hash_chunk(const std::byte* chunk);
+
+// Takes the bytes in order, in pieces of any size. Large pieces are hashed by the pool in the background, and must stay
+// unchanged until the next call.
+class Digester {
+ public:
+  explicit Digester(Bytes total) : chunks_(chunks_in(total)) {}
+
+  // Returns whether the pool has the piece. If so, it calls `at_end` once it has read all of it.
+  bool add(std::span<const std::byte> piece, std::function<void()> at_end = {});
+  // All the rows of an end.
+  void add(const Endpoint& end, const Shape& shape);
+  void wait() { job_.reset(); }
+  Parts finish();
+
+  // Takes a share of what the pool has yet to start, or nothing if little is left. The caller must then add either
+  // the sums of those chunks or their bytes.
+  Chunks withdraw_share();
+  void add_sums(const Parts& parts);
+  void add_chunks(const std::byte* data, Chunks chunks);
+
+ private:
+  std::uint64_t chunks_;
+  std::uint64_t next_chunk_ = 0;
+  std::vector<std::byte> partial_;
+  std::array<std::atomic<std::uint64_t>, part_count> sums_{};
+  Chunks in_pool_;
+  std::optional<platform::Job> job_;
+};
+
+Parts host_digest(const Endpoint& end, const Shape& shape);
+
+// Slower, but safe for memory that may be unmapped at any moment.
+std::optional<Parts> digest_if_mapped(const Endpoint& end, const Shape& shape);
+
+// Whether the rows follow one another with no padding.
+constexpr bool is_contiguous(const Endpoint& end, const Shape& shape) {
+  return end.span(shape).size == shape.bytes() && (shape.height <= 1 || end.pitch == shape.width);
+}
+
+}  // namespace cuaudit::probe

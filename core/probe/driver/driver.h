@@ -1,0 +1,128 @@
+// The driver's entry points, taken from the copy that the program has loaded. cuaudit never starts CUDA itself.
+#pragma once
+
+#include <cuda.h>
+#include <dlfcn.h>
+
+#include <string>
+
+#include "core/model/basics.h"
+#include "core/model/event.h"
+
+namespace cuaudit::probe {
+
+// An entry point that this driver lacks fails when called.
+template <class Function>
+class DriverFunction;
+
+template <class... Parameters>
+class DriverFunction<CUresult(Parameters...)> {
+ public:
+  DriverFunction(void* library, const char* name)
+      : function_(reinterpret_cast<CUresult (*)(Parameters...)>(dlsym(library, name))) {}
+
+  CUresult operator()(Parameters... arguments) const {
+    return function_ != nullptr ? function_(arguments...) : CUDA_ERROR_NOT_SUPPORTED;
+  }
+
+ private:
+  CUresult (*function_)(Parameters...);
+};
+
+using LogCallback = void (*)(void* data, int level, char* message, std::size_t length);
+
+// cuda.h renames functions to their current version, and both the member and the looked-up name follow it.
+#define CUAUDIT_QUOTED(name) #name
+#define CUAUDIT_ENTRY(name) \
+  DriverFunction<decltype(::name)> name { library, CUAUDIT_QUOTED(name) }
+
+struct Driver {
+  void* library;
+
+  CUAUDIT_ENTRY(cuCtxGetCurrent);
+  CUAUDIT_ENTRY(cuCtxGetDevice);
+  CUAUDIT_ENTRY(cuCtxGetId);
+  CUAUDIT_ENTRY(cuDeviceGetAttribute);
+  CUAUDIT_ENTRY(cuDeviceGetName);
+  CUAUDIT_ENTRY(cuPointerGetAttribute);
+  CUAUDIT_ENTRY(cuPointerGetAttributes);
+  CUAUDIT_ENTRY(cuMemGetAddressRange);
+  CUAUDIT_ENTRY(cuMemGetInfo);
+  CUAUDIT_ENTRY(cuMemHostRegister);
+  CUAUDIT_ENTRY(cuMemHostGetDevicePointer);
+  CUAUDIT_ENTRY(cuMemcpyAsync);
+  CUAUDIT_ENTRY(cuMemcpy3DAsync);
+  CUAUDIT_ENTRY(cuMemsetD32Async);
+  CUAUDIT_ENTRY(cuModuleLoadData);
+  CUAUDIT_ENTRY(cuModuleGetFunction);
+  CUAUDIT_ENTRY(cuModuleGetGlobal);
+  CUAUDIT_ENTRY(cuLaunchKernel);
+  CUAUDIT_ENTRY(cuLaunchHostFunc);
+  CUAUDIT_ENTRY(cuStreamWriteValue32);
+  CUAUDIT_ENTRY(cuStreamWaitValue32);
+  CUAUDIT_ENTRY(cuStreamIsCapturing);
+  CUAUDIT_ENTRY(cuStreamQuery);
+  CUAUDIT_ENTRY(cuStreamSynchronize);
+  CUAUDIT_ENTRY(cuThreadExchangeStreamCaptureMode);
+  CUAUDIT_ENTRY(cuFuncGetAttribute);
+  CUAUDIT_ENTRY(cuKernelGetAttribute);
+  CUAUDIT_ENTRY(cuGraphGetNodes);
+  CUAUDIT_ENTRY(cuGraphNodeGetType);
+  CUAUDIT_ENTRY(cuGraphKernelNodeGetParams);
+  CUAUDIT_ENTRY(cuGraphMemcpyNodeGetParams);
+  CUAUDIT_ENTRY(cuGraphMemsetNodeGetParams);
+  CUAUDIT_ENTRY(cuGraphMemAllocNodeGetParams);
+  CUAUDIT_ENTRY(cuGraphChildGraphNodeGetGraph);
+
+  // Newer than CUDA 12.0's header. A function and a kernel handle are both passed as void*.
+  DriverFunction<CUresult(void*, std::size_t, std::size_t*, std::size_t*)> function_parameter{library,
+                                                                                              "cuFuncGetParamInfo"};
+  DriverFunction<CUresult(void*, std::size_t, std::size_t*, std::size_t*)> kernel_parameter{library,
+                                                                                            "cuKernelGetParamInfo"};
+  DriverFunction<CUresult(const char**, void*)> function_name{library, "cuFuncGetName"};
+  DriverFunction<CUresult(const char**, void*)> kernel_name{library, "cuKernelGetName"};
+  DriverFunction<CUresult(LogCallback, void*, void**)> register_log{library, "cuLogsRegisterCallback"};
+};
+
+#undef CUAUDIT_ENTRY
+#undef CUAUDIT_QUOTED
+
+// Null until the program has loaded the driver, and after `forbid_driver`.
+const Driver* driver();
+
+// For --no-verify, and for a child forked after CUDA started.
+void forbid_driver();
+
+// Why the driver cannot be loaded; empty if it is loaded or can be.
+std::string why_no_driver();
+
+struct Current {
+  Handle context{};
+  int device = -1;
+};
+Current current_context();
+
+// A thread has no context until its first call has made one current.
+void find_context(Call& call);
+
+// Zero if unknown.
+int device_attribute(CUdevice_attribute attribute, int device);
+std::string device_name(int device);
+
+// While one lives, this thread's calls do not break another thread's stream capture.
+class RelaxedCapture {
+ public:
+  explicit RelaxedCapture(const Driver& api) : api_(api) { api_.cuThreadExchangeStreamCaptureMode(&mode_); }
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+  ~RelaxedCapture() { api_.cuThreadExchangeStreamCaptureMode(&mode_); }
+
+ private:
+  const Driver& api_;
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
+// Whether work put on this stream now would really run, in the current context.
+bool is_live(const Driver& api, CUstream stream);
+
+}  // namespace cuaudit::probe

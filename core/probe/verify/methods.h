@@ -1,0 +1,42 @@
+// Chooses how each end of a copy is hashed, so that no probe faults and none can hold up work that waits for the copy.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "core/probe/verify/digest_task.h"
+
+namespace cuaudit::probe {
+
+// What is known of a copy's surroundings as it is queued.
+struct Situation {
+  CUstream stream = nullptr;
+  bool asynchronous = false;
+  bool stream_busy = false;
+  bool kernels_beside = false;         // a kernel on another stream may be waiting for this copy
+  bool host_functions_beside = false;  // one of the program's may be blocking the thread that runs them all
+  bool source_stable = true;           // no queued work may write a host source
+  bool source_may_lag = false;         // a settled pinned source may be hashed after the call has returned
+  bool after_the_fact = false;         // the copy is a node of a graph that has just been launched
+  bool may_stage_late = false;         // pageable memory may be used after the call has returned
+  bool keep_sample = false;
+  std::optional<Digest> before;  // what the destination is known to hold
+};
+
+// The methods that are safe for one end, best first.
+class Methods {
+ public:
+  void allow(Method method) { list_[count_++] = method; }
+  [[nodiscard]] std::span<const Method> list() const { return std::span(list_).first(count_); }
+  [[nodiscard]] bool immediate() const { return count_ != 0 && is_immediate(list_[0]); }
+
+  Verdict why_none = Verdict::busy;
+
+ private:
+  std::array<Method, 4> list_{};
+  std::size_t count_ = 0;
+};
+
+Methods methods_for(const Copy& copy, bool destination, const Situation& situation, const Scratch& scratch);
+
+}  // namespace cuaudit::probe

@@ -1,0 +1,52 @@
+// What probes need in one context: the digest kernel, and pinned memory for results and read-backs.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "core/probe/digest/digest.h"
+#include "core/probe/driver/driver.h"
+#include "core/probe/verify/block_pool.h"
+
+namespace cuaudit::probe {
+
+// All large read-backs of one stream go through one block, which stream order keeps apart.
+struct StagingBuffer {
+  std::mutex queueing;
+  Block block;
+};
+
+class Scratch {
+ public:
+  // That of the current context; null if there is none. Loading a module can wait for running kernels, so the digest
+  // kernel is loaded only when `idle` says that there are none, and the GPU has room.
+  static std::shared_ptr<Scratch> current(bool idle);
+  static void forget(Handle context);
+
+  explicit Scratch(Current owner);
+
+  [[nodiscard]] CUfunction kernel() const { return kernel_.load(std::memory_order_acquire); }
+  std::shared_ptr<StagingBuffer> staged(const Driver& api, CUstream stream);
+
+  const Current home;
+  const unsigned multiprocessors;
+  const bool shares_managed_memory;  // the host may use managed memory while a kernel runs
+  PinnedPool slots{sizeof(Slot), slot_count};
+  PinnedPool small_blocks{4096, 512};
+  PinnedPool medium_blocks{65536, 96};
+  PinnedPool large_blocks{std::size_t{2} << 20U, 12};
+  BlockPool relay_blocks{relay_block_size, relay_block_count};
+
+ private:
+  void load_kernel(const Driver& api);
+
+  std::atomic<CUfunction> kernel_{nullptr};
+  std::atomic<bool> tried_{false};
+  std::mutex lock_;
+  std::map<std::pair<CUstream, std::thread::id>, std::weak_ptr<StagingBuffer>> staging_buffers_;
+};
+
+}  // namespace cuaudit::probe

@@ -1,0 +1,199 @@
+#include "core/probe/verify/verification.h"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "core/platform/host_memory.h"
+#include "core/probe/digest/host_digest.h"
+#include "core/probe/verify/pieces.h"
+
+namespace cuaudit::probe {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+bool has_managed_end(const Copy& copy) {
+  return copy.to.pointer.memory == Memory::managed || copy.from.pointer.memory == Memory::managed;
+}
+
+// A small upload from pageable memory can return while earlier work still runs, and must not start to wait for it.
+// But the program may write managed memory as soon as the call returns.
+std::chrono::microseconds timeout_for(const Copy& copy, bool stream_busy) {
+  constexpr Bytes slowest_bytes_per_microsecond = 500;
+  const Bytes bytes = copy.shape.bytes();
+  if (stream_busy && bytes <= small_read_back && is_pageable(copy.from.pointer.memory) && !has_managed_end(copy))
+    return std::chrono::microseconds(100);
+  return std::chrono::microseconds(50000 + bytes / slowest_bytes_per_microsecond);
+}
+
+bool stream_falls_idle(CUstream stream) {
+  const Driver& api = *driver();
+  const RelaxedCapture relaxed(api);
+  CUresult status = CUDA_ERROR_NOT_READY;
+  for (const auto deadline = Clock::now() + std::chrono::microseconds(50);
+       status == CUDA_ERROR_NOT_READY && Clock::now() < deadline;) {
+    status = api.cuStreamQuery(stream);
+  }
+  return status == CUDA_SUCCESS;
+}
+
+}  // namespace
+
+Verification::Verification(const Copy& copy, const Situation& situation, std::shared_ptr<Scratch> scratch)
+    : copy_{copy.to, copy.from, copy.shape, copy.peer, copy.copy_id},
+      situation_(situation),
+      scratch_(std::move(scratch)),
+      source_methods_(methods_for(copy, false, situation, *scratch_)),
+      destination_methods_(methods_for(copy, true, situation, *scratch_)) {
+  for (const Methods* methods : {&source_methods_, &destination_methods_}) {
+    if (methods->list().empty()) gap_ = methods->why_none;
+  }
+  if (gap_ || situation.after_the_fact) return;
+  const bool tiny = !situation.asynchronous && copy.shape.flat() && copy.shape.bytes() <= chunk_size;
+  if (tiny && source_methods_.immediate() != destination_methods_.immediate()) {
+    const Endpoint& host = source_methods_.immediate() ? copy.from : copy.to;
+    expected_ = {as_pointer<const std::byte*>(host.address), copy.shape.bytes()};
+  }
+  // A peer copy waits for the other device's work, which a probe queued ahead of it would not.
+  source_read_first_ = source_methods_.immediate() ? situation.source_stable : !copy.peer;
+  if (source_read_first_ && !source_methods_.immediate()) source_ = read(copy_.from, source_methods_);
+  read_before();
+  // The pool hashes a host source while the transfer runs.
+  if (source_read_first_ && source_methods_.immediate()) source_ = read(copy_.from, source_methods_);
+}
+
+std::shared_ptr<DigestTask> Verification::read(const Endpoint& end, const Methods& methods) {
+  if (gap_) return nullptr;
+  for (const Method method : methods.list()) {
+    auto task = method == Method::read_back && !expected_.empty()
+                    ? DigestTask::start_polled_readback(expected_, end, scratch_, situation_.stream)
+                    : DigestTask::start(method, end, copy_.shape, scratch_, situation_.stream);
+    if (task != nullptr) return task;
+  }
+  gap_ = end.declared == DeclaredKind::array ? Verdict::array : Verdict::no_resources;
+  return nullptr;
+}
+
+// This digest only tells a copy that did nothing from one that did harm, so it is not worth a large read-back.
+void Verification::read_before() {
+  if (gap_ || situation_.before) return;
+  Method method = destination_methods_.list().front();
+  if (is_host(copy_.to.pointer.memory) && method != Method::shared) method = Method::now;
+  const bool reads_back = method == Method::read_back || method == Method::staged;
+  if (reads_back && copy_.shape.bytes() > small_read_back && copy_.to.declared != DeclaredKind::array) return;
+  before_ = DigestTask::start(method, copy_.to, copy_.shape, scratch_, situation_.stream);
+  if (before_ != nullptr) before_->release_memory();
+}
+
+void Verification::call_returned(bool succeeded) {
+  if (!succeeded) gap_ = Verdict::failed;
+  // An asynchronous copy within the host may still be waiting for its stream.
+  const bool on_host = direction_of(copy_) == Direction::on_host;
+  const bool may_be_queued = on_host && situation_.asynchronous && situation_.stream_busy &&
+                             !situation_.after_the_fact && !gap_ && !stream_falls_idle(situation_.stream);
+  if (!source_read_first_) source_ = read(copy_.from, source_methods_);
+  after_ = read(copy_.to, destination_methods_);
+  // The pool must be done with the program's memory before the program can change it.
+  if (source_ != nullptr) source_->release_memory();
+  if (after_ != nullptr) after_->release_memory();
+  const bool blocking =
+      !situation_.asynchronous && (direction_of(copy_) != Direction::on_device || has_managed_end(copy_));
+  fence(blocking && !gap_ && copy_.shape.bytes() <= chunk_size &&
+        (polled_readback_arrives() || stream_falls_idle(situation_.stream)));
+  if (gap_) return;
+  if (source_methods_.immediate() || destination_methods_.immediate())
+    take_sample(source_methods_.immediate() ? copy_.from : copy_.to);
+
+  result_.source_at_call = situation_.asynchronous && copy_.from.pointer.memory == Memory::pinned &&
+                           source_methods_.immediate() && !destination_methods_.immediate();
+  if (situation_.asynchronous) {
+    const bool pageable = is_pageable(copy_.to.pointer.memory) || is_pageable(copy_.from.pointer.memory);
+    maybe_raced_ = situation_.may_stage_late ? pageable || on_host : may_be_queued;
+  } else if (blocking) {
+    await();
+  }
+}
+
+// Watching memory is quicker than asking the driver. The echo is the last task, so with it all have ended.
+bool Verification::polled_readback_arrives() const {
+  if (expected_.empty()) return false;
+  const DigestTask& echo = source_methods_.immediate() ? *after_ : *source_;
+  for (const auto deadline = Clock::now() + std::chrono::microseconds(15); Clock::now() < deadline;) {
+    if (echo.holds(expected_)) return true;
+  }
+  return false;
+}
+
+void Verification::fence(bool stream_idle) {
+  for (auto* task : {&source_, &before_, &after_}) {
+    if (*task == nullptr || (*task)->fence(stream_idle)) continue;
+    task->reset();
+    gap_ = gap_.value_or(Verdict::no_resources);
+  }
+}
+
+void Verification::await() {
+  const Clock::time_point start = Clock::now();
+  const Clock::time_point deadline = start + timeout_for(copy_, situation_.stream_busy);
+  for (Clock::time_point now = start; !ready(); now = Clock::now()) {
+    if (now > deadline) {
+      maybe_raced_ = copy_.to.pointer.memory == Memory::managed ||
+                     is_host(copy_.to.pointer.memory) != destination_methods_.immediate();
+      return;
+    }
+    if (now - start > std::chrono::microseconds(200)) std::this_thread::yield();
+  }
+  if (first_difference(source_->parts(), after_->parts(), copy_.shape.bytes())) locate_mismatch();
+}
+
+// The program is still inside its call, so both ends are as the copy left them.
+void Verification::locate_mismatch() {
+  if (source_methods_.immediate()) result_.source_later = fold(host_digest(copy_.from, copy_.shape));
+  const auto within = first_difference(source_->parts(), after_->parts(), copy_.shape.bytes());
+  const Driver* api = driver();
+  if (api == nullptr || !within) return;
+  if (const auto offset = find_difference(*api, copy_, raw(within->begin), situation_.stream)) {
+    result_.first_bad = Range{Address{*offset}, 1};
+  } else {
+    maybe_raced_ = true;
+  }
+}
+
+void Verification::take_sample(const Endpoint& end) {
+  const Range head{end.address, std::min<Bytes>(copy_.shape.width, CopyStats::sample_limit)};
+  if (!situation_.keep_sample || !platform::is_readable(head)) return;
+  const auto* bytes = as_pointer<const std::uint8_t*>(head.begin);
+  result_.sample.assign(bytes, bytes + head.size);
+}
+
+bool Verification::ready() const {
+  const auto is_in = [](const std::shared_ptr<DigestTask>& task) { return task == nullptr || task->ready(); };
+  return is_in(after_) && is_in(source_) && is_in(before_);
+}
+
+Completion Verification::finish() {
+  result_.copy_id = copy_.copy_id;
+  result_.gap = gap_ || ready() ? gap_ : Verdict::unfinished;
+  if (result_.gap) return result_;
+  const Parts source = source_->parts();
+  const Parts after = after_->parts();
+  result_.source = fold(source);
+  result_.after = fold(after);
+  result_.before = before_ != nullptr ? fold(before_->parts()) : situation_.before;
+  if (result_.source == result_.after) {
+    if (result_.sample.empty() && is_host(copy_.to.pointer.memory)) take_sample(copy_.to);
+    return result_;
+  }
+  if (!result_.first_bad) result_.first_bad = first_difference(source, after, copy_.shape.bytes());
+  if (result_.source_at_call) {
+    // The program may be freeing it on another thread.
+    const std::optional<Parts> later = digest_if_mapped(copy_.from, copy_.shape);
+    maybe_raced_ = !later;
+    if (later) result_.source_later = fold(*later);
+  }
+  if (maybe_raced_ || !source_->timely() || !after_->timely()) result_.gap = Verdict::raced;
+  return result_;
+}
+
+}  // namespace cuaudit::probe

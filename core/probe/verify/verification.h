@@ -1,0 +1,49 @@
+// The digests of one copy, from just before its call until the last of them is in.
+#pragma once
+
+#include <memory>
+
+#include "core/model/event.h"
+#include "core/probe/verify/methods.h"
+
+namespace cuaudit::probe {
+
+class Verification {
+ public:
+  // A copy that gets no digests, for this reason.
+  Verification(CopyId copy_id, Verdict gap) : gap_(gap) { copy_.copy_id = copy_id; }
+
+  // Before the call.
+  Verification(const Copy& copy, const Situation& situation, std::shared_ptr<Scratch> scratch);
+
+  // After the call, and before the program goes on. A blocking copy waits a bounded time for its digests.
+  void call_returned(bool succeeded);
+  void give_up(Verdict why) { gap_ = why; }
+
+  [[nodiscard]] bool ready() const;
+  [[nodiscard]] Handle context() const { return scratch_ != nullptr ? scratch_->home.context : Handle{}; }
+  // Makes no driver call. A copy that is not ready is given up as unfinished.
+  Completion finish();
+
+ private:
+  std::shared_ptr<DigestTask> read(const Endpoint& end, const Methods& methods);
+  void read_before();
+  [[nodiscard]] bool polled_readback_arrives() const;
+  void fence(bool stream_idle);
+  void await();
+  void locate_mismatch();
+  void take_sample(const Endpoint& end);
+
+  Copy copy_;
+  Situation situation_;
+  std::shared_ptr<Scratch> scratch_;
+  Methods source_methods_, destination_methods_;
+  std::shared_ptr<DigestTask> source_, before_, after_;
+  std::span<const std::byte> expected_;  // the host end of a tiny blocking copy
+  std::optional<Verdict> gap_;
+  bool source_read_first_ = false;
+  bool maybe_raced_ = false;  // the program may have changed an end before its digest was taken
+  Completion result_;
+};
+
+}  // namespace cuaudit::probe

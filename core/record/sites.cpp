@@ -1,0 +1,57 @@
+#include "core/record/sites.h"
+
+#include <algorithm>
+
+namespace cuaudit::record {
+namespace {
+
+// Recursion can make stacks without end. Past this many, only their innermost frames tell them apart.
+constexpr std::size_t whole_stack_limit = 16384;
+constexpr std::size_t short_stack = 10;
+
+}  // namespace
+
+std::uint32_t Sites::index_of(const Module& module) {
+  const auto known = std::find_if(modules_.begin(), modules_.end(), [&](const Module& each) {
+    return each.path == module.path && each.build_id == module.build_id;
+  });
+  const auto index = static_cast<std::uint32_t>(known - modules_.begin());
+  if (known == modules_.end()) writer_.add(modules_.emplace_back(module));
+  return index;
+}
+
+SiteId Sites::number(std::string_view api, bool from_callback, std::vector<Address> addresses) {
+  Key key{api, std::move(addresses)};
+  {
+    const std::lock_guard guard(lock_);
+    if (ids_.size() >= whole_stack_limit && !ids_.contains(key))
+      key.second.resize(std::min(key.second.size(), short_stack));
+    if (const auto known = ids_.find(key); known != ids_.end()) return known->second;
+  }
+  // The loader's lock is taken without ours, since a constructor that it runs may call CUDA.
+  std::vector<platform::LoadedModule> owners;
+  for (const Address address : key.second) {
+    const bool same = !owners.empty() && owners.back().code.contains(address);
+    owners.push_back(same ? owners.back() : platform::module_at(address).value_or(platform::LoadedModule{}));
+  }
+
+  const std::lock_guard guard(lock_);
+  const auto [entry, fresh] = ids_.try_emplace(key, static_cast<SiteId>(ids_.size() + 1));
+  if (!fresh) return entry->second;
+  Stack stack{std::string(api), from_callback};
+  for (std::size_t i = 0; i < owners.size(); i++)
+    stack.frames.push_back({index_of(owners[i].module), raw(key.second[i]) - owners[i].bias});
+  writer_.add(stack);
+  frames_.push_back(std::move(stack.frames));
+  return entry->second;
+}
+
+bool Sites::passes_through(SiteId site, std::string_view module, std::uint64_t offset) {
+  const std::lock_guard guard(lock_);
+  const auto& frames = frames_.at(raw(site) - 1);
+  return std::any_of(frames.begin(), frames.end(), [&](ReturnAddress frame) {
+    return frame.offset == offset && std::filesystem::path(modules_[frame.module].path).filename() == module;
+  });
+}
+
+}  // namespace cuaudit::record

@@ -1,0 +1,19 @@
+// Every rule's definition.
+#pragma once
+
+#include <span>
+
+#include "core/rules/engine/check.h"
+
+namespace cuaudit::rules {
+
+extern const RuleDefinition cuda_unavailable, noop_copy, use_after_free, pitch_mismatch, out_of_bounds, wrong_pointer,
+    invalid_free, failed_launch, host_pointer_in_kernel, wrong_device, shallow_copy, kernel_fault, unchecked_error,
+    corrupt_copy, in_flight_buffer, memset_value, short_copy, stream_race, stale_result, uninitialized_read,
+    lost_result, noop_kernel, unsynced_copy, leak, redundant_copy, pageable_async, nothing_audited, discarded_status,
+    handled_error;
+
+// In the order in which they see an event. The first to diagnose a failure owns it, so specific rules come early.
+std::span<const RuleDefinition* const> all_rules();
+
+}  // namespace cuaudit::rules

@@ -1,0 +1,55 @@
+#include "core/rules/engine/findings.h"
+
+#include <algorithm>
+
+namespace cuaudit::rules {
+namespace {
+
+// A finding that comes back after being withdrawn is written afresh, but a loop must not grow the journal for ever.
+constexpr int text_limit = 3;
+constexpr std::size_t reader_limit = 8;
+
+}  // namespace
+
+Findings::Raised Findings::count(const Key& key) {
+  const auto [slot, fresh] = ids_.try_emplace(key, static_cast<FindingId>(entries_.size() + 1));
+  if (fresh) entries_.emplace_back();
+  Entry& entry = entries_.at(raw(slot->second) - 1);
+  const bool wants_text = ++entry.finding.count == 1 && entry.texts < text_limit;
+  if (wants_text) {
+    entry.texts++;
+  } else {
+    sink_.put_count(slot->second, entry.finding.count);
+  }
+  return {slot->second, wants_text};
+}
+
+void Findings::write(Finding finding) {
+  const FindingId id = finding.id;
+  finding.count = at(id).count;
+  if (finding.cause == id) finding.cause = FindingId::none;
+  sink_.put(edit(id) = std::move(finding));
+}
+
+void Findings::withdraw(FindingId id) {
+  if (stands(id)) sink_.put_count(id, --edit(id).count);
+}
+
+void Findings::escalate(FindingId id, Detail why) {
+  Finding& finding = edit(id);
+  if (finding.level == Level::error) return;
+  finding.level = Level::error;
+  finding.details.push_back(std::move(why));
+  sink_.put(finding);
+}
+
+void Findings::add_reader(FindingId id, SiteId reader) {
+  Finding& finding = edit(id);
+  if (!finding.failure) return;
+  auto& readers = finding.failure->readers;
+  if (readers.size() == reader_limit || std::find(readers.begin(), readers.end(), reader) != readers.end()) return;
+  readers.push_back(reader);
+  sink_.put(finding);
+}
+
+}  // namespace cuaudit::rules

@@ -1,0 +1,46 @@
+#include "core/rules/engine/replay.h"
+
+#include "core/rules/engine/auditor.h"
+
+namespace cuaudit::rules {
+namespace {
+
+template <class Item>
+Item& grown_to(std::vector<Item>& items, std::size_t index) {
+  if (index >= items.size()) items.resize(index + 1);
+  return items[index];
+}
+
+class MemorySink final : public RecordSink {
+ public:
+  explicit MemorySink(ProcessRecord& record) : record_(record) {}
+
+  void put(const Finding& finding) override { grown_to(record_.findings, raw(finding.id) - 1) = finding; }
+  void put_count(FindingId finding, std::uint64_t count) override {
+    record_.findings.at(raw(finding) - 1).count = count;
+  }
+  void put(const CopyStats& stats) override { grown_to(record_.copies, stats.index) = stats; }
+  void put(const BufferHistory& history) override { record_.buffers[history.id] = history; }
+  void put(const MemoryCurve& curve) override { record_.memory = curve; }
+  void put(const Totals& totals) override { record_.totals = totals; }
+
+ private:
+  ProcessRecord& record_;
+};
+
+}  // namespace
+
+struct Replay::Parts {
+  explicit Parts(ProcessRecord& record) : sink(record), auditor(sink) {}
+
+  MemorySink sink;
+  Auditor auditor;
+};
+
+Replay::Replay(ProcessRecord& record) : parts_(std::make_unique<Parts>(record)) {}
+
+Replay::~Replay() = default;
+
+void Replay::feed(const Event& event) { parts_->auditor.feed(event); }
+
+}  // namespace cuaudit::rules

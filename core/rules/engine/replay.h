@@ -1,0 +1,26 @@
+// Judges recorded events again, with the same rules that run in a live process.
+#pragma once
+
+#include <memory>
+
+#include "core/model/event.h"
+#include "core/model/process_record.h"
+
+namespace cuaudit::rules {
+
+class Replay {
+ public:
+  // Findings, counters, histories and totals are written into `record`, which must outlive this object.
+  explicit Replay(ProcessRecord& record);
+  Replay(const Replay&) = delete;
+  Replay& operator=(const Replay&) = delete;
+  ~Replay();
+
+  void feed(const Event& event);
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace cuaudit::rules

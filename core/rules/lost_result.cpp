@@ -1,0 +1,114 @@
+// An upload overwrites the output of a kernel, and nothing uses the buffer again.
+#include <unordered_map>
+#include <vector>
+
+#include "core/model/format.h"
+#include "core/rules/all.h"
+#include "core/rules/engine/phrases.h"
+
+namespace cuaudit::rules {
+namespace {
+
+class LostResult final : public Check {
+  struct Output {
+    SiteId site;
+    std::string_view kernel;
+    Tick tick;
+    bool was_input;  // the buffer held uploaded data, so the kernel may only have read it
+  };
+  struct Loss {
+    BufferId buffer;
+    FindingId finding;
+    bool was_input;
+  };
+
+  void on_launch(RuleContext& context, const Kernel& kernel) override {
+    if (!context.call.succeeded()) return;
+    withdraw_if(context, [](const Loss& /*loss*/) { return true; });
+    for (const BoundArgument& pointer : kernel.pointers) {
+      if (pointer.buffer == nullptr) continue;
+      const Access access = access_of(kernel, pointer);
+      if (access.writes && access.certain) {
+        outputs_[pointer.buffer->id] = {context.call.site, kernel.launch.kernel, context.state.now,
+                                        !pointer.buffer->written.empty()};
+      } else {
+        outputs_.erase(pointer.buffer->id);
+      }
+    }
+  }
+
+  void on_graph_launch(RuleContext& context, const Graph& /*graph*/) override {
+    withdraw_if(context, [](const Loss& /*loss*/) { return true; });
+    outputs_.clear();
+  }
+
+  void on_transfer(RuleContext& context, const Transfer& transfer) override {
+    if (!context.call.succeeded()) return;
+    const bool download = transfer.is(Direction::download);
+    if (download) last_download_ = context.state.now;
+    const BufferId read = transfer.source ? transfer.source->buffer_id() : BufferId::none;
+    outputs_.erase(read);
+    withdraw_if(context, [&](const Loss& loss) { return loss.buffer == read || (download && loss.was_input); });
+
+    const auto found = outputs_.find(transfer.to.buffer_id());
+    if (found == outputs_.end()) return;
+    const Output output = found->second;
+    outputs_.erase(found);
+    const Buffer& buffer = *transfer.to.buffer;
+    const Bytes last_padding = buffer.allocation.pitch - buffer.allocation.row_bytes;
+    const bool whole = transfer.to.span.covers({buffer.range().begin, buffer.range().size - last_padding});
+    const bool fetched_elsewhere =
+        output.was_input && (last_download_ > output.tick || context.state.last_kernel > output.tick);
+    // The host reads managed and pinned memory without a call.
+    if (!transfer.is(Direction::upload) || !whole || fetched_elsewhere || buffer.memory() != Memory::device ||
+        buffer.shared_outside() || buffer.escaped) {
+      return;
+    }
+    const FindingId id =
+        context.raise({.rule = Rule::lost_result, .buffer = buffer.id, .provisional = true}, [&](Finding& finding) {
+          finding.message = "the upload overwrites a kernel's output, which was never fetched";
+          finding.details = {{formatted("it came from {}", kernel_phrase(output.kernel)), output.site},
+                             {"nothing uses the buffer afterwards"}};
+          finding.help = "if this line is meant to fetch the result, swap its pointers and use cudaMemcpyDeviceToHost";
+        });
+    losses_.push_back({buffer.id, id, output.was_input});
+  }
+
+  void on_retired(RuleContext& /*context*/, const Buffer& buffer) override {
+    outputs_.erase(buffer.id);
+    std::erase_if(losses_, [&](const Loss& loss) { return loss.buffer == buffer.id; });
+  }
+
+  template <class Test>
+  void withdraw_if(RuleContext& context, const Test& test) {
+    std::erase_if(losses_, [&](const Loss& loss) {
+      if (test(loss)) context.findings.withdraw(loss.finding);
+      return test(loss);
+    });
+  }
+
+  std::unordered_map<BufferId, Output> outputs_;
+  std::vector<Loss> losses_;
+  Tick last_download_ = 0;
+};
+
+}  // namespace
+
+constinit const RuleDefinition lost_result{
+    .rule = Rule::lost_result,
+    .explanation =
+        {
+            .summary = "An upload overwrites kernel output that was never fetched, and nothing uses it afterwards.",
+            .details =
+                "This is usually a download written the wrong way round. A reset between iterations gives no finding, "
+                "since another launch follows it; nor does refilling an input whose results were fetched from another "
+                "buffer.",
+            .faulty = "scale<<<blocks, 256>>>(d, n);\n"
+                      "cudaMemcpy(d, out, bytes, cudaMemcpyHostToDevice);\n",
+            .fixed = "scale<<<blocks, 256>>>(d, n);\n"
+                     "cudaMemcpy(out, d, bytes, cudaMemcpyDeviceToHost);\n",
+        },
+    .make = make<LostResult>,
+};
+
+}  // namespace cuaudit::rules

@@ -1,0 +1,47 @@
+// The value of a fill does not fit a byte.
+#include "core/model/format.h"
+#include "core/rules/all.h"
+#include "core/rules/engine/phrases.h"
+
+namespace cuaudit::rules {
+namespace {
+
+bool survives(std::int64_t value) {
+  const auto low = static_cast<std::uint32_t>(value) & 0xFFU;
+  const auto bits = static_cast<std::uint32_t>(value);
+  return (value >= -128 && value <= 255) || bits == low * 0x01010101U || bits == low * 0x0101U;
+}
+
+class MemsetValue final : public Check {
+  void on_transfer(RuleContext& context, const Transfer& transfer) override {
+    if (!context.call.succeeded() || transfer.fill == nullptr || transfer.fill->unit != 1 ||
+        survives(transfer.fill->value))
+      return;
+    const std::int64_t value = transfer.fill->value;
+    context.raise({.rule = Rule::memset_value, .buffer = transfer.to.buffer_id()}, [&](Finding& finding) {
+      const auto low = static_cast<std::uint32_t>(value) & 0xFFU;
+      finding.message = formatted("{} fills bytes, so the value {} is cut to {}", api_name(context.call), value, low);
+      finding.details = {{formatted("each 32-bit element becomes {0:#010x} ({1})", low * 0x01010101U,
+                                    static_cast<std::int32_t>(low * 0x01010101U))}};
+      finding.help = "fill wider elements with a kernel, thrust::fill or cuMemsetD32";
+    });
+  }
+};
+
+}  // namespace
+
+constinit const RuleDefinition memset_value{
+    .rule = Rule::memset_value,
+    .explanation =
+        {
+            .summary = "The value of a fill does not fit a byte.",
+            .details =
+                "cudaMemset keeps only the lowest byte. Values from -128 to 255, and those made of one repeated byte, "
+                "give no finding.",
+            .faulty = "cudaMemset(d, 1000000, bytes);\n",
+            .fixed = "thrust::fill_n(thrust::device, d, n, 1000000);\n",
+        },
+    .make = make<MemsetValue>,
+};
+
+}  // namespace cuaudit::rules

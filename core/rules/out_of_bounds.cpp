@@ -1,0 +1,111 @@
+// A copy or fill runs past the end of a block.
+#include <bit>
+#include <utility>
+
+#include "core/model/format.h"
+#include "core/rules/all.h"
+#include "core/rules/engine/phrases.h"
+
+namespace cuaudit::rules {
+namespace {
+
+// Mappings and registrations may lie side by side, and a copy may rightly cross from one into the next.
+bool continues(const State& state, const Buffer& buffer, Range span) {
+  for (const Buffer* at = &buffer; at != nullptr && at->kind() == buffer.kind();
+       at = state.buffers.live_at(at->range().end())) {
+    if (at->range().end() >= span.end()) return true;
+  }
+  return false;
+}
+
+// The block that a CUDA end runs out of.
+std::optional<Range> overrun_block(const RuleContext& context, const BoundEndpoint& end) {
+  if (end.end.declared == DeclaredKind::array) return std::nullopt;
+  const bool failed = !context.call.succeeded();
+  Range block = is_pageable(end.end.pointer.memory) ? Range{} : end.end.pointer.block;
+  if (const Buffer* buffer = end.buffer) {
+    const AllocationKind kind = buffer->kind();
+    const bool sure =
+        kind != AllocationKind::imported && kind != AllocationKind::mapped && kind != AllocationKind::registered;
+    if (!sure && (!failed || continues(context.state, *buffer, end.span))) return std::nullopt;
+    block = buffer->range();
+  } else if (!failed) {
+    return std::nullopt;
+  }
+  return block.size != 0 && !block.covers(end.span) ? std::optional(block) : std::nullopt;
+}
+
+void describe(RuleContext& context, Finding& finding, const Transfer& transfer, const BoundEndpoint& end, Range block) {
+  const Memory memory = end.buffer != nullptr ? end.buffer->memory() : end.end.pointer.memory;
+  const std::string_view what = end.end.declared == DeclaredKind::symbol ? "symbol" : block_noun(memory);
+  const Bytes offset = end.span.begin - block.begin;
+  finding.message = formatted("the {} runs {} past the end of its {}", noun(transfer),
+                              format_size(end.span.end() - block.end()), end.role());
+  finding.details.push_back({formatted("it spans {} from offset {} of a {} of {}", exact_size(end.span.size), offset,
+                                       what, exact_size(block.size))});
+  finding.help = "make the count and the allocation agree";
+  const Bytes ratio = end.span.size / block.size;
+  if (offset == 0 && end.span.size % block.size == 0 && ratio <= 16 && std::has_single_bit(ratio)) {
+    finding.help = formatted("the count is {} times the block: check for a missing or doubled sizeof", ratio);
+  }
+  context.fold_with_same(finding, end.span.size ^ (block.size << 32U));
+}
+
+class OutOfBounds final : public Check {
+  void on_transfer(RuleContext& context, const Transfer& transfer) override {
+    if (!context.open_to_blame()) return;
+    if (!context.call.succeeded() && heap_overrun_.second == context.call.entered &&
+        heap_overrun_.first != FindingId::none) {
+      // Both ends are too small, and CUDA has refused the copy, so the heap was never touched.
+      context.findings.withdraw(std::exchange(heap_overrun_.first, FindingId::none));
+    }
+    transfer.any_end([&](const BoundEndpoint& end) {
+      const std::optional<Range> block = overrun_block(context, end);
+      if (!block) return false;
+      context.diagnose({.rule = Rule::out_of_bounds, .buffer = end.buffer_id()}, [&](Finding& finding) {
+        describe(context, finding, transfer, end, *block);
+        add_status(finding, context.call);
+      });
+      return true;
+    });
+  }
+
+  void on_overrun(RuleContext& context, const Transfer& transfer) override {
+    transfer.any_end([&](const BoundEndpoint& end) {
+      const PointerInfo& place = end.end.pointer;
+      if (place.memory != Memory::heap || place.block.size == 0 || place.block.covers(end.span)) return false;
+      const BufferId other =
+          end.destination && transfer.source ? transfer.source->buffer_id() : transfer.to.buffer_id();
+      heap_overrun_ = {context.raise({.rule = Rule::out_of_bounds, .buffer = other},
+                                     [&](Finding& finding) {
+                                       describe(context, finding, transfer, end, place.block);
+                                       finding.details.push_back({"CUDA does not check the size of pageable memory"});
+                                     }),
+                       context.call.entered};
+      return true;
+    });
+  }
+
+  std::pair<FindingId, Tick> heap_overrun_;
+};
+
+}  // namespace
+
+constinit const RuleDefinition out_of_bounds{
+    .rule = Rule::out_of_bounds,
+    .explanation =
+        {
+            .summary = "A copy or fill runs past the end of a device, pinned, symbol or heap block.",
+            .details =
+                "CUDA refuses most overruns of its own memory but none of the heap, which it silently corrupts or "
+                "reads. Blocks that a pool carves out of one allocation, adjacent mappings, and host memory of "
+                "unknown size (the stack, globals) give no finding.",
+            .faulty = "cudaMalloc(&d, n);\n"
+                      "cudaMemcpy(d, in, n * sizeof(float), cudaMemcpyHostToDevice);\n",
+            .fixed = "cudaMalloc(&d, n * sizeof(float));\n"
+                     "cudaMemcpy(d, in, n * sizeof(float), cudaMemcpyHostToDevice);\n",
+        },
+    .make = make<OutOfBounds>,
+};
+
+}  // namespace cuaudit::rules

@@ -1,0 +1,83 @@
+// Uploaded data holds host pointers, and a kernel that can reach it faults.
+#include <algorithm>
+#include <map>
+
+#include "core/model/format.h"
+#include "core/rules/all.h"
+#include "core/rules/engine/phrases.h"
+
+namespace cuaudit::rules {
+namespace {
+
+class ShallowCopy final : public Check {
+  struct Upload {
+    SiteId site;
+    Bytes offset;
+  };
+
+  void on_transfer(RuleContext& context, const Transfer& transfer) override {
+    const Buffer* buffer = transfer.to.buffer;
+    if (!context.call.succeeded() || buffer == nullptr || buffer->memory() == Memory::pinned) return;
+    // Uploading the struct and then a device pointer over its member is the usual deep copy.
+    auto first = uploads_.lower_bound(transfer.to.span.begin);
+    uploads_.erase(first, uploads_.lower_bound(transfer.to.span.end()));
+    if (transfer.copy == nullptr) return;
+    for (const Embedded& pointer : transfer.copy->pointers) {
+      const Address at = transfer.to.span.begin + pointer.offset;
+      if (is_pageable(pointer.memory) && uploads_.size() < limit) uploads_[at] = {context.call.site, pointer.offset};
+    }
+  }
+
+  void on_retired(RuleContext& /*context*/, const Buffer& buffer) override {
+    uploads_.erase(uploads_.lower_bound(buffer.range().begin), uploads_.lower_bound(buffer.range().end()));
+  }
+
+  void on_fault(RuleContext& context, std::span<const RecentLaunch* const> suspects) override {
+    for (const auto& [at, upload] : uploads_) {
+      const Buffer* buffer = context.state.buffers.live_at(at);
+      const auto culprit = std::find_if(suspects.begin(), suspects.end(), [&](const RecentLaunch* suspect) {
+        return buffer != nullptr && reaches(suspect->launch, *buffer) &&
+               context.causes.suspicion(suspect->site) == FindingId::none;
+      });
+      if (culprit == suspects.end()) continue;
+      const Bytes offset = upload.offset;
+      context.causes.suspect(
+          (*culprit)->site, context.raise({Rule::shallow_copy, upload.site, buffer->id}, [&](Finding& finding) {
+            finding.message = "the uploaded data holds a host pointer, and a kernel that can reach it faulted";
+            finding.details = {{formatted("the pointer is at offset {} of the upload", offset)}};
+            finding.help = "upload what the member points at too, and store that device pointer in the member";
+          }));
+    }
+  }
+
+  static bool reaches(const Launch& launch, const Buffer& buffer) {
+    if (launch.reads_pageable) return false;
+    return buffer.escaped || buffer.kind() == AllocationKind::symbol ||
+           std::any_of(launch.arguments.begin(), launch.arguments.end(), [&](const Argument& argument) {
+             return argument.passing != Passing::scalar && buffer.range().contains(argument.address());
+           });
+  }
+
+  static constexpr std::size_t limit = 4096;
+  std::map<Address, Upload> uploads_;  // by the pointer's place on the device
+};
+
+}  // namespace
+
+constinit const RuleDefinition shallow_copy{
+    .rule = Rule::shallow_copy,
+    .explanation =
+        {
+            .summary = "Uploaded data holds host pointers, and a kernel that is given it faults.",
+            .details =
+                "The first and last 32 KiB of each upload are searched for pointers into the heap, the stack and "
+                "writable globals. Virtual-table pointers do not count, nor does a member that a later copy replaces.",
+            .faulty = "Array a{n, host_data};\n"
+                      "cudaMemcpy(d_a, &a, sizeof a, cudaMemcpyHostToDevice);\n",
+            .fixed = "Array a{n, device_data};\n"
+                     "cudaMemcpy(d_a, &a, sizeof a, cudaMemcpyHostToDevice);\n",
+        },
+    .make = make<ShallowCopy>,
+};
+
+}  // namespace cuaudit::rules

@@ -1,0 +1,117 @@
+// The count of a copy is in elements, or is the size of a pointer.
+#include <array>
+#include <unordered_map>
+
+#include "core/model/format.h"
+#include "core/rules/all.h"
+#include "core/rules/engine/phrases.h"
+
+namespace cuaudit::rules {
+namespace {
+
+constexpr Bytes pointer_size = 8;
+
+bool fits_elements(Bytes count, Bytes block, Bytes element) {
+  if (element > 1) return count * element == block;
+  return element == 0 && (count * 4 == block || count * 8 == block);
+}
+
+// One element of a reduction is as small as a pointer when the elements are that wide.
+bool fits_pointer(Bytes count, Bytes block, Bytes element, Direction direction) {
+  return count == pointer_size && block >= 4 * pointer_size &&
+         (element != pointer_size || direction == Direction::upload);
+}
+
+class ShortCopy final : public Check {
+  struct Candidate {
+    FindingId finding = FindingId::none;
+    Bytes count = 0;
+    Bytes whole = 0;
+    bool rest_moved = false;
+  };
+  using Candidates = std::array<Candidate, 2>;  // upload, download
+
+  void on_transfer(RuleContext& context, const Transfer& transfer) override {
+    const bool upload = transfer.is(Direction::upload);
+    if (!context.call.succeeded() || !transfer.source || (!upload && !transfer.is(Direction::download))) return;
+    const BoundEndpoint& device = upload ? transfer.to : *transfer.source;
+    const BoundEndpoint& host = upload ? *transfer.source : transfer.to;
+    const Buffer* buffer = device.buffer;
+    if (buffer == nullptr || buffer->kind() == AllocationKind::array) return;
+
+    // A copy of rows is judged by the width of one.
+    const Shape& shape = transfer.shape;
+    const Bytes count = shape.width;
+    const Range block = buffer->range();
+    const Range host_block = host.buffer != nullptr ? host.buffer->range() : host.end.pointer.block;
+    const Bytes rows = shape.height * shape.depth;
+    const Bytes padded_row = buffer->allocation.row_bytes;
+    const Bytes whole = shape.flat() ? block.size : padded_row != 0 ? padded_row : device.end.pitch;
+    const bool from_start = device.span.begin == block.begin && host.span.begin == host_block.begin;
+    const Direction direction = upload ? Direction::upload : Direction::download;
+    const bool as_pointer = shape.flat() && fits_pointer(count, whole, buffer->element_size, direction);
+    const bool suspicious = from_start && host_block.size == times(whole, rows) && count < whole &&
+                            (as_pointer || (count > pointer_size && fits_elements(count, whole, buffer->element_size)));
+
+    Candidate& candidate = candidates_[buffer->id][upload ? 0 : 1];
+    if (!suspicious || (candidate.count != 0 && candidate.count != count)) {
+      if (device.span.end() - block.begin > std::max(candidate.count, pointer_size)) clear(context, candidate);
+      return;
+    }
+    if (candidate.rest_moved || candidate.finding != FindingId::none) return;
+    candidate.count = count;
+    candidate.whole = whole;
+    candidate.finding =
+        context.raise({.rule = Rule::short_copy, .buffer = buffer->id, .provisional = true}, [&](Finding& finding) {
+          finding.message = formatted("the {} moves only {} of {}", noun(transfer), format_size(transfer.bytes()),
+                                      format_size(host_block.size));
+          finding.details = {{formatted("both blocks hold {}, and the rest is never {}ed", exact_size(host_block.size),
+                                        noun(transfer))},
+                             {as_pointer ? "the count is the size of a pointer"
+                                         : formatted("the count fits {} elements of {} bytes", count, whole / count)}};
+          finding.help = "give the count in bytes: the number of elements times the size of one";
+          context.fold_with_same(finding, count);
+        });
+  }
+
+  // A kernel's signature may show that the count is not the number of elements after all.
+  void on_launch(RuleContext& context, const Kernel& kernel) override {
+    for (const BoundArgument& pointer : kernel.pointers) {
+      const Bytes element = pointer.argument->typed_pointer() ? pointer.argument->size : 0;
+      const auto found =
+          pointer.buffer != nullptr && element != 0 ? candidates_.find(pointer.buffer->id) : candidates_.end();
+      if (found == candidates_.end()) continue;
+      Candidate& upload = found->second[0];
+      if (upload.count > pointer_size && !fits_elements(upload.count, upload.whole, element)) clear(context, upload);
+    }
+  }
+
+  void on_retired(RuleContext& /*context*/, const Buffer& buffer) override { candidates_.erase(buffer.id); }
+
+  static void clear(RuleContext& context, Candidate& candidate) {
+    context.findings.withdraw(candidate.finding);
+    candidate = {.rest_moved = true};
+  }
+
+  std::unordered_map<BufferId, Candidates> candidates_;
+};
+
+}  // namespace
+
+constinit const RuleDefinition short_copy{
+    .rule = Rule::short_copy,
+    .explanation =
+        {
+            .summary = "The count of a copy looks like a number of elements or the size of a pointer.",
+            .details =
+                "It fires when both blocks have the same size, the copy starts at the start of each, the count is "
+                "that size over the size of an element (4 or 8 bytes, or what a kernel's signature says) or is 8, and "
+                "no other copy in that direction moves the rest. Chunks, halos, scalars and host blocks of unknown "
+                "size give no finding.",
+            .faulty = "cudaMemcpy(d, in, n, cudaMemcpyHostToDevice);\n",
+            .fixed = "cudaMemcpy(d, in, n * sizeof(float), cudaMemcpyHostToDevice);\n",
+        },
+    .make = make<ShortCopy>,
+};
+
+}  // namespace cuaudit::rules

@@ -1,0 +1,46 @@
+// The latest queued work that touches one buffer and may still be running.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "core/state/streams.h"
+
+namespace cuaudit::state {
+
+struct Access {
+  enum class By : std::uint8_t { copy, fill, kernel };
+
+  By by{};
+  bool writes = false;  // for a kernel: may write
+  bool certain = true;  // false where `range` is wider than the bytes touched, or the direction is a guess
+  Range range;          // for a kernel: one byte, where its argument points
+  Epoch epoch;
+  std::uint32_t thread = 0;
+  SiteId site = SiteId::none;
+  std::string_view kernel;
+};
+
+// Some may have ended already.
+class Accesses {
+ public:
+  static constexpr std::size_t limit = 16;
+
+  // `stream` is the one that the access is queued on.
+  void add(const Access& access, const Streams& streams, const Stream& stream);
+
+  [[nodiscard]] auto begin() const { return list_.begin(); }
+  [[nodiscard]] auto end() const { return list_.end(); }
+  // Whether all are kernels of one stream.
+  [[nodiscard]] bool only_kernels() const { return only_kernels_of_ != StreamId::none; }
+  // The latest for which there was no room. Until it has ended, a mismatch cannot be blamed on its copy.
+  [[nodiscard]] Epoch dropped() const { return dropped_; }
+
+ private:
+  std::vector<Access> list_;  // a ring, once it is full
+  std::uint32_t oldest_ = 0;
+  StreamId only_kernels_of_ = StreamId::none;
+  Epoch dropped_;
+};
+
+}  // namespace cuaudit::state

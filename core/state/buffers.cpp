@@ -1,0 +1,92 @@
+#include "core/state/buffers.h"
+
+#include <utility>
+
+namespace cuaudit::state {
+namespace {
+
+// The first entry that contains `address` or lies above it.
+template <class Map>
+auto first_from(Map& map, Address address) {
+  auto found = map.upper_bound(address);
+  if (found != map.begin() && std::prev(found)->second.range().contains(address)) --found;
+  return found;
+}
+
+template <class Map>
+auto* containing(Map& map, Address address) {
+  const auto found = first_from(map, address);
+  return found != map.end() && found->first <= address ? &found->second : nullptr;
+}
+
+}  // namespace
+
+Memory Buffer::memory() const {
+  if (kind() == AllocationKind::pinned || kind() == AllocationKind::registered) return Memory::pinned;
+  if (kind() == AllocationKind::managed) return Memory::managed;
+  return kind() == AllocationKind::array ? Memory::array : Memory::device;
+}
+
+Buffer& Buffers::add(const Allocate& allocation, const Call& call, Tick now) {
+  const Range range = allocation.range;
+  freed_.erase(first_from(freed_, range.begin), freed_.lower_bound(range.end()));
+  Buffer& buffer = live_[range.begin] = Buffer{.id = BufferId{++count_},
+                                               .allocation = allocation,
+                                               .context = call.context,
+                                               .device = call.device,
+                                               .site = call.site,
+                                               .born = now};
+  by_start_[range.begin] = &buffer;
+  return buffer;
+}
+
+void Buffers::retire(Buffer& buffer, const Call& call, Tick now) {
+  lately_found_.fill(nullptr);
+  by_start_.erase(buffer.range().begin);
+  auto node = live_.extract(buffer.range().begin);
+  if (buffer.kind() == AllocationKind::symbol || buffer.kind() == AllocationKind::imported ||
+      buffer.kind() == AllocationKind::registered) {
+    return;
+  }
+  buffer.freed_at = call.site;
+  buffer.freed = now;
+  buffer.freed_by_reset = std::holds_alternative<Reset>(call.operation);
+  freed_order_.emplace_back(node.key(), buffer.id);
+  freed_.insert(std::move(node));
+  if (freed_order_.size() <= freed_limit) return;
+  const auto oldest = freed_.find(freed_order_.front().first);
+  if (oldest != freed_.end() && oldest->second.id == freed_order_.front().second) freed_.erase(oldest);
+  freed_order_.pop_front();
+}
+
+Buffer* Buffers::live_at(Address address) { return const_cast<Buffer*>(std::as_const(*this).live_at(address)); }
+
+const Buffer* Buffers::live_at(Address address) const {
+  const Buffer*& lately = lately_found_[(raw(address) >> 21U) % lately_found_.size()];
+  if (lately != nullptr && lately->range().contains(address)) return lately;
+  constexpr std::size_t very_many = 256;
+  const auto start = live_.size() > very_many ? by_start_.find(address) : by_start_.end();
+  const Buffer* found = start != by_start_.end() ? start->second : containing(live_, address);
+  if (found != nullptr) lately = found;
+  return found;
+}
+
+const Buffer* Buffers::freed_at(Address address) const { return containing(freed_, address); }
+
+Buffer* Buffers::live(const Endpoint& end) {
+  Buffer* buffer = live_at(end.address);
+  if (buffer == nullptr || (buffer->kind() == AllocationKind::array) != (end.declared == DeclaredKind::array))
+    return nullptr;
+  // Without the driver's word, registered memory looks like the heap that it lies in.
+  return is_pageable(end.pointer.memory) && buffer->kind() != AllocationKind::registered ? nullptr : buffer;
+}
+
+std::vector<Buffer*> Buffers::overlapping(Range range) {
+  std::vector<Buffer*> found;
+  for (auto at = first_from(live_, range.begin); at != live_.end() && at->first < range.end(); ++at) {
+    found.push_back(&at->second);
+  }
+  return found;
+}
+
+}  // namespace cuaudit::state

@@ -1,0 +1,84 @@
+// The life of each allocation: live ones, and the most recently freed.
+#pragma once
+
+#include <array>
+#include <deque>
+#include <map>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "core/model/event.h"
+#include "core/state/accesses.h"
+#include "core/state/range_set.h"
+
+namespace cuaudit::state {
+
+// Contents that a verified copy left and that nothing has had a chance to change.
+struct KnownContents {
+  Range range;
+  Digest digest{};
+  Tick since = 0;
+};
+
+struct LiveHistory;
+
+struct Buffer {
+  BufferId id = BufferId::none;
+  Allocate allocation;
+  Handle context{};
+  int device = -1;
+  SiteId site = SiteId::none;
+  Tick born = 0;
+
+  RangeSet written;
+  Tick last_write = 0;  // or chance of one
+  SiteId last_writer = SiteId::none;
+  Action last_write_was = Action::allocated;
+  bool given_to_kernel = false;
+  bool escaped = false;            // its address is in device memory, so any kernel may reach it
+  bool exported = false;           // another process or an adapter may write it at any time
+  std::uint16_t element_size = 0;  // by the signature of a kernel that was given it
+  std::optional<KnownContents> contents;
+  Accesses accesses;
+  std::vector<CopyId> copies;      // that have no verdict yet
+  LiveHistory* history = nullptr;  // kept by Histories
+
+  SiteId freed_at = SiteId::none;
+  Tick freed = 0;
+  bool freed_by_reset = false;
+
+  [[nodiscard]] Range range() const { return allocation.range; }
+  [[nodiscard]] AllocationKind kind() const { return allocation.kind; }
+  [[nodiscard]] Memory memory() const;
+  [[nodiscard]] bool shared_outside() const {
+    return exported || kind() == AllocationKind::imported || kind() == AllocationKind::mapped;
+  }
+};
+
+class Buffers {
+ public:
+  static constexpr std::size_t freed_limit = 4096;
+
+  Buffer& add(const Allocate& allocation, const Call& call, Tick now);
+  // Moves a buffer among the freed ones, or drops it if it was only borrowed.
+  void retire(Buffer& buffer, const Call& call, Tick now);
+
+  [[nodiscard]] Buffer* live_at(Address address);
+  [[nodiscard]] const Buffer* live_at(Address address) const;
+  [[nodiscard]] const Buffer* freed_at(Address address) const;
+  [[nodiscard]] Buffer* live(const Endpoint& end);
+  [[nodiscard]] std::vector<Buffer*> overlapping(Range range);
+  [[nodiscard]] std::map<Address, Buffer>& all() { return live_; }
+  [[nodiscard]] const std::map<Address, Buffer>& all() const { return live_; }
+
+ private:
+  std::map<Address, Buffer> live_;
+  mutable std::array<const Buffer*, 1024> lately_found_{};  // by the address's 2 MiB page; may be null
+  std::unordered_map<Address, const Buffer*> by_start_;     // among very many, far quicker than the tree
+  std::map<Address, Buffer> freed_;
+  std::deque<std::pair<Address, BufferId>> freed_order_;
+  std::uint64_t count_ = 0;
+};
+
+}  // namespace cuaudit::state

@@ -1,0 +1,67 @@
+#include "core/state/counters.h"
+
+#include <algorithm>
+
+namespace cuaudit::state {
+
+void Counters::count_call(const Call& call) {
+  totals_.calls++;
+  if (std::holds_alternative<Launch>(call.operation) || std::holds_alternative<GraphLaunch>(call.operation)) {
+    totals_.launches++;
+    if (!call.succeeded()) totals_.refused_launches++;
+  }
+  if (std::holds_alternative<Allocate>(call.operation) && call.succeeded()) totals_.allocations++;
+  sink_.put(totals_);
+}
+
+void Counters::allocated(Bytes bytes, Tick now) { sample(plus(in_use_, bytes), now); }
+
+void Counters::freed(Bytes bytes, Tick now) { sample(in_use_ - std::min(in_use_, bytes), now); }
+
+void Counters::sample(Bytes in_use, Tick now) {
+  auto& samples = curve_.samples;
+  while (now / curve_.stride >= samples.size()) {
+    for (std::size_t i = 0; i < samples.size() / 2; i++) samples[i] = std::max(samples[2 * i], samples[2 * i + 1]);
+    std::fill(samples.begin() + samples.size() / 2, samples.end(), 0);
+    curve_.sample_count = (curve_.sample_count + 1) / 2;
+    curve_.stride *= 2;
+  }
+  const std::size_t index = now / curve_.stride;
+  while (curve_.sample_count <= index) samples[curve_.sample_count++] = in_use_;
+  if (now % curve_.stride == 0) samples[index] = 0;
+  samples[index] = std::max(samples[index], in_use);
+  in_use_ = in_use;
+  totals_.peak_device_bytes = std::max(totals_.peak_device_bytes, in_use);
+  sink_.put(curve_);
+  sink_.put(totals_);
+}
+
+std::uint32_t Counters::open_copy(SiteId site, Direction direction, Bytes bytes) {
+  const auto [entry, fresh] = indices_.try_emplace({site, direction}, copies_.size());
+  if (fresh) copies_.push_back({.index = entry->second, .site = site, .direction = direction});
+  CopyStats& stats = copies_[entry->second];
+  stats.bytes = plus(stats.bytes, bytes);
+  stats.copies[raw(Verdict::unfinished)]++;
+  sink_.put(stats);
+  return stats.index;
+}
+
+std::uint64_t Counters::verified_at(SiteId site, Direction direction) const {
+  const auto found = indices_.find({site, direction});
+  return found != indices_.end() ? copies_[found->second].copies[raw(Verdict::verified)] : 0;
+}
+
+void Counters::close_copy(std::uint32_t index, Bytes bytes, Verdict verdict, const Completion& evidence) {
+  CopyStats& stats = copies_[index];
+  stats.copies[raw(Verdict::unfinished)]--;
+  stats.copies[raw(verdict)]++;
+  if (verdict == Verdict::verified) {
+    stats.verified_bytes += bytes;
+    stats.digest = evidence.after.value_or(Digest{});
+    stats.sample_size = static_cast<std::uint8_t>(std::min(evidence.sample.size(), stats.sample.size()));
+    std::copy_n(evidence.sample.begin(), stats.sample_size, stats.sample.begin());
+  }
+  sink_.put(stats);
+}
+
+}  // namespace cuaudit::state

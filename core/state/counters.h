@@ -1,0 +1,37 @@
+// The counters of a process: calls, copies by site and verdict, and device memory over time.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "core/model/event.h"
+#include "core/model/process_record.h"
+
+namespace cuaudit::state {
+
+class Counters {
+ public:
+  explicit Counters(RecordSink& sink) : sink_(sink) {}
+
+  void count_call(const Call& call);
+  void allocated(Bytes bytes, Tick now);
+  void freed(Bytes bytes, Tick now);
+
+  // Counts a copy as unfinished, and returns its stats's index.
+  std::uint32_t open_copy(SiteId site, Direction direction, Bytes bytes);
+  void close_copy(std::uint32_t index, Bytes bytes, Verdict verdict, const Completion& evidence);
+
+  [[nodiscard]] std::uint64_t verified_at(SiteId site, Direction direction) const;
+
+ private:
+  void sample(Bytes in_use, Tick now);
+
+  RecordSink& sink_;
+  Totals totals_;
+  MemoryCurve curve_;
+  Bytes in_use_ = 0;
+  std::map<std::pair<SiteId, Direction>, std::uint32_t> indices_;
+  std::vector<CopyStats> copies_;
+};
+
+}  // namespace cuaudit::state

@@ -1,0 +1,92 @@
+#include "core/state/histories.h"
+
+#include <algorithm>
+
+namespace cuaudit::state {
+namespace {
+
+constexpr std::size_t first_kept = BufferHistory::step_limit / 2;
+constexpr std::size_t last_kept = BufferHistory::step_limit - first_kept;
+constexpr std::uint64_t busy = 64;
+constexpr std::uint64_t longest_lag = 512;
+
+void merge(Step& same, const Step& step) {
+  const Bytes end = std::max(plus(same.offset, same.bytes), plus(step.offset, step.bytes));
+  same.offset = std::min(same.offset, step.offset);
+  same.bytes = end - same.offset;
+  same.verdict = step.verdict;
+  same.last = step.last;
+  same.count++;
+}
+
+// Returns how often the step has happened.
+std::uint64_t add_step(LiveHistory& history, const Step& step) {
+  // A pool's block is given to kernels from all over the program, so a search for a repeat would be in vain.
+  const bool launch = step.action == Action::given_to_kernel;
+  const bool search = !launch || history.new_in_a_row < busy || history.new_in_a_row % busy == 0;
+  const auto same =
+      std::find_if(search ? history.steps.begin() : history.steps.end(), history.steps.end(), [&](const Step& each) {
+        return each.site == step.site && each.action == step.action && each.stream == step.stream;
+      });
+  if (same != history.steps.end()) {
+    history.new_in_a_row = 0;
+    merge(*same, step);
+    return same->count;
+  }
+  history.new_in_a_row = launch ? history.new_in_a_row + 1 : 0;
+  if (history.steps.size() == BufferHistory::step_limit) {
+    history.steps[first_kept + history.omitted++ % last_kept] = step;
+  } else {
+    history.steps.push_back(step);
+  }
+  return 1;
+}
+
+}  // namespace
+
+void Histories::add(Buffer& buffer, const Step& step) {
+  if (buffer.history == nullptr)
+    buffer.history =
+        &(histories_[buffer.id] = {buffer.range(), buffer.memory(), raw(buffer.id) <= published_from_start});
+  LiveHistory& history = *buffer.history;
+  const std::uint64_t repeats = add_step(history, step);
+  // Writing is the dearest part of a launch, so a busy buffer's history lags until its next copy, free or finding.
+  const bool lags = step.action == Action::given_to_kernel && std::max(repeats, history.omitted) >= busy;
+  if (!lags || ++history.unwritten == longest_lag) write(buffer.id, history);
+}
+
+void Histories::settle(BufferId buffer, SiteId site, Verdict verdict) {
+  const auto found = histories_.find(buffer);
+  if (found == histories_.end()) return;
+  for (Step& step : found->second.steps) {
+    if (step.site == site && is_copy(step.action)) step.verdict = verdict;
+  }
+  write(buffer, found->second);
+}
+
+void Histories::publish(BufferId buffer) {
+  const auto found = histories_.find(buffer);
+  if (found == histories_.end() || (!found->second.published && published_ == published_limit)) return;
+  if (!found->second.published) published_++;
+  found->second.published = true;
+  write(buffer, found->second);
+}
+
+void Histories::close(BufferId buffer) {
+  closed_.push_back(buffer);
+  if (closed_.size() <= Buffers::freed_limit) return;
+  histories_.erase(closed_.front());
+  closed_.pop_front();
+}
+
+void Histories::write(BufferId buffer, LiveHistory& history) {
+  history.unwritten = 0;
+  if (!history.published) return;
+  BufferHistory flat{buffer, history.range, history.memory, static_cast<std::uint32_t>(history.steps.size()),
+                     history.omitted};
+  std::copy(history.steps.begin(), history.steps.end(), flat.steps.begin());
+  std::rotate(&flat.steps[first_kept], &flat.steps[first_kept + history.omitted % last_kept], flat.steps.end());
+  sink_.put(flat);
+}
+
+}  // namespace cuaudit::state

@@ -1,0 +1,63 @@
+// A copy, fill or launch with its buffers looked up, as the tracker and the rules share it.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "core/state/buffers.h"
+
+namespace cuaudit::state {
+
+struct BoundEndpoint {
+  const Endpoint& end;
+  Range span;
+  const Buffer* buffer;  // live; may be null
+  bool destination;
+
+  [[nodiscard]] const char* role() const { return destination ? "destination" : "source"; }
+  [[nodiscard]] BufferId buffer_id() const { return buffer != nullptr ? buffer->id : BufferId::none; }
+};
+
+// A copy, or a fill, which has no source.
+struct Transfer {
+  Shape shape;
+  BoundEndpoint to;
+  std::optional<BoundEndpoint> source;
+  const Copy* copy = nullptr;
+  const Fill* fill = nullptr;
+
+  [[nodiscard]] Bytes bytes() const { return shape.bytes(); }
+  [[nodiscard]] const char* noun() const { return copy != nullptr ? "copy" : "fill"; }
+  [[nodiscard]] bool is(Direction direction) const { return copy != nullptr && direction_of(*copy) == direction; }
+
+  // Calls `test` on the destination and then the source, until it returns true.
+  template <class Test>
+  bool any_end(const Test& test) const {
+    return test(to) || (source && test(*source));
+  }
+};
+
+struct BoundArgument {
+  const Argument* argument;
+  const Buffer* buffer;  // live; may be null
+
+  [[nodiscard]] bool may_write() const { return argument->passing != Passing::const_pointer; }
+};
+
+struct Kernel {
+  const Launch& launch;
+  const std::vector<BoundArgument>& pointers;  // every argument that is or may be one
+  bool may_write_any = false;                  // it may reach buffers that it is not given
+  bool uses_host_memory = false;               // pinned or managed, through which it can signal the host
+};
+
+Transfer bind(Buffers& buffers, const Copy& copy);
+Transfer bind(Buffers& buffers, const Fill& fill);
+// `storage` backs the result's `pointers`.
+Kernel bind_arguments(const Buffers& buffers, const Launch& launch, std::vector<BoundArgument>& storage);
+
+// What a kernel's argument says of its access. `certain` is set only where the signature settles the direction.
+Access access_of(const Kernel& kernel, const BoundArgument& pointer);
+Access access_of(const Transfer& transfer, const BoundEndpoint& end);
+
+}  // namespace cuaudit::state

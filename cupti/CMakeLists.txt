@@ -1,0 +1,1 @@
+cuaudit_stage(cupti USES decode platform record)

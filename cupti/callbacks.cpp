@@ -1,0 +1,107 @@
+#include "cupti/callbacks.h"
+
+#include <array>
+#include <cstring>
+#include <tuple>
+
+#include "core/decode/decoders.h"
+#include "core/record/recorder.h"
+
+namespace cuaudit::cupti {
+namespace {
+
+using decode::Request;
+
+// CUPTI hands over a struct that has the API's parameters as members, in order.
+template <class... Parameters>
+void decode_struct(void (*decoder)(decode::Request&, Parameters...), decode::Request& request,
+                   const std::byte* members) {
+  [[maybe_unused]] std::size_t offset = 0;
+  [[maybe_unused]] const auto next = [&]<class Parameter>(std::type_identity<Parameter> /*type*/) {
+    Parameter value;
+    offset = (offset + alignof(Parameter) - 1) / alignof(Parameter) * alignof(Parameter);
+    std::memcpy(static_cast<void*>(&value), members + offset, sizeof value);  // NOLINT(bugprone-sizeof-expression)
+    offset += sizeof value;                                                   // NOLINT(bugprone-sizeof-expression)
+    return value;
+  };
+  if (members == nullptr && sizeof...(Parameters) != 0) return;
+  std::apply([&](Parameters... arguments) { decoder(request, arguments...); },
+             std::tuple<Parameters...>{next(std::type_identity<Parameters>())...});
+}
+
+template <auto decoder>
+void decode_members(decode::Request& request, const void* members) {
+  decode_struct(decoder, request, static_cast<const std::byte*>(members));
+}
+
+constexpr auto decoders = [] {
+  using namespace decode;  // NOLINT(google-build-using-namespace)
+  return std::to_array<void (*)(decode::Request&, const void*)>({
+#define RUNTIME(name, variant, decoder, traits) decode_members<decoder>,
+#define DRIVER(name, decoder, traits) decode_members<decoder>,
+#include "core/model/apis.def"
+  });
+}();
+
+struct Route {
+  const ApiInfo* api = nullptr;
+  bool per_thread = false;
+  bool old_batch_abi = false;
+};
+
+constinit std::array<Route, std::size_t{2} * id_limit> routes{};
+
+std::size_t index_of(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  return domain == CUPTI_CB_DOMAIN_DRIVER_API ? id : id + id_limit;
+}
+
+void note_shutdown() {
+  record::guarded([] {
+    if (record::Session* session = record::session())
+      session->note_cupti_unavailable("CUPTI stopped after an error of its own");
+  });
+}
+
+}  // namespace
+
+bool adopt(CUpti_CallbackDomain domain, CUpti_CallbackId id, std::string_view name) {
+  const bool old_batch_abi =
+      domain == CUPTI_CB_DOMAIN_DRIVER_API ? name.find("_v2") == std::string_view::npos : name.ends_with("_v12080");
+  if (domain == CUPTI_CB_DOMAIN_RUNTIME_API) name = name.substr(0, name.rfind("_v"));
+  const ApiInfo* api = api_named(name);
+  // nvcc's glue has no struct of parameters, and the public call inside it is seen anyway.
+  if (api == nullptr || name.starts_with("__")) return false;
+  routes.at(index_of(domain, id)) = {api, is_per_thread_variant(name), old_batch_abi};
+  return true;
+}
+
+void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) noexcept {
+  if (domain != CUPTI_CB_DOMAIN_DRIVER_API && domain != CUPTI_CB_DOMAIN_RUNTIME_API) return note_shutdown();
+  record::Recorder* recorder = record::Recorder::of_this_thread();
+  if (recorder == nullptr) return;
+  const auto& call = *static_cast<const CUpti_CallbackData*>(data);
+  const std::size_t index = index_of(domain, id);
+  const bool entering = call.callbackSite == CUPTI_API_ENTER;
+  const bool nested = entering ? recorder->in_call() : recorder->owner != index;
+  if (call.context != nullptr) recorder->note_context(handle_of(call.context));
+  if (nested && (!entering || domain == CUPTI_CB_DOMAIN_RUNTIME_API)) return;
+
+  const Route& route = routes[index];
+  const record::CallInfo call_info{.api = route.api->id,
+                                   .per_thread = route.per_thread,
+                                   .caller = CUAUDIT_RETURN_SLOT(),
+                                   .old_batch_abi = route.old_batch_abi,
+                                   .kernel_symbol = route.api->has(trait::launches) ? call.symbolName : nullptr};
+  const auto decode = [&](decode::Request& request) { decoders[raw(route.api->id)](request, call.functionParams); };
+  if (nested) {
+    recorder->enter_nested(call_info, record::Decoding(decode));
+  } else if (entering) {
+    recorder->owner = index;
+    recorder->enter(call_info, record::Decoding(decode));
+  } else {
+    recorder->owner = 0;
+    recorder->leave(call_info, record::Decoding(decode), *static_cast<const int*>(call.functionReturnValue));
+  }
+}
+
+}  // namespace cuaudit::cupti

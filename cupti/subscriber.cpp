@@ -1,0 +1,96 @@
+#include "cupti/subscriber.h"
+
+#include <cupti_activity.h>
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <string>
+
+#include "core/platform/cupti_search.h"
+#include "core/platform/startup.h"
+#include "core/process/process.h"
+#include "cupti/callbacks.h"
+
+namespace cuaudit::cupti {
+namespace {
+
+constexpr const char* injection_variable = "CUDA_INJECTION64_PATH";
+
+// CUPTI says through this domain that it has shut itself down. CUDA 12.0's header lacks the name.
+constexpr auto state_domain = static_cast<CUpti_CallbackDomain>(6);
+constexpr CUpti_CallbackId fatal_error = 1;
+
+// CUPTI otherwise takes 12 MiB of each context for activity records. It still gets them for a program that asks for
+// any.
+void forgo_activity_buffers(void* library) {
+  const auto set = reinterpret_cast<decltype(&cuptiActivitySetAttribute)>(dlsym(library, "cuptiActivitySetAttribute"));
+  std::size_t count = 0;
+  std::size_t size = sizeof count;
+  if (set != nullptr) set(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_PRE_ALLOCATE_VALUE, &size, &count);
+}
+
+// Returns why it could not, or nothing.
+std::string subscribe(void* library) {
+  const auto start = reinterpret_cast<decltype(&cuptiSubscribe)>(dlsym(library, "cuptiSubscribe"));
+  const auto enable = reinterpret_cast<decltype(&cuptiEnableCallback)>(dlsym(library, "cuptiEnableCallback"));
+  const auto name_of = reinterpret_cast<decltype(&cuptiGetCallbackName)>(dlsym(library, "cuptiGetCallbackName"));
+  if (start == nullptr || enable == nullptr || name_of == nullptr) return "the library that was found is not CUPTI";
+  CUpti_SubscriberHandle subscriber = nullptr;
+  const CUptiResult result = start(&subscriber, on_callback, nullptr);
+  if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) return "a profiler holds CUPTI";
+  if (result != CUPTI_SUCCESS) return "CUPTI does not work with this driver (error " + std::to_string(result) + ")";
+  forgo_activity_buffers(library);
+  for (const CUpti_CallbackDomain domain : {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_CB_DOMAIN_RUNTIME_API}) {
+    const char* name = nullptr;
+    for (CUpti_CallbackId id = 1; id < id_limit; id++) {
+      if (name_of(domain, id, &name) == CUPTI_SUCCESS && name != nullptr && adopt(domain, id, name))
+        enable(1, subscriber, domain, id);
+    }
+  }
+  enable(1, subscriber, state_domain, fatal_error);
+  return {};
+}
+
+std::string subscribe_to_first(const std::string& option) {
+  std::string problem = "CUPTI was not found (name it with --cupti)";
+  for (const std::string& candidate : platform::cupti_candidates(option)) {
+    void* library = dlopen(candidate.c_str(), RTLD_LAZY);
+    if (library == nullptr) {
+      const std::string error = dlerror();
+      if (!option.empty()) problem = error;
+      continue;
+    }
+    problem = subscribe(library);
+    if (problem.empty() || problem.starts_with("a profiler")) break;
+  }
+  return problem;
+}
+
+}  // namespace
+
+void request_attachment() {
+  const platform::Startup& startup = platform::startup();
+  const std::string_view asked = startup.variable(injection_variable);
+  if (startup.variable("CUAUDIT_CUPTI") == "off") {
+    record::cupti_absence = "CUPTI is turned off";
+  } else if (asked.empty()) {
+    setenv(injection_variable, startup.library.c_str(), 1);
+  } else if (std::filesystem::path(asked).filename() != startup.library.filename()) {
+    record::cupti_absence = "another tool is injected into CUDA";
+  }
+}
+
+void attach() noexcept {
+  record::Session* session = record::session();
+  if (session == nullptr || session->sees_driver_calls() || session->options.cupti == "off") return;
+  record::guarded([&] {
+    const std::string problem = subscribe_to_first(session->options.cupti);
+    if (problem.empty()) {
+      session->note_driver_calls_seen(true);
+    } else {
+      session->note_cupti_unavailable(problem);
+    }
+  });
+}
+
+}  // namespace cuaudit::cupti

@@ -1,0 +1,93 @@
+// The malloc family, passed on to the next allocator, with each block's size noted on the way.
+#include <dlfcn.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstddef>
+#include <cstdlib>
+
+#include "core/platform/heap.h"
+
+namespace {
+
+namespace heap = cuaudit::platform::heap;
+
+// Starts as a function that looks up the next definition, so that later calls need no test. With glibc 2.34 or later, a
+// lookup that succeeds allocates nothing.
+template <class Signature, const char* name>
+struct Next;
+
+template <class Result, class... Parameters, const char* name>
+struct Next<Result(Parameters...), name> {
+  // With noexcept, a wrapper can end in a jump to it.
+  using Function = Result (*)(Parameters...) noexcept;
+
+  static Result first(Parameters... arguments) noexcept {
+    function = reinterpret_cast<Function>(dlsym(RTLD_NEXT, name));
+    return call(arguments...);
+  }
+  static Result call(Parameters... arguments) { return function.load(std::memory_order_relaxed)(arguments...); }
+
+  static inline constinit std::atomic<Function> function{first};
+};
+
+// NOLINTBEGIN(modernize-avoid-c-arrays): a template's argument must be an object with linkage
+constexpr char calloc_name[] = "calloc";
+constexpr char realloc_name[] = "realloc";
+constexpr char free_name[] = "free";
+constexpr char aligned_alloc_name[] = "aligned_alloc";
+constexpr char memalign_name[] = "memalign";
+constexpr char posix_memalign_name[] = "posix_memalign";
+// NOLINTEND(modernize-avoid-c-arrays)
+
+using Size = std::size_t;
+
+void* first_malloc(Size size);
+constinit std::atomic<void* (*)(Size)> next_malloc{first_malloc};
+
+// dlsym frees the text of an earlier error, so `free` must be known before there is one, and that text is allocated.
+void* first_malloc(Size size) {
+  Next<void(void*), free_name>::call(nullptr);
+  next_malloc = reinterpret_cast<void* (*)(Size)>(dlsym(RTLD_NEXT, "malloc"));
+  return next_malloc.load()(size);
+}
+
+}  // namespace
+
+#pragma GCC visibility push(default)
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+extern "C" {
+
+void* malloc(Size size) noexcept { return heap::note(next_malloc.load(std::memory_order_relaxed)(size), size); }
+
+void* calloc(Size count, Size size) noexcept {
+  return heap::note(Next<void*(Size, Size), calloc_name>::call(count, size), count * size);
+}
+
+// A block is forgotten before it is given back, since another thread may get its address at once.
+void* realloc(void* block, Size size) noexcept {
+  heap::forget(block);
+  return heap::note(Next<void*(void*, Size), realloc_name>::call(block, size), size);
+}
+
+void free(void* block) noexcept {
+  heap::forget(block);
+  Next<void(void*), free_name>::call(block);
+}
+
+void* aligned_alloc(Size alignment, Size size) noexcept {
+  return heap::note(Next<void*(Size, Size), aligned_alloc_name>::call(alignment, size), size);
+}
+
+void* memalign(Size alignment, Size size) noexcept {
+  return heap::note(Next<void*(Size, Size), memalign_name>::call(alignment, size), size);
+}
+
+int posix_memalign(void** block, Size alignment, Size size) noexcept {
+  const int error = Next<int(void**, Size, Size), posix_memalign_name>::call(block, alignment, size);
+  if (error == 0) heap::note(*block, size);
+  return error;
+}
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+#pragma GCC visibility pop

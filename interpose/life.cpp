@@ -1,0 +1,112 @@
+#include "interpose/life.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <string_view>
+
+#include "core/platform/startup.h"
+#include "core/record/recorder.h"
+#include "cupti/subscriber.h"
+#include "interpose/static_runtime.h"
+
+#define CUAUDIT_EXPORT extern "C" __attribute__((visibility("default")))
+
+namespace cuaudit::interpose {
+namespace {
+
+constinit std::atomic<unsigned> opened{0};
+
+[[noreturn]] void end_process(int status) {
+  for (;;) syscall(SYS_exit_group, status);
+}
+
+// Registered before the program's own handlers and before the loader's, so it runs after them and all destructors.
+void at_end_of_exit(int status, void* /*unused*/) {
+  if (!record::has_session()) return;
+  // This is the flush that `exit` does last. Unlike fflush, it cannot block on a stream that another thread holds.
+  fcloseall();
+  if (const int verdict = record::conclude(status); verdict != status) end_process(verdict);
+}
+
+[[gnu::constructor]] void on_load() { record::guarded(start_up); }
+
+}  // namespace
+
+void start_up() {
+  static constinit std::atomic<bool> started{false};
+  if (started.exchange(true)) return;
+  platform::startup();
+  on_exit(at_end_of_exit, nullptr);
+  pthread_atfork(nullptr, nullptr, record::forget_parent);
+  cupti::request_attachment();
+  redirect_static_runtimes();
+}
+
+unsigned libraries_opened() { return opened.load(std::memory_order_relaxed); }
+
+// Returns the real dlopen.
+extern "C" [[gnu::used]] void* cuaudit_before_dlopen(const char* file, const Address* return_slot) noexcept {
+  static constinit std::atomic<void*> real{nullptr};
+  if (real == nullptr) real = dlsym(RTLD_NEXT, "dlopen");
+  if (record::in_own_code) return real;
+  opened++;
+  if (file != nullptr && std::string_view(file).starts_with("libcuda.so") && !record::Recorder::is_recording()) {
+    record::guarded([&] {
+      start_up();
+      on_driver_wanted(*return_slot, return_slot);
+    });
+  }
+  return real;
+}
+
+// dlopen searches the run path of its caller, which it knows by its return address. So this is a jump and not a call.
+asm(R"(
+  .pushsection .text
+  .globl dlopen
+  .type dlopen, @function
+dlopen:
+  .cfi_startproc
+  endbr64
+  push %rdi
+  .cfi_adjust_cfa_offset 8
+  push %rsi
+  .cfi_adjust_cfa_offset 8
+  push %rax
+  .cfi_adjust_cfa_offset 8
+  lea 24(%rsp), %rsi
+  call cuaudit_before_dlopen
+  pop %rsi
+  .cfi_adjust_cfa_offset -8
+  pop %rsi
+  .cfi_adjust_cfa_offset -8
+  pop %rdi
+  .cfi_adjust_cfa_offset -8
+  jmp *%rax
+  .cfi_endproc
+  .size dlopen, .-dlopen
+  .popsection
+)");
+
+// The driver calls this while it starts, since CUDA_INJECTION64_PATH names this library.
+CUAUDIT_EXPORT int InitializeInjection() {
+  cupti::attach();
+  return 1;
+}
+
+// An AddressSanitizer build would otherwise refuse to start behind a preloaded library.
+CUAUDIT_EXPORT const char* __asan_default_options() { return "verify_asan_link_order=0"; }
+
+}  // namespace cuaudit::interpose
+
+CUAUDIT_EXPORT void _exit(int status) {
+  cuaudit::record::note_abrupt_exit();
+  cuaudit::interpose::end_process(status);
+}
+
+CUAUDIT_EXPORT void _Exit(int status) noexcept { _exit(status); }

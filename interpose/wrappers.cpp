@@ -1,0 +1,88 @@
+#include "interpose/wrappers.h"
+
+#include <utility>
+
+#include "core/decode/decoders.h"
+#include "core/record/recorder.h"
+
+namespace cuaudit::interpose {
+
+constinit thread_local const LinkedRuntime* redirected_from = nullptr;
+
+namespace {
+
+using namespace decode;  // NOLINT(google-build-using-namespace)
+using decode::Request;
+using Word = std::uint64_t;
+
+// Makes the call, given the real function.
+using Forwarding = FunctionRef<int(void*)>;
+
+[[gnu::noinline]] int intercept(Api api, bool per_thread, platform::ReturnSlot caller, record::Decoding decode,
+                                Forwarding forward) {
+  const LinkedRuntime* runtime = std::exchange(redirected_from, nullptr);
+  if (runtime == nullptr) runtime = shared_runtime_for(*caller);
+  void* real = runtime != nullptr ? runtime->functions[raw(api)][per_thread ? 1 : 0] : nullptr;
+  // The program found the wrapper by looking the name up, and has no runtime that defines it.
+  if (real == nullptr) return raw(Status::insufficient_driver);
+
+  record::Recorder* recorder = record::Recorder::of_this_thread();
+  if (recorder == nullptr || recorder->in_call()) return forward(real);
+  const record::CallInfo call_info{api, per_thread, caller, &runtime->facts, runtime->facts.old_batch_abi};
+  const std::optional<int> forced = recorder->enter(call_info, decode);
+  return recorder->leave(call_info, decode, forced ? *forced : forward(real));
+}
+
+template <Api api, bool per_thread, auto decoder>
+struct Wrapper;
+
+// Six more words than the decoder takes are passed on, whatever they hold. So one wrapper serves the toolkits in which
+// an API has more parameters, and a decoder need not list those that it ignores.
+template <Api api, bool per_thread, class... Parameters, void (*decoder)(decode::Request&, Parameters...)>
+struct Wrapper<api, per_thread, decoder> {
+  __attribute__((no_sanitize("address"))) static int call(Parameters... arguments, Word a, Word b, Word c, Word d,
+                                                          Word e, Word f) {
+    const auto decode = [&](decode::Request& request) { decoder(request, arguments...); };
+    const auto forward = [&](void* real) {
+      return reinterpret_cast<decltype(&call)>(real)(arguments..., a, b, c, d, e, f);
+    };
+    return intercept(api, per_thread, CUAUDIT_RETURN_SLOT(), record::Decoding(decode), Forwarding(forward));
+  }
+};
+
+}  // namespace
+
+// An export is a jump through a pointer, so that its signature can come from the decoder.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define EXPORT(symbol, name, per_thread, decoder)                                      \
+  extern "C" [[gnu::used]] constinit auto* const cuaudit_##symbol =                    \
+      &Wrapper<Api::api_##name, per_thread, decoder>::call;                            \
+  asm(".pushsection .text\n.globl " #symbol "\n.type " #symbol ", @function\n" #symbol \
+      ":\nendbr64\njmp *cuaudit_" #symbol "(%rip)\n.size " #symbol ", .-" #symbol "\n.popsection");
+#define EXPORT_ONLY(name, decoder)
+#define EXPORT_PTDS(name, decoder) EXPORT(name##_ptds, name, true, decoder)
+#define EXPORT_PTSZ(name, decoder) EXPORT(name##_ptsz, name, true, decoder)
+#define RUNTIME(name, variant, decoder, traits) EXPORT(name, name, false, decoder) EXPORT_##variant(name, decoder)
+#define DRIVER(name, decoder, traits)
+#include "core/model/apis.def"
+
+void* wrapper_for(Api api, bool per_thread) {
+  const auto either = [&](auto* plain, auto* own) {
+    return per_thread ? reinterpret_cast<void*>(own) : reinterpret_cast<void*>(plain);
+  };
+  switch (api) {
+#define VARIANT_ONLY(name) static_cast<void*>(nullptr)
+#define VARIANT_PTDS(name) cuaudit_##name##_ptds
+#define VARIANT_PTSZ(name) cuaudit_##name##_ptsz
+#define RUNTIME(name, variant, decoder, traits) \
+  case Api::api_##name:                         \
+    return either(cuaudit_##name, VARIANT_##variant(name));
+#define DRIVER(name, decoder, traits)
+#include "core/model/apis.def"
+    default:
+      return nullptr;
+  }
+}
+// NOLINTEND(bugprone-macro-parentheses)
+
+}  // namespace cuaudit::interpose

@@ -1,0 +1,23 @@
+// The findings that a team has accepted, through --suppress and --baseline.
+#pragma once
+
+#include <vector>
+
+#include "core/model/options.h"
+#include "report/accept/baseline.h"
+#include "report/accept/suppressions.h"
+
+namespace cuaudit::report {
+
+struct Accepted {
+  std::vector<Suppression> suppressions;
+  Baseline baseline;
+};
+
+// Throws std::invalid_argument, naming the option, the file and the group.
+Accepted load_accepted(const Options& options);
+
+// Marks the accepted entries and their consequences, and lists the suppressions that matched nothing.
+void apply_accepted(Report& report, const Accepted& accepted);
+
+}  // namespace cuaudit::report

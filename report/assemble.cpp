@@ -1,0 +1,126 @@
+#include "report/assemble.h"
+
+#include <algorithm>
+#include <tuple>
+#include <unordered_map>
+
+#include "core/model/format.h"
+#include "report/classify.h"
+#include "report/fingerprint.h"
+#include "report/merge.h"
+#include "report/places.h"
+#include "report/wording/phrases.h"
+
+namespace cuaudit::report {
+namespace {
+
+// Finds the one element of a list that belongs to a key, keeping the order of first use.
+template <class Item>
+class Keyed {
+ public:
+  explicit Keyed(std::vector<Item>& items) : items_(&items) {}
+
+  Item& find_or_add(std::string key, Item first) {
+    const auto [slot, added] = index_of_.try_emplace(std::move(key), items_->size());
+    if (added) items_->push_back(std::move(first));
+    return (*items_)[slot->second];
+  }
+
+ private:
+  std::vector<Item>* items_;
+  std::unordered_map<std::string, std::size_t> index_of_;
+};
+
+void add(CopyCounts& counts, const CopyStats& stats) {
+  for (std::size_t i = 0; i < counts.by_verdict.size(); i++) {
+    counts.by_verdict.at(i) = plus(counts.by_verdict.at(i), stats.copies.at(i));
+  }
+  counts.bytes = plus(counts.bytes, stats.bytes);
+  counts.verified_bytes = plus(counts.verified_bytes, stats.verified_bytes);
+}
+
+void add(Totals& sum, const Totals& more) {
+  for (const auto count : {&Totals::calls, &Totals::launches, &Totals::refused_launches, &Totals::allocations}) {
+    sum.*count = plus(sum.*count, more.*count);
+  }
+  sum.peak_device_bytes = std::max(sum.peak_device_bytes, more.peak_device_bytes);
+}
+
+void add_copy_sites(Keyed<CopySite>& sites, const ProcessRecord& record, bool with_values) {
+  for (const CopyStats& stats : record.copies) {
+    const auto at = place_of(record, stats.site);
+    CopySite& site = sites.find_or_add(formatted("{} {}", name_of(stats.direction), place_key(at)),
+                                       {.at = at, .direction = stats.direction});
+    add(site.counts, stats);
+    if (stats.copies.at(raw(Verdict::verified)) == 0) continue;
+    site.digest = stats.digest;
+    const std::size_t size = with_values ? std::min<std::size_t>(stats.sample_size, stats.sample.size()) : 0;
+    site.first_bytes.assign(stats.sample.begin(), stats.sample.begin() + size);
+  }
+}
+
+void add_buffers(Keyed<PlacedHistory>& buffers, const ProcessRecord& record) {
+  for (const auto& [id, stored] : record.buffers) {
+    PlacedHistory history = history_of(record, stored);
+    std::string key = describe(history);
+    history.alike = 0;
+    buffers.find_or_add(std::move(key), std::move(history)).alike++;
+  }
+}
+
+std::vector<std::string> coverage_gaps(const ProcessRecord& record) {
+  std::vector<std::string> sentences = record.process.gaps;
+  for (const OpenCall& call : record.open_calls) {
+    sentences.push_back(describe(Remark{call.api, place_of(record, call.site)}) + " never returned");
+  }
+  if (record.cut) sentences.emplace_back("the record was cut off, so later calls and findings are missing");
+  return sentences;
+}
+
+}  // namespace
+
+Report assemble(std::vector<ProcessRecord> records, const Options& options) {
+  std::stable_sort(records.begin(), records.end(), [](const ProcessRecord& a, const ProcessRecord& b) {
+    return std::tie(a.process.rank, a.process.host, a.process.pid) <
+           std::tie(b.process.rank, b.process.host, b.process.pid);
+  });
+  Report report{.source_root = find_source_root(options.source_root)};
+  Merger merger;
+  Keyed copy_sites(report.copy_sites);
+  Keyed buffers(report.buffers);
+  Keyed notices(report.notices);
+  for (ProcessRecord& record : records) {
+    const ProcessIndex process = report.processes.size();
+    report.processes.push_back({record.process, record.exited, record.totals, record.memory});
+    for (auto& [id, site] : record.sites) make_relative(site, report.source_root);
+    merger.add(classify(record), process);
+    report.lacks_records |= record.cut;
+    add(report.totals, record.totals);
+    report.totals.calls = plus(report.totals.calls, record.open_calls.size());
+    for (const CopyStats& stats : record.copies) add(report.copies, stats);
+    for (const std::string& text : coverage_gaps(record)) {
+      auto& processes = notices.find_or_add(text, {text}).processes;
+      if (processes.empty() || processes.back() != process) processes.push_back(process);
+    }
+    if (is_itemised(options)) {
+      add_copy_sites(copy_sites, record, options.values);
+      add_buffers(buffers, record);
+    }
+  }
+  report.entries = std::move(merger).take();
+  assign_fingerprints(report.entries);
+  return report;
+}
+
+void raise_nothing_audited(Report& report) {
+  report.entries.push_back({
+      .rule = Rule::nothing_audited,
+      .level = info(Rule::nothing_audited).level,
+      .message = "no process of the run made a CUDA call that could be seen",
+      .details = {{"the program may not use CUDA, may have ended before it did, or may clear LD_PRELOAD"}},
+      .help = "run `cuaudit doctor PROGRAM`, or pass --allow-no-cuda if this run needs no CUDA",
+  });
+  assign_fingerprints(report.entries);
+}
+
+}  // namespace cuaudit::report

@@ -1,0 +1,126 @@
+// The report as one page that needs no network and no script.
+
+#include <algorithm>
+#include <span>
+
+#include "core/model/format.h"
+#include "core/model/text.h"
+#include "report/formats/formats.h"
+#include "report/formats/html_charts.h"
+#include "report/formats/html_style.h"
+#include "report/formats/markup.h"
+#include "report/wording/detail_lines.h"
+#include "report/wording/phrases.h"
+#include "report/wording/summary.h"
+
+namespace cuaudit::report {
+namespace {
+
+constexpr std::size_t timeline_limit = 200;
+constexpr std::size_t memory_chart_limit = 8;
+
+pugi::xml_node add_section(pugi::xml_node body, const char* id, std::string_view title) {
+  const auto section = add_element(body, "section", {{"id", id}});
+  add_element(section, "h2", {}, title);
+  return section;
+}
+
+void add_list(pugi::xml_node parent, const std::vector<std::string>& items) {
+  if (items.empty()) return;
+  const auto list = add_element(parent, "ul");
+  for (const std::string& item : items) add_element(list, "li", {}, item);
+}
+
+void add_group(pugi::xml_node parent, const FindingGroup& group, const Report& report) {
+  const Diagnostic& root = *group.root;
+  const auto card = add_element(parent, "article", {{"class", name_of(root.level)}, {"id", root.fingerprint}});
+  const auto title = add_element(card, "h3");
+  add_element(title, "span", {{"class", "rule"}}, formatted("{}[{}] ", name_of(root.level), info(root.rule).id));
+  add_element(title, "span", {}, headline(root));
+  if (root.location) add_element(card, "p", {{"class", "place"}}, full_place(*root.location));
+  if (!trim(root.source).empty()) add_element(card, "pre", {}, trim(root.source));
+  add_list(card, detail_lines(group, report));
+  if (root.history) add_timeline(card, *root.history);
+  if (!root.help.empty()) add_element(card, "p", {}, "help: " + root.help);
+}
+
+void add_findings(pugi::xml_node body, const Report& report, const Options& options) {
+  const std::vector<FindingGroup> groups = groups_in(report);
+  if (groups.empty()) return;
+  pugi::xml_node parent = add_section(body, "findings", "Findings");
+  const auto notes =
+      std::find_if(groups.begin(), groups.end(), [](const FindingGroup& f) { return f.level == Level::note; });
+  for (auto group = groups.begin(); group != groups.end(); ++group) {
+    if (group == notes && !options.notes) {
+      parent = add_element(parent, "details");
+      add_element(parent, "summary", {}, counted(static_cast<std::uint64_t>(groups.end() - notes), "note"));
+    }
+    add_group(parent, *group, report);
+  }
+}
+
+void add_copy_row(pugi::xml_node table, const CopySite& site, Bytes most) {
+  const auto row = add_element(table, "tr");
+  add_element(row, "td", {{"class", "place"}}, brief_place(site.at));
+  add_element(row, "td", {}, name_of(site.direction));
+  add_element(row, "td", {}, format_size(site.counts.bytes));
+  const auto bar = add_element(add_element(row, "td"), "div", {{"class", "bar"}});
+  const Bytes verified = std::min(site.counts.verified_bytes, site.counts.bytes);
+  for (const auto& [tone, bytes] : {std::pair{"good", verified}, {"warning", site.counts.bytes - verified}}) {
+    const double share = 100 * static_cast<double>(bytes) / static_cast<double>(std::max<Bytes>(most, 1));
+    add_element(bar, "span", {{"class", tone}, {"style", formatted("width:{:.1f}%", share)}});
+  }
+  const auto verdict = add_element(row, "td", {}, describe(site.counts));
+  if (!site.first_bytes.empty()) add_element(verdict, "pre", {}, hexadecimal(site.first_bytes, " "));
+}
+
+void add_copies(pugi::xml_node body, std::vector<CopySite> sites) {
+  if (sites.empty()) return;
+  std::stable_sort(sites.begin(), sites.end(),
+                   [](const auto& a, const auto& b) { return a.counts.bytes > b.counts.bytes; });
+  const auto section = add_section(body, "copies", "Bytes moved by call site");
+  const auto table = add_element(add_element(section, "table"), "tbody");
+  const auto head = add_element(table, "tr");
+  for (const char* title : {"Call site", "Direction", "Bytes", "", "Verdict"}) add_element(head, "th", {}, title);
+  for (const CopySite& site : sites) add_copy_row(table, site, sites.front().counts.bytes);
+}
+
+// Draws the first `limit` items, and says how many are left.
+template <class Item>
+void add_charts(pugi::xml_node section, const std::vector<Item>& items, std::size_t limit,
+                void (*draw)(pugi::xml_node, const Item&)) {
+  for (const Item& item : std::span(items).first(std::min(limit, items.size()))) draw(section, item);
+  if (items.size() > limit) add_element(section, "p", {}, formatted("{} more are not drawn.", items.size() - limit));
+}
+
+void add_memory(pugi::xml_node body, std::vector<Process> processes) {
+  std::erase_if(processes,
+                [](const Process& p) { return p.totals.peak_device_bytes == 0 || p.memory.sample_count == 0; });
+  if (processes.empty()) return;
+  std::stable_sort(processes.begin(), processes.end(), [](const Process& a, const Process& b) {
+    return a.totals.peak_device_bytes > b.totals.peak_device_bytes;
+  });
+  add_charts(add_section(body, "memory", "Device memory in use"), processes, memory_chart_limit, add_memory_chart);
+}
+
+}  // namespace
+
+std::string to_html(const Report& report, const Options& options) {
+  pugi::xml_document document;
+  const auto body = add_element(document, "body");
+  add_element(body, "h1", {}, "cuaudit");
+  add_element(body, "p", {{"id", "summary"}}, summary_of(report));
+  std::vector<std::string> remarks;
+  for (const Notice& notice : report.notices) remarks.push_back(describe(notice, report));
+  for (const std::string& unused : report.unused_suppressions) remarks.push_back("unused suppression at " + unused);
+  add_list(body, remarks);
+  add_findings(body, report, options);
+  add_copies(body, report.copy_sites);
+  add_memory(body, report.processes);
+  if (!report.buffers.empty())
+    add_charts(add_section(body, "buffers", "Buffers"), report.buffers, timeline_limit, add_timeline);
+  constexpr unsigned as_html = pugi::format_raw | pugi::format_no_declaration | pugi::format_no_empty_element_tags;
+  return formatted("{}{}\n</html>\n", html_head, serialise(document, as_html));
+}
+
+}  // namespace cuaudit::report

@@ -1,0 +1,100 @@
+#include "report/formats/html_charts.h"
+
+#include <algorithm>
+#include <set>
+#include <span>
+
+#include "core/model/format.h"
+#include "core/model/text.h"
+#include "report/formats/markup.h"
+#include "report/wording/phrases.h"
+
+namespace cuaudit::report {
+namespace {
+
+constexpr double width = 900;
+constexpr double left = 80;
+
+pugi::xml_node add_figure(pugi::xml_node parent, const std::string& caption, const std::string& label, double height) {
+  const auto figure = add_element(parent, "figure");
+  add_element(figure, "figcaption", {}, caption);
+  return add_element(figure, "svg",
+                     {{"viewBox", formatted("0 0 {} {}", width, height)}, {"role", "img"}, {"aria-label", label}});
+}
+
+void add_label(pugi::xml_node svg, double x, double y, const char* anchor, const char* style, std::string_view text) {
+  add_element(svg, "text", {{"x", x}, {"y", y}, {"text-anchor", anchor}, {"class", style}}, text);
+}
+
+void add_level(pugi::xml_node svg, double y, std::string_view label) {
+  add_element(svg, "line", {{"x1", left}, {"x2", width}, {"y1", y}, {"y2", y}});
+  add_label(svg, left - 8, y + 4, "end", "faint", label);
+}
+
+const char* tone_of(const Step& step) {
+  if (step.action == Action::kernel_refused) return "error";
+  if (step.action == Action::allocated || step.action == Action::freed) return "plain";
+  if (!is_copy(step.action)) return "note";
+  if (step.verdict == Verdict::failed || step.verdict == Verdict::mismatch) return "error";
+  return step.verdict == Verdict::verified ? "good" : "warning";
+}
+
+}  // namespace
+
+void add_timeline(pugi::xml_node parent, const PlacedHistory& history) {
+  constexpr double lane_height = 64;
+  std::set<std::uint32_t> streams;
+  for (const PlacedStep& placed : history.steps) streams.insert(placed.step.stream);
+  const auto lane = [&](std::uint32_t stream) {
+    return lane_height * (static_cast<double>(std::distance(streams.begin(), streams.find(stream))) + 0.5);
+  };
+  const std::string omitted = history.omitted > 0 ? ", " + counted(history.omitted, "step") + " not kept" : "";
+  const auto svg = add_figure(parent, buffer_title(history) + omitted, describe(history),
+                              lane_height * static_cast<double>(streams.size()));
+  for (const std::uint32_t stream : streams) {
+    add_level(svg, lane(stream), stream == 0 ? "host" : formatted("stream {}", stream));
+  }
+  constexpr double inset = 70;
+  const double pitch =
+      (width - left - 2 * inset) / static_cast<double>(std::max<std::size_t>(history.steps.size(), 2) - 1);
+  for (std::size_t i = 0; i < history.steps.size(); i++) {
+    const PlacedStep& placed = history.steps[i];
+    const Step& step = placed.step;
+    const double x = left + inset + pitch * static_cast<double>(i);
+    const double y = lane(step.stream);
+    const auto dot = add_element(svg, "circle", {{"cx", x}, {"cy", y}, {"r", "6"}, {"class", tone_of(step)}});
+    add_element(dot, "title", {}, describe(placed));
+    // Neighbours take turns above and below the lane, so that twelve labels fit.
+    const double top = i % 2 == 0 ? y - 22 : y + 18;
+    const std::string verdict = is_copy(step.action) ? formatted(", {}", name_of(step.verdict)) : "";
+    const std::string repeats = step.count > 1 ? formatted(" \u00d7{}", step.count) : "";
+    add_label(svg, x, top, "middle", "action", formatted("{}{}", name_of(step.action), verdict));
+    add_label(svg, x, top + 12, "middle", "faint", (placed.at ? brief_place(placed.at) : "") + repeats);
+  }
+}
+
+void add_memory_chart(pugi::xml_node parent, const Process& process) {
+  constexpr double top = 10;
+  constexpr double bottom = 110;
+  const auto samples = std::span(process.memory.samples).first(process.memory.sample_count);
+  Bytes peak = 1;
+  for (const Bytes sample : samples) peak = std::max(peak, sample);
+  const std::string rank = process.info.rank >= 0 ? formatted(", rank {}", process.info.rank) : "";
+  const std::string caption = formatted("{}{}: peak of {}", describe(process.info), rank, format_size(peak));
+  const auto svg = add_figure(parent, caption, caption, bottom + 24);
+  add_level(svg, top, format_size(peak));
+  add_level(svg, bottom, "0");
+  const double pitch = (width - left) / static_cast<double>(samples.size());
+  std::string points = formatted("{},{}", left, bottom);
+  for (std::size_t i = 0; i < samples.size(); i++) {
+    const double x = left + pitch * static_cast<double>(i);
+    const double y = bottom - (bottom - top) * static_cast<double>(samples[i]) / static_cast<double>(peak);
+    points += formatted(" {0:.1f},{2:.1f} {1:.1f},{2:.1f}", x, x + pitch, y);
+  }
+  add_element(svg, "polygon", {{"points", formatted("{} {},{}", points, width, bottom)}});
+  add_label(svg, left, bottom + 18, "start", "faint", "first call");
+  add_label(svg, width, bottom + 18, "end", "faint",
+            formatted("call {}", std::min(process.totals.calls, times(samples.size(), process.memory.stride))));
+}
+
+}  // namespace cuaudit::report

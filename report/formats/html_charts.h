@@ -1,0 +1,15 @@
+// The pictures of the HTML report, as inline SVG.
+#pragma once
+
+#include <pugixml.hpp>
+
+#include "report/report.h"
+
+namespace cuaudit::report {
+
+// One lane for each stream, and the steps from left to right.
+void add_timeline(pugi::xml_node parent, const PlacedHistory& history);
+
+void add_memory_chart(pugi::xml_node parent, const Process& process);
+
+}  // namespace cuaudit::report

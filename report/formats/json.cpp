@@ -1,0 +1,143 @@
+// The report for programs. schema/report.schema.json describes it.
+
+#include "core/model/format.h"
+#include "core/model/status.h"
+#include "report/formats/formats.h"
+#include "report/formats/json_values.h"
+#include "report/wording/summary.h"
+
+namespace cuaudit::report {
+namespace {
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json frame_json(const Frame& frame) {
+  return {{"file", text_or_null(frame.file)},
+          {"line", frame.line > 0 ? Json(frame.line) : Json()},
+          {"function", text_or_null(frame.function)},
+          {"module", text_or_null(frame.module)},
+          {"offset", frame.offset}};
+}
+
+Json place_json(const std::optional<Frame>& place) { return place ? frame_json(*place) : Json(); }
+
+Json remark_json(const Remark& remark) { return {{"text", remark.text}, {"location", place_json(remark.at)}}; }
+
+Json step_json(const PlacedStep& placed) {
+  const Step& step = placed.step;
+  return {{"action", name_of(step.action)},
+          {"location", place_json(placed.at)},
+          {"verdict", is_copy(step.action) ? Json(name_of(step.verdict)) : Json()},
+          {"stream", step.stream > 0 ? Json(step.stream) : Json()},
+          {"count", step.count},
+          {"offset", step.offset},
+          {"bytes", step.bytes}};
+}
+
+Json history_json(const PlacedHistory& history) {
+  return {{"memory", name_of(history.memory)},
+          {"bytes", history.size},
+          {"count", history.alike},
+          {"steps", array_of(history.steps, step_json)},
+          {"omitted_steps", history.omitted}};
+}
+
+Json entry_json(const Report& report, DiagnosticIndex index) {
+  const Diagnostic& entry = report.entries[index];
+  Json ranks = Json::array();
+  for (const ProcessIndex process : entry.processes) {
+    const int rank = report.processes[process].info.rank;
+    if (rank >= 0 && (ranks.empty() || ranks.back() != rank)) ranks.push_back(rank);
+  }
+  return {{"id", index + 1},
+          {"rule", info(entry.rule).id},
+          {"severity", name_of(entry.level)},
+          {"message", entry.message},
+          {"count", entry.count},
+          {"caused_by", entry.cause ? Json(*entry.cause + 1) : Json()},
+          {"fingerprint", entry.fingerprint},
+          {"location", place_json(entry.location)},
+          {"callers", array_of(entry.callers, frame_json)},
+          {"source", text_or_null(entry.source)},
+          {"details", array_of(entry.details, remark_json)},
+          {"help", text_or_null(entry.help)},
+          {"kernel", text_or_null(entry.kernel)},
+          {"api", text_or_null(entry.api)},
+          {"status", entry.status ? Json(status_name(Status{*entry.status})) : Json()},
+          {"buffer", entry.history ? history_json(*entry.history) : Json()},
+          {"injected", entry.injected},
+          {"processes", entry.processes},
+          {"ranks", ranks},
+          {"accepted_by", entry.accepted ? Json(name_of(*entry.accepted)) : Json()}};
+}
+
+Json entries_json(const Report& report, bool accepted) {
+  Json entries = Json::array();
+  for (DiagnosticIndex i = 0; i < report.entries.size(); i++) {
+    if (report.entries[i].accepted.has_value() == accepted) entries.push_back(entry_json(report, i));
+  }
+  return entries;
+}
+
+Json counts_json(const CopyCounts& counts) {
+  Json unverified = Json::object();
+  for (std::size_t i = raw(Verdict::verified) + 1; i < counts.by_verdict.size(); i++) {
+    unverified[std::string(names_of<Verdict>.at(i))] = counts.by_verdict.at(i);
+  }
+  return {{"total", counts.total()},
+          {"verified", counts.verified()},
+          {"unverified", unverified},
+          {"bytes", counts.bytes},
+          {"verified_bytes", counts.verified_bytes}};
+}
+
+Json copy_site_json(const CopySite& site) {
+  return {{"location", place_json(site.at)},
+          {"direction", name_of(site.direction)},
+          {"copies", counts_json(site.counts)},
+          {"digest", site.digest ? Json(formatted("{:016x}", raw(*site.digest))) : Json()},
+          {"first_bytes", text_or_null(hexadecimal(site.first_bytes, ""))}};
+}
+
+Json process_json(const Process& process) {
+  const ProcessInfo& about = process.info;
+  return {{"host", text_or_null(about.host)},
+          {"pid", about.pid},
+          {"rank", about.rank >= 0 ? Json(about.rank) : Json()},
+          {"program", text_or_null(about.program)},
+          {"gpu", text_or_null(about.gpu)},
+          {"runtime", text_or_null(about.runtime)},
+          {"exited", process.exited},
+          {"calls", process.totals.calls},
+          {"peak_device_bytes", process.totals.peak_device_bytes}};
+}
+
+Json notice_json(const Notice& notice) { return {{"text", notice.text}, {"processes", notice.processes}}; }
+
+Json scan_json(const ScanCounts& scan) {
+  return {{"files", scan.files}, {"call_sites", scan.calls}, {"undecided", scan.undecided}};
+}
+
+}  // namespace
+
+std::string to_json(const Report& report, const Options& options) {
+  const Totals& totals = report.totals;
+  return serialise({
+      {"schema", json_schema_version},
+      {"version", CUAUDIT_VERSION},
+      {"summary", summary_of(report)},
+      {"findings", entries_json(report, false)},
+      {"accepted", entries_json(report, true)},
+      {"copies", counts_json(report.copies)},
+      {"calls", totals.calls},
+      {"launches", {{"total", totals.launches}, {"refused", totals.refused_launches}}},
+      {"copy_sites", options.copies || options.values ? array_of(report.copy_sites, copy_site_json) : Json()},
+      {"buffers", options.copies ? array_of(report.buffers, history_json) : Json()},
+      {"processes", array_of(report.processes, process_json)},
+      {"notices", array_of(report.notices, notice_json)},
+      {"unused_suppressions", report.unused_suppressions},
+      {"scan", report.scan ? scan_json(*report.scan) : Json()},
+  });
+}
+
+}  // namespace cuaudit::report

@@ -1,0 +1,54 @@
+// The report for CI systems' test views: JUnit XML, one test case for each group and one for the run.
+
+#include <algorithm>
+
+#include "core/model/format.h"
+#include "report/formats/formats.h"
+#include "report/formats/markup.h"
+#include "report/wording/detail_lines.h"
+#include "report/wording/phrases.h"
+#include "report/wording/summary.h"
+
+namespace cuaudit::report {
+namespace {
+
+void add_case(pugi::xml_node suite, const FindingGroup& group, const Report& report, bool failed) {
+  const Diagnostic& root = *group.root;
+  const std::string_view rule = info(root.rule).id;
+  // CI systems drop test cases whose names repeat.
+  const std::string name = formatted("{} at {} ({})", rule, brief_place(root.location), root.fingerprint);
+  const auto test = add_element(suite, "testcase", {{"classname", formatted("cuaudit.{}", rule)}, {"name", name}});
+  const auto body = failed ? add_element(test, "failure", {{"type", rule}, {"message", headline(root)}})
+                           : add_element(test, "system-out");
+  add_line(body, formatted("{}[{}]: {}", name_of(root.level), rule, headline(root)));
+  if (root.location) add_line(body, "at " + full_place(*root.location));
+  for (const std::string& line : detail_lines(group, report)) add_line(body, line);
+  if (root.history) add_line(body, describe(*root.history));
+  if (!root.help.empty()) add_line(body, "help: " + root.help);
+}
+
+}  // namespace
+
+std::string to_junit(const Report& report, const Options& options) {
+  std::vector<FindingGroup> groups = groups_in(report);
+  if (!options.notes) std::erase_if(groups, [](const FindingGroup& group) { return group.level == Level::note; });
+  // An error is a failed case even where it leaves the exit status alone.
+  const FailOn threshold = options.fail_on == FailOn::warning ? FailOn::warning : FailOn::error;
+  const auto failed = [&](const FindingGroup& group) { return fails(group.level, threshold); };
+
+  pugi::xml_document document;
+  const auto suite = add_element(add_element(document, "testsuites"), "testsuite",
+                                 {{"name", "cuaudit"},
+                                  {"tests", std::to_string(groups.size() + 1)},
+                                  {"failures", std::to_string(std::count_if(groups.begin(), groups.end(), failed))},
+                                  {"errors", "0"},
+                                  {"skipped", "0"}});
+  for (const FindingGroup& group : groups) add_case(suite, group, report, failed(group));
+  const auto summary =
+      add_element(add_element(suite, "testcase", {{"classname", "cuaudit"}, {"name", "summary"}}), "system-out");
+  for (const Notice& notice : report.notices) add_line(summary, describe(notice, report));
+  add_line(summary, summary_of(report));
+  return serialise(document, pugi::format_default);
+}
+
+}  // namespace cuaudit::report

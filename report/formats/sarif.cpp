@@ -1,0 +1,121 @@
+// The report for code-scanning services: SARIF 2.1.0, one result for each group.
+
+#include <cctype>
+
+#include "core/model/format.h"
+#include "report/formats/formats.h"
+#include "report/formats/json_values.h"
+#include "report/wording/detail_lines.h"
+#include "report/wording/phrases.h"
+#include "report/wording/printable.h"
+
+namespace cuaudit::report {
+namespace {
+
+constexpr const char* root_id = "SRCROOT";
+
+std::string percent_encoded(std::string_view path) {
+  std::string uri;
+  for (const char letter : path) {
+    const auto byte = static_cast<unsigned char>(letter);
+    const bool plain = std::isalnum(byte) != 0 || std::string_view("/-._~").find(letter) != std::string_view::npos;
+    uri += plain ? std::string(1, letter) : formatted("%{:02X}", byte);
+  }
+  return uri;
+}
+
+// SARIF reads [text](target) as a link and {0} as a placeholder.
+Json message(std::string_view text) {
+  std::string escaped;
+  for (std::size_t i = 0; i < text.size(); i++) {
+    if (text.substr(i).starts_with("](")) escaped += '\\';
+    escaped.append(text[i] == '{' || text[i] == '}' ? 2 : 1, text[i]);
+  }
+  return {{"text", escaped}};
+}
+
+Json artifact(const std::string& path) {
+  if (path.starts_with('/')) return {{"uri", "file://" + percent_encoded(path)}};
+  return {{"uri", percent_encoded(path)}, {"uriBaseId", root_id}};
+}
+
+Json location(const Frame& frame) {
+  Json result = Json::object();
+  if (!frame.file.empty() && frame.line > 0) {
+    result["physicalLocation"] = {{"artifactLocation", artifact(frame.file)}, {"region", {{"startLine", frame.line}}}};
+  } else if (!frame.module.empty()) {
+    result["physicalLocation"] = {{"artifactLocation", artifact(frame.module)},
+                                  {"address", {{"relativeAddress", frame.offset}}}};
+  }
+  if (!frame.function.empty()) {
+    result["logicalLocations"].push_back({{"fullyQualifiedName", frame.function}, {"kind", "function"}});
+  }
+  return result;
+}
+
+Json related_locations(const FindingGroup& group) {
+  Json related = Json::array();
+  const auto add = [&](const std::optional<Frame>& place, const std::string& text) {
+    if (!place) return;
+    Json one = location(*place);
+    one["id"] = related.size() + 1;
+    one["message"] = message(printable(text));
+    related.push_back(std::move(one));
+  };
+  for (const Remark& detail : group.root->details) add(detail.at, describe(detail));
+  for (const Diagnostic* entry : group.consequences) add(entry->location, "so " + entry->message);
+  for (const Frame& caller : group.root->callers) add(caller, "called from here");
+  if (group.root->history) {
+    for (const PlacedStep& step : group.root->history->steps) add(step.at, "buffer " + describe(step));
+  }
+  return related;
+}
+
+Json result(const FindingGroup& group, const Report& report) {
+  const Diagnostic& root = *group.root;
+  std::string text = printable(headline(root));
+  for (const std::string& line : detail_lines(group, report)) text += '\n' + printable(line);
+  if (!root.help.empty()) text += "\nhelp: " + printable(root.help);
+  Json locations = Json::array();
+  if (root.location) locations.push_back(location(*root.location));
+  return {{"ruleId", info(root.rule).id},
+          {"ruleIndex", raw(root.rule)},
+          {"level", name_of(group.level)},
+          {"message", message(text)},
+          {"locations", locations},
+          {"relatedLocations", related_locations(group)},
+          {"partialFingerprints", {{"cuaudit/v1", root.fingerprint}}},
+          {"occurrenceCount", root.count},
+          {"properties", {{"injected", root.injected}}}};
+}
+
+Json rule(const RuleInfo& row) {
+  return {{"id", row.id},
+          {"help", message(formatted("Run `cuaudit explain {}` for when this fires and how to fix it.", row.id))},
+          {"defaultConfiguration", {{"level", name_of(row.level)}}}};
+}
+
+}  // namespace
+
+std::string to_sarif(const Report& report, const Options& options) {
+  std::vector<FindingGroup> groups = groups_in(report);
+  if (!options.notes) std::erase_if(groups, [](const FindingGroup& group) { return group.level == Level::note; });
+  const auto notification = [&](const Notice& notice) -> Json {
+    return {{"level", "warning"}, {"message", message(printable(describe(notice, report)))}};
+  };
+  const Json invocation{{"executionSuccessful", true},
+                        {"toolExecutionNotifications", array_of(report.notices, notification)}};
+  const Json driver{{"name", "cuaudit"}, {"version", CUAUDIT_VERSION}, {"rules", array_of(rule_table, rule)}};
+  const Json run{
+      {"tool", {{"driver", driver}}},
+      {"originalUriBaseIds",
+       {{root_id, {{"uri", "file://" + percent_encoded(("/" / report.source_root / "").string())}}}}},
+      {"invocations", Json::array({invocation})},
+      {"results", array_of(groups, [&](const FindingGroup& group) { return result(group, report); })},
+  };
+  return serialise({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+                    {"version", "2.1.0"},
+                    {"runs", Json::array({run})}});
+}
+
+}  // namespace cuaudit::report

@@ -1,0 +1,115 @@
+// The report as data: settled, merged and resolved. Every format renders this and nothing else.
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/process_record.h"
+
+namespace cuaudit::report {
+
+using ProcessIndex = std::size_t;     // into Report::processes
+using DiagnosticIndex = std::size_t;  // into Report::entries
+
+struct Remark {
+  std::string text;
+  std::optional<Frame> at;
+};
+
+struct PlacedStep {
+  Step step;
+  std::optional<Frame> at;
+};
+
+struct PlacedHistory {
+  Memory memory{};
+  Bytes size = 0;
+  std::vector<PlacedStep> steps;
+  std::uint64_t omitted = 0;
+  std::uint64_t alike = 1;  // buffers that have this same history
+};
+
+enum class Acceptance : std::uint8_t { suppression, baseline };
+
+struct Diagnostic {
+  Rule rule{};
+  Level level{};
+  std::string message;
+  std::optional<Frame> location;
+  std::vector<Frame> callers;
+  std::string source;
+  std::vector<Remark> details;
+  std::string help;
+  std::string kernel;
+  std::string api;
+  std::optional<int> status;
+  std::optional<PlacedHistory> history;
+  std::optional<DiagnosticIndex> cause;  // never a note, and never part of a cycle
+  bool injected = false;
+  std::uint64_t count = 1;
+  std::vector<ProcessIndex> processes;
+  std::string fingerprint;
+  std::optional<Acceptance> accepted;
+};
+
+struct CopyCounts {
+  std::array<std::uint64_t, names_of<Verdict>.size()> by_verdict{};
+  Bytes bytes = 0;
+  Bytes verified_bytes = 0;
+
+  [[nodiscard]] std::uint64_t verified() const { return by_verdict.at(raw(Verdict::verified)); }
+  [[nodiscard]] std::uint64_t total() const {
+    std::uint64_t sum = 0;
+    for (const std::uint64_t count : by_verdict) sum = plus(sum, count);
+    return sum;
+  }
+};
+
+struct CopySite {
+  std::optional<Frame> at;
+  Direction direction{};
+  CopyCounts counts;
+  std::optional<Digest> digest;  // of the latest verified copy
+  std::vector<std::uint8_t> first_bytes;
+};
+
+struct Process {
+  ProcessInfo info;
+  bool exited = false;
+  Totals totals;
+  MemoryCurve memory;
+};
+
+// Something that was not seen or did not finish.
+struct Notice {
+  std::string text;
+  std::vector<ProcessIndex> processes;
+};
+
+struct ScanCounts {
+  std::uint64_t files = 0;
+  std::uint64_t calls = 0;
+  std::uint64_t undecided = 0;
+};
+
+struct Report {
+  std::vector<Diagnostic> entries;
+  std::vector<Process> processes;
+  Totals totals;
+  CopyCounts copies;
+  std::vector<CopySite> copy_sites;  // these two only in an itemised report
+  std::vector<PlacedHistory> buffers;
+  std::vector<Notice> notices;
+  bool lacks_records = false;  // part of a journal or log was lost, and findings may have been too
+  std::vector<std::string> unused_suppressions;
+  std::optional<ScanCounts> scan;
+  std::filesystem::path source_root;  // relative paths start here
+};
+
+}  // namespace cuaudit::report
+
+template <>
+inline constexpr auto cuaudit::names_of<cuaudit::report::Acceptance> = cuaudit::spelled("suppression", "baseline");

@@ -1,0 +1,31 @@
+// Places, counts and histories in words, for every format. The user's text is left unescaped.
+#pragma once
+
+#include <string>
+
+#include "report/report.h"
+
+namespace cuaudit::report {
+
+// "1 copy", "2 copies". The plural is the singular with an s unless it is given.
+std::string counted(std::uint64_t count, std::string_view one, std::string_view many = {});
+
+// "main.cu:41", or "app+0x1a2b" without debug information.
+std::string brief_place(const std::optional<Frame>& place);
+
+// "src/main.cu:41 in run()".
+std::string full_place(const Frame& place);
+
+// The message, marked if it stems from --inject.
+std::string headline(const Diagnostic& entry);
+
+std::string describe(const Remark& remark);
+std::string describe(const PlacedStep& step);
+std::string describe(const PlacedHistory& history);
+std::string describe(const CopyCounts& counts);
+std::string describe(const ProcessInfo& process);
+
+// "buffer of 4.0 MiB".
+std::string buffer_title(const PlacedHistory& history);
+
+}  // namespace cuaudit::report

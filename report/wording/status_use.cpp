@@ -1,0 +1,56 @@
+#include "report/wording/status_use.h"
+
+#include <algorithm>
+
+#include "core/model/apis.h"
+#include "report/places.h"
+
+namespace cuaudit::report {
+namespace {
+
+StatusUse use_at_call(const ProcessRecord& record, const Finding& finding) {
+  return finding.failure->chevrons ? StatusUse::ignored : site_of(record, finding.site).status;
+}
+
+std::optional<SiteId> reader_with(const ProcessRecord& record, const Failure& failure, StatusUse use) {
+  const auto found = std::find_if(failure.readers.begin(), failure.readers.end(),
+                                  [&](SiteId reader) { return site_of(record, reader).status == use; });
+  return found != failure.readers.end() ? std::optional(*found) : std::nullopt;
+}
+
+bool is_launch(const Failure& failure) {
+  const ApiInfo* api = api_named(failure.api);
+  return failure.chevrons || (api != nullptr && api->has(trait::launches));
+}
+
+Remark describe_ignored(const ProcessRecord& record, const Failure& failure) {
+  if (!failure.readers.empty()) {
+    return {"the error was never tested: it was fetched and thrown away", place_of(record, failure.readers.front())};
+  }
+  if (is_launch(failure)) return {"the error was never read; cudaDeviceSynchronize does not report a refused launch"};
+  return {"the error was never read"};
+}
+
+}  // namespace
+
+StatusUse status_use(const ProcessRecord& record, const Finding& finding) {
+  const StatusUse own = use_at_call(record, finding);
+  for (const StatusUse use : {StatusUse::read, StatusUse::unknown}) {
+    if (own == use || reader_with(record, *finding.failure, use)) return use;
+  }
+  return StatusUse::ignored;
+}
+
+Remark describe_status_use(const ProcessRecord& record, const Finding& finding, bool went_on) {
+  const StatusUse use = status_use(record, finding);
+  if (use == StatusUse::ignored) return describe_ignored(record, *finding.failure);
+  if (use == StatusUse::unknown) return {"the analysis could not tell whether the program reads this error"};
+  Remark remark{went_on ? "the program went on as if the call had worked, though it read the error"
+                        : "the program read the error"};
+  if (use_at_call(record, finding) != StatusUse::read) {
+    remark.at = place_of(record, *reader_with(record, *finding.failure, StatusUse::read));
+  }
+  return remark;
+}
+
+}  // namespace cuaudit::report

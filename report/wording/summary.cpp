@@ -1,0 +1,73 @@
+#include "report/wording/summary.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/model/format.h"
+#include "report/groups.h"
+#include "report/wording/phrases.h"
+
+namespace cuaudit::report {
+namespace {
+
+std::string group_counts(const Report& report) {
+  const std::vector<FindingGroup> groups = groups_in(report);
+  std::vector<std::string> counts;
+  for (const Level level : {Level::error, Level::warning}) {
+    const auto count =
+        std::count_if(groups.begin(), groups.end(), [&](const FindingGroup& f) { return f.level == level; });
+    if (count > 0) counts.push_back(counted(static_cast<std::uint64_t>(count), name_of(level)));
+  }
+  if (counts.empty()) counts.emplace_back("no errors or warnings");
+  for (const Acceptance by : {Acceptance::suppression, Acceptance::baseline}) {
+    const auto count = std::count_if(report.entries.begin(), report.entries.end(), [&](const Diagnostic& entry) {
+      return entry.accepted == by && entry.level != Level::note &&
+             !(entry.cause && report.entries[*entry.cause].accepted);
+    });
+    if (count > 0)
+      counts.push_back(formatted("{} {}", count, by == Acceptance::baseline ? "in the baseline" : "suppressed"));
+  }
+  return joined(counts, ", ");
+}
+
+std::string platform_of(const Report& report) {
+  std::set<std::string> gpus;
+  std::set<std::string> runtimes;
+  for (const Process& process : report.processes) {
+    if (!process.info.gpu.empty()) gpus.insert(process.info.gpu);
+    if (!process.info.runtime.empty()) runtimes.insert("runtime " + process.info.runtime);
+  }
+  std::vector<std::string> parts(gpus.begin(), gpus.end());
+  parts.insert(parts.end(), runtimes.begin(), runtimes.end());
+  if (report.processes.size() > 1)
+    parts.insert(parts.begin(), counted(report.processes.size(), "process", "processes"));
+  return joined(parts, ", ");
+}
+
+}  // namespace
+
+std::string summary_of(const Report& report) {
+  std::vector<std::string> sentences{group_counts(report)};
+  const Totals& totals = report.totals;
+  if (report.scan) {
+    sentences.push_back(
+        formatted("{} in {}", counted(report.scan->calls, "CUDA call site"), counted(report.scan->files, "file")));
+    if (const auto undecided = report.scan->undecided) {
+      sentences.push_back(formatted("The analysis could not tell for {} of them", undecided));
+    }
+  } else if (report.copies.total() == 0 && totals.launches == 0) {
+    sentences.push_back(counted(totals.calls, "CUDA call") + " seen, and no copy or launch");
+  }
+  if (report.copies.total() > 0) sentences.push_back(describe(report.copies));
+  if (totals.launches > 0) {
+    const std::uint64_t ran = totals.launches - std::min(totals.launches, totals.refused_launches);
+    sentences.push_back(formatted("{} of {} launches ran", ran, totals.launches));
+  }
+  if (std::string platform = platform_of(report); !platform.empty()) {
+    if (platform.starts_with("runtime")) platform.front() = 'R';
+    sentences.push_back(platform);
+  }
+  return formatted("{}.", joined(sentences, ". "));
+}
+
+}  // namespace cuaudit::report

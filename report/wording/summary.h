@@ -1,0 +1,12 @@
+// A whole report in one line: its groups, copies, launches and platform.
+#pragma once
+
+#include <string>
+
+#include "report/report.h"
+
+namespace cuaudit::report {
+
+std::string summary_of(const Report& report);
+
+}  // namespace cuaudit::report

@@ -1,1 +1,0 @@
-cuaudit_stage(cupti USES record SOURCES callbacks.cpp subscriber.cpp)

@@ -1,0 +1,1 @@
+cuaudit_unit_test(platform_tests LIBRARIES cuaudit_platform)

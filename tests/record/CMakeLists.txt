@@ -1,0 +1,1 @@
+cuaudit_unit_test(threads_test SOURCES threads_test.cpp LIBRARIES cuaudit_record LABELS thread)

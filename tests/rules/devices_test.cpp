@@ -1,0 +1,108 @@
+// Programs with several GPUs and contexts.
+#include <gtest/gtest.h>
+
+#include "tests/rules/program.h"
+
+namespace cuaudit::test {
+namespace {
+
+constexpr Status illegal_address{700};
+constexpr Status peer_access_unsupported{217};
+
+class Devices : public testing::Test, protected Program {
+ protected:
+  const Endpoint first_ = use_device(0).allocate();
+  const Endpoint second_ = use_device(1).allocate();
+};
+
+TEST_F(Devices, EachKernelUsesItsOwnMemoryOrManagedMemory) {
+  use_device(0).launch(first_);
+  const Endpoint managed = allocate(Memory::managed);
+  use_device(1).launch(second_);
+  launch(managed);
+  EXPECT_EQ(alarms(), "");
+}
+
+TEST_F(Devices, MemoryOfAnotherGpuIsAWarning) {
+  const SiteId site = use_device(1).launch(first_);
+  EXPECT_EQ(alarms(), "warning[wrong-device]");
+  EXPECT_EQ(finding(Rule::wrong_device).site, site);
+}
+
+TEST_F(Devices, AFaultMakesItAnErrorAndFoldsUnderIt) {
+  const SiteId site = use_device(1).launch(first_);
+  launch(second_);
+  wait_for_device(illegal_address);
+  EXPECT_EQ(alarms(), "error[wrong-device]");
+  EXPECT_EQ(finding(Rule::kernel_fault).site, site);
+  EXPECT_EQ(finding(Rule::kernel_fault).cause, finding(Rule::wrong_device).id);
+}
+
+TEST_F(Devices, PeerAccessAllowsIt) {
+  use_device(1).call(Api::api_cudaDeviceEnablePeerAccess, EnablePeer{});
+  launch(first_);
+  EXPECT_EQ(alarms(), "");
+}
+
+TEST_F(Devices, PeerAccessThatWasAlreadyOnAllowsIt) {
+  use_device(1).call(Api::api_cudaDeviceEnablePeerAccess, EnablePeer{}, Status::peer_already_enabled);
+  launch(first_);
+  EXPECT_EQ(alarms(), "");
+}
+
+TEST_F(Devices, PeerAccessThatWasRefusedDoesNot) {
+  use_device(1).call(Api::api_cudaDeviceEnablePeerAccess, EnablePeer{}, peer_access_unsupported);
+  launch(first_);
+  EXPECT_EQ(finding(Rule::wrong_device).count, 1U);
+}
+
+TEST_F(Devices, AFaultIsBlamedOnAKernelOfTheGpuThatReportsIt) {
+  const SiteId site = use_device(0).launch(first_);
+  use_device(1).launch(second_);
+  use_device(0).wait_for_device(illegal_address);
+  EXPECT_EQ(finding(Rule::kernel_fault).site, site);
+}
+
+TEST_F(Devices, AResetLeavesTheOtherGpusBuffers) {
+  use_device(0).call(Api::api_cudaDeviceReset, Reset{now.context, 0});
+  use_device(1).launch(second_);
+  EXPECT_EQ(alarms(), "");
+  use_device(0).launch(first_);
+  EXPECT_EQ(alarms(), "warning[use-after-free]");
+}
+
+TEST_F(Devices, DestroyingAContextLeavesAnotherOnTheSameGpu) {
+  now.context = Handle{0x999};
+  const Endpoint doomed = allocate();
+  call(Api::api_cuCtxDestroy_v2, Reset{now.context});
+  use_device(1).launch(second_);
+  EXPECT_EQ(alarms(), "");
+  launch(doomed);
+  EXPECT_EQ(alarms(), "warning[use-after-free]");
+}
+
+TEST_F(Devices, TheLegacyStreamsOfTwoContextsAreUnordered) {
+  use_device(0).launch(first_);
+  use_device(1).copy_async(second_, first_);
+  EXPECT_EQ(alarms(), "warning[stream-race]");
+}
+
+TEST_F(Devices, AnEventOrdersThem) {
+  use_device(0).launch(first_);
+  record(Handle{7});
+  use_device(1).queue_wait(Handle{7});
+  copy_async(second_, first_);
+  EXPECT_EQ(alarms(), "");
+}
+
+TEST_F(Devices, AWaitCoversOnlyItsOwnGpu) {
+  use_device(0).launch(first_);
+  copy_async(allocate(Memory::pinned), first_);
+  use_device(1).wait_for_device();
+  EXPECT_EQ(alarms(), "warning[unsynced-copy]");
+  use_device(0).wait_for_device();
+  EXPECT_EQ(alarms(), "");
+}
+
+}  // namespace
+}  // namespace cuaudit::test

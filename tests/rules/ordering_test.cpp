@@ -1,0 +1,129 @@
+// What orders work across streams and threads, and what does not.
+#include <gtest/gtest.h>
+
+#include "tests/rules/program.h"
+
+namespace cuaudit::test {
+namespace {
+
+constexpr Handle event{7};
+constexpr const char* race = "warning[stream-race]";
+
+class Streams : public testing::Test, protected Program {
+ protected:
+  void produce() { launch(data_); }
+  void consume() { copy_async(other_, data_); }
+
+  const Endpoint data_ = allocate();
+  const Endpoint other_ = allocate();
+  const Endpoint pinned_ = allocate(Memory::pinned);
+  const Handle first_ = create_stream();
+  const Handle second_ = create_stream();
+};
+
+TEST_F(Streams, ThePerThreadStreamOfOneThreadIsOrdered) {
+  on(per_thread_stream);
+  produce();
+  consume();
+  EXPECT_EQ(alarms(), "");
+}
+
+TEST_F(Streams, ThePerThreadStreamsOfTwoThreadsAreNot) {
+  on(per_thread_stream);
+  produce();
+  in_thread(1).wait_for_stream();
+  consume();
+  EXPECT_EQ(alarms(), race);
+}
+
+TEST_F(Streams, TheLegacyStreamWaitsForAPerThreadStream) {
+  on(per_thread_stream);
+  produce();
+  in_thread(1).on(legacy_stream);
+  consume();
+  EXPECT_EQ(alarms(), "");
+}
+
+TEST_F(Streams, TheLegacyStreamDoesNotWaitForANonBlockingOne) {
+  produce();
+  on(legacy_stream);
+  consume();
+  EXPECT_EQ(alarms(), race);
+}
+
+TEST_F(Streams, CallsThatOverlappedMayHaveBeenQueuedInEitherOrder) {
+  on(per_thread_stream);
+  produce();
+  in_thread(1).overlap(1);
+  consume();
+  EXPECT_EQ(alarms(), "");
+}
+
+TEST_F(Streams, EventsOrderThroughAThirdStream) {
+  produce();
+  record(event);
+  create_stream();
+  queue_wait(event);
+  record(Handle{8});
+  on(first_).queue_wait(Handle{8});
+  consume();
+  EXPECT_EQ(alarms(), "");
+}
+
+TEST_F(Streams, AnEventCoversOnlyWhatCameBeforeIt) {
+  record(event);
+  produce();
+  on(first_).queue_wait(event);
+  consume();
+  EXPECT_EQ(alarms(), race);
+}
+
+TEST_F(Streams, AnEventRecordedElsewhereMayStandForAnything) {
+  produce();
+  on(first_).queue_wait(event);
+  consume();
+  EXPECT_EQ(alarms(), "");
+}
+
+TEST_F(Streams, AHostCallbackMayHaveToldTheHost) {
+  produce();
+  queue_callback();
+  on(first_);
+  consume();
+  EXPECT_EQ(alarms(), "");
+}
+
+TEST_F(Streams, PollingCountsOnceItSucceeds) {
+  produce();
+  copy_async(pinned_, data_);
+  record(event);
+  query(event, Status::not_ready);
+  EXPECT_EQ(alarms(), "warning[unsynced-copy]");
+  query(event, Status::success);
+  EXPECT_EQ(alarms(), "");
+}
+
+TEST_F(Streams, AHostCallbackTakesADownloadOfItsOwnStreamOnly) {
+  produce();
+  copy_async(pinned_, data_);
+  on(first_).queue_callback();
+  EXPECT_EQ(alarms(), "warning[unsynced-copy]");
+  on(second_).queue_callback();
+  EXPECT_EQ(alarms(), "");
+}
+
+// One thread frees an address and another is given it, but the second call returns first.
+TEST_F(Streams, AFreeThatIsRecordedLateSparesTheNextOwner) {
+  in_thread(1).allocate_again(data_);
+  in_thread(0).overlap(1);
+  free(data_);
+  in_thread(1);
+  produce();
+  EXPECT_EQ(alarms(), "");
+  free(data_);
+  produce();
+  EXPECT_EQ(alarms(), "warning[use-after-free]");
+}
+
+}  // namespace
+}  // namespace cuaudit::test

@@ -1,0 +1,1 @@
+cuaudit_unit_test(state_tests LIBRARIES cuaudit_state)
