@@ -1,18 +1,14 @@
 #include "cli/binary_facts.h"
 
-#include <gelf.h>
-
 #include <algorithm>
 #include <cerrno>
-#include <cstdio>
 #include <cstring>
-#include <memory>
-#include <system_error>
+#include "core/platform/cuda_modules.h"
 
 namespace cuaudit::cli {
 namespace {
 
-using ByteSpan = std::span<const std::byte>;
+using platform::ByteSpan;
 
 // NVIDIA does not document these two layouts. Only the leading fields that are needed appear here.
 struct FatbinHeader {
@@ -48,37 +44,8 @@ void for_each_record(ByteSpan bytes, Visit visit) {
     }
     visit(header, bytes.subspan(header.header_size, header.body_size));
     bytes = bytes.subspan(header.header_size + header.body_size);
-    while (!bytes.empty() && bytes.front() == std::byte{0}) bytes = bytes.subspan(1);  // the linker's padding
+    while (!bytes.empty() && bytes.front() == 0) bytes = bytes.subspan(1);  // the linker's padding
   }
-}
-
-ByteSpan contents(Elf_Scn* section) {
-  const Elf_Data* data = elf_getdata(section, nullptr);
-  if (data == nullptr || data->d_buf == nullptr) return {};
-  return {static_cast<const std::byte*>(data->d_buf), data->d_size};
-}
-
-std::string_view string_at(Elf* elf, std::size_t table, std::size_t offset) {
-  const char* text = elf_strptr(elf, table, offset);
-  return text != nullptr ? text : "";
-}
-
-void read_needed(BinaryFacts& facts, Elf* elf, Elf_Scn* section, std::size_t strings) {
-  GElf_Dyn entry{};
-  for (int i = 0; gelf_getdyn(elf_getdata(section, nullptr), i, &entry) != nullptr; i++) {
-    if (entry.d_tag != DT_NEEDED) continue;
-    const std::string_view name = string_at(elf, strings, entry.d_un.d_val);
-    facts.dynamic = true;
-    if (name.starts_with("libcudart")) facts.shared_runtime = name;
-    facts.links_driver |= name.starts_with("libcuda.so");
-  }
-}
-
-// The runtime's table of error names survives stripping.
-bool holds_runtime(ByteSpan constants) {
-  const std::string_view text(reinterpret_cast<const char*>(constants.data()), constants.size());
-  return text.find("cudaErrorCudartUnloading") != std::string_view::npos &&
-         text.find("libcuda.so.1") != std::string_view::npos;
 }
 
 }  // namespace
@@ -100,30 +67,16 @@ DeviceCode parse_fatbins(ByteSpan section) {
   return code;
 }
 
-BinaryFacts read_binary_facts(const std::filesystem::path& file) {
-  const auto close = [](std::FILE* open) { std::fclose(open); };
-  const std::unique_ptr<std::FILE, decltype(close)> stream(std::fopen(file.c_str(), "rbe"), close);
-  if (!stream) throw std::system_error(errno, std::generic_category(), file.string());
-  elf_version(EV_CURRENT);
-  const std::unique_ptr<Elf, decltype(&elf_end)> elf(elf_begin(fileno(stream.get()), ELF_C_READ_MMAP, nullptr),
-                                                     elf_end);
-  GElf_Ehdr header{};
-  std::size_t names = 0;
-  if (gelf_getehdr(elf.get(), &header) == nullptr || header.e_machine != EM_X86_64 ||
-      elf_getshdrstrndx(elf.get(), &names) != 0) {
-    throw std::runtime_error(file.string() + " is not an x86-64 ELF file");
-  }
-  BinaryFacts facts;
-  for (Elf_Scn* section = elf_nextscn(elf.get(), nullptr); section != nullptr;
-       section = elf_nextscn(elf.get(), section)) {
-    GElf_Shdr about{};
-    if (gelf_getshdr(section, &about) == nullptr) continue;
-    const std::string_view name = string_at(elf.get(), names, about.sh_name);
-    if (about.sh_type == SHT_DYNAMIC) read_needed(facts, elf.get(), section, about.sh_link);
-    if (name == ".nv_fatbin") facts.code = parse_fatbins(contents(section));
-    if (name == ".rodata") facts.static_runtime = holds_runtime(contents(section));
-    facts.has_symbols |= about.sh_type == SHT_SYMTAB;
-    facts.has_lines |= name == ".debug_line" || name == ".gnu_debuglink";
+BinaryFacts read_binary_facts(const platform::ElfFile& file) {
+  const auto has = [&](std::string_view section) { return !file.section_named(section).name.empty(); };
+  BinaryFacts facts{.static_runtime = platform::has_static_runtime(file),
+                    .has_symbols = has(".symtab"),
+                    .has_lines = has(".debug_line") || has(".gnu_debuglink"),
+                    .code = parse_fatbins(file.section_named(".nv_fatbin").bytes)};
+  for (const std::string_view library : file.needed_libraries()) {
+    facts.dynamic = true;
+    if (platform::library_name(library) == "cudart") facts.shared_runtime = library;
+    facts.links_driver |= platform::library_name(library) == "cuda";
   }
   return facts;
 }

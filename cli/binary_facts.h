@@ -1,10 +1,9 @@
 // What a binary says about its use of CUDA: how it links the runtime, and which GPUs it has code for.
 #pragma once
 
-#include <filesystem>
 #include <set>
-#include <span>
 #include <string>
+#include "core/platform/elf_file.h"
 
 namespace cuaudit::cli {
 
@@ -28,10 +27,9 @@ struct BinaryFacts {
   DeviceCode code;
 };
 
-// Throws std::runtime_error for a file that is not x86-64 ELF.
-BinaryFacts read_binary_facts(const std::filesystem::path& file);
+BinaryFacts read_binary_facts(const platform::ElfFile& file);
 
 // Reads a .nv_fatbin section up to its first damaged header.
-DeviceCode parse_fatbins(std::span<const std::byte> section);
+DeviceCode parse_fatbins(platform::ByteSpan section);
 
 }  // namespace cuaudit::cli

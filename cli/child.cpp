@@ -45,13 +45,13 @@ Ending await(pid_t program, const sigset_t& signals) {
     siginfo_t info{};
     if (sigwaitinfo(&signals, &info) > 0 && is_for_program(info, program)) kill(program, info.si_signo);
   }
-  if (WIFSIGNALED(status)) return {.pid = program, .signal = WTERMSIG(status)};
-  return {.pid = program, .status = WEXITSTATUS(status)};
+  if (WIFSIGNALED(status)) return {.signal = WTERMSIG(status)};
+  return {.status = WEXITSTATUS(status)};
 }
 
 }  // namespace
 
-Ending run_program(std::span<const std::string> words) {
+ProgramRun run_program(std::span<const std::string> words) {
   const sigset_t signals = awaited_signals();
   sigset_t inherited_mask;
   sigprocmask(SIG_BLOCK, &signals, &inherited_mask);
@@ -71,7 +71,7 @@ Ending run_program(std::span<const std::string> words) {
   close(error_pipe[0]);
   const Ending ending = await(program, signals);
   if (failed) throw StartError(error, std::generic_category(), "cannot run " + words.front());
-  return ending;
+  return {program, ending};
 }
 
 void die_by(int signal) {

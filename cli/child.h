@@ -4,13 +4,13 @@
 #include <span>
 #include <string>
 #include <system_error>
+#include "core/model/process_record.h"
 
 namespace cuaudit::cli {
 
-struct Ending {
+struct ProgramRun {
   int pid = 0;
-  int status = 0;  // if no signal killed it
-  int signal = 0;
+  Ending ending;
 };
 
 // The program was not found or may not be executed.
@@ -19,7 +19,7 @@ class StartError : public std::system_error {
 };
 
 // Passes signals on while the program runs. They stay blocked afterwards, so that the report is finished.
-Ending run_program(std::span<const std::string> words);
+ProgramRun run_program(std::span<const std::string> words);
 
 [[noreturn]] void die_by(int signal);
 

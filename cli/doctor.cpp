@@ -85,7 +85,8 @@ int doctor_command(const Invocation& invocation) {
   std::optional<BinaryFacts> binary;
   if (!invocation.operands.empty()) {
     const std::string& name = invocation.operands.front();
-    binary = read_binary_facts(std::filesystem::exists(name) ? std::filesystem::path(name) : find_program(name));
+    binary = read_binary_facts(
+        platform::ElfFile(std::filesystem::exists(name) ? std::filesystem::path(name) : find_program(name)));
   }
   const DriverFacts driver = examine_driver();
   std::vector<Observation> checks = check_driver(driver);

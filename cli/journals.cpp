@@ -11,8 +11,8 @@
 
 namespace cuaudit::cli {
 
-Journals::Journals(const Paths& files) {
-  report::Progress progress("reading journals", files.size());
+Journals::Journals(const Paths& files, std::optional<Ending> ending) : ending_(ending) {
+  report::ProgressLine progress("reading journals", files.size());
   for (const auto& file : files) {
     try {
       if (journal::is_unwritten(file)) {
@@ -33,7 +33,7 @@ void Journals::mark_running_writers() {
     ProcessRecord& record = records_[i];
     if (record.exited || !journal::writer_is_alive(files_[i])) continue;
     record.open_calls.clear();
-    record.process.gaps.emplace_back("a process was still running, so its later calls are not in this report");
+    record.still_running = true;
   }
 }
 
@@ -45,16 +45,16 @@ void Journals::resolve(const Options& options) {
 
 bool Journals::write_log(const Options& options, int pid) const {
   return options.log.empty() || OutputFile{"log", options.log}.write(pid, [this](std::ostream& out) {
-    journal::write_log_header(out, records_.size());
+    journal::write_log_header(out, records_.size(), ending_);
     for (std::size_t i = 0; i < records_.size(); i++) journal::write_log_process(out, files_[i], records_[i]);
   });
 }
 
 report::Report Journals::into_report(const Options& options) && {
-  report::Report report = report::assemble(std::move(records_), options);
+  report::Report report = report::assemble(std::move(records_), options, ending_);
   report.notices.insert(report.notices.end(), unread_.begin(), unread_.end());
+  report.lacks_records |= !unread_.empty() || unwritten_ != 0;
   if (unwritten_ != 0) {
-    report.lacks_records = true;
     report.notices.push_back(
         {report::counted(unwritten_, "process", "processes") + " had no room for a journal, and went unaudited"});
   }

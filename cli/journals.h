@@ -14,7 +14,7 @@ using Paths = std::vector<std::filesystem::path>;
 class Journals {
  public:
   // A file that cannot be read becomes a notice, and the rest are still reported.
-  explicit Journals(const Paths& files);
+  explicit Journals(const Paths& files, std::optional<Ending> ending = {});
 
   // For journals written on this machine: a call that is still under way is not one that never returned.
   void mark_running_writers();
@@ -29,6 +29,7 @@ class Journals {
   report::Report into_report(const Options& options) &&;
 
  private:
+  std::optional<Ending> ending_;
   Paths files_;  // one for each record
   std::vector<ProcessRecord> records_;
   std::vector<report::Notice> unread_;

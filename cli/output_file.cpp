@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "cli/messages.h"
+#include "core/journal/format.h"
 #include "core/model/format.h"
 
 namespace cuaudit::cli {
@@ -22,6 +23,25 @@ std::string variable_value(const std::string& name) {
   const char* value = std::getenv(name.c_str());
   if (value == nullptr) throw std::invalid_argument(formatted("the variable {} is not set", name));
   return value;
+}
+
+// With the report's name forgotten, the option takes the next word of the command line.
+void refuse_valuable(const fs::path& file, std::string_view option) {
+  std::error_code ignored;
+  if (!fs::is_regular_file(file, ignored)) return;
+  std::string head(64, '\0');
+  std::ifstream(file, std::ios::binary).read(head.data(), static_cast<std::streamsize>(head.size()));
+  const auto refuse = [&](const char* what) {
+    throw std::invalid_argument(formatted("it is {}; give the option a file name of its own", what));
+  };
+  if (head.starts_with("\177ELF") || head.starts_with("#!")) refuse("a program");
+  if (file.extension() == journal::journal_extension) refuse("a journal");
+  if (option != "log" && head.find("\"cuaudit_log\"") != std::string::npos) refuse("a call log");
+}
+
+fs::path resolved(const std::string& name) {
+  std::error_code ignored;
+  return fs::weakly_canonical(fs::path(".") / name, ignored);
 }
 
 }  // namespace
@@ -50,11 +70,22 @@ void OutputFile::check() const {
     const fs::path file = fs::path(".") / expand_file_name(pattern, getpid());
     std::error_code ignored;
     if (fs::is_directory(file, ignored)) throw std::invalid_argument("it is a folder");
+    refuse_valuable(file, option);
     if (access(file.c_str(), W_OK) == 0) return;
     if (errno != ENOENT || access(file.parent_path().c_str(), W_OK | X_OK) != 0) throw last_error();
   } catch (const std::invalid_argument& error) {
     throw std::invalid_argument(formatted("cannot write --{} {}: {}", option, pattern, error.what()));
   }
+}
+
+void OutputFile::check_is_not(const std::string& other, std::string_view what) const {
+  if (pattern.empty() || pattern == "-" || other.empty() || other == "-") return;
+  const fs::path file = resolved(expand_file_name(pattern, getpid()));
+  std::error_code ignored;
+  const bool same = fs::exists(file, ignored)
+                        ? fs::is_regular_file(file, ignored) && fs::equivalent(file, other, ignored)
+                        : file == resolved(other);
+  if (same) throw std::invalid_argument(formatted("cannot write --{} {}: it is also {}", option, pattern, what));
 }
 
 bool OutputFile::write(int pid, const std::function<void(std::ostream&)>& fill) const {

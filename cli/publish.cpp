@@ -7,9 +7,10 @@
 
 #include "cli/messages.h"
 #include "cli/output_file.h"
+#include "core/model/format.h"
 #include "report/assemble.h"
+#include "report/findings/groups.h"
 #include "report/formats/formats.h"
-#include "report/groups.h"
 
 namespace cuaudit::cli {
 namespace {
@@ -37,8 +38,30 @@ bool wants_colour() { return isatty(STDERR_FILENO) != 0 && variable("NO_COLOR").
 
 }  // namespace
 
-report::Accepted prepare(const Options& options) {
-  for (const Format& format : formats) OutputFile{format.option, options.*format.file}.check();
+void check_outputs(const Options& options, std::span<const std::string> inputs) {
+  std::vector<OutputFile> outputs{{"log", options.log}};
+  for (const Format& format : formats) outputs.push_back({format.option, options.*format.file});
+  for (auto output = outputs.begin(); output != outputs.end(); ++output) {
+    output->check();
+    for (const OutputFile& other : std::span(outputs.begin(), output)) {
+      output->check_is_not(other.pattern.empty() ? "" : expand_file_name(other.pattern, getpid()),
+                           formatted("the file of --{}", other.option));
+    }
+    for (const std::string& input : inputs) output->check_is_not(input, "an input");
+    output->check_is_not(options.suppress, "the file of --suppress");
+    // A baseline is brought up to date by writing the JSON report over it.
+    if (output->option != "json") output->check_is_not(options.baseline, "the file of --baseline");
+  }
+}
+
+report::Accepted prepare_without_log(const Invocation& invocation) {
+  Options options = invocation.options;
+  options.log.clear();
+  return prepare(options, invocation.operands);
+}
+
+report::Accepted prepare(const Options& options, std::span<const std::string> inputs) {
+  check_outputs(options, inputs);
   std::error_code ignored;
   if (!options.source_root.empty() && !std::filesystem::is_directory(options.source_root, ignored)) {
     throw std::invalid_argument("--source-root " + options.source_root + ": there is no such folder");

@@ -21,16 +21,18 @@ report::Report replay_log(std::istream& in, const Options& options) {
     replay.reset();  // before the record that it writes to moves
     replay.emplace(records.emplace_back(std::move(record)));
   };
-  const journal::LogEnding ending =
-      journal::read_log(in, {begin_process, [&](const Event& event) { replay->feed(event); }});
+  std::optional<Ending> program_ending;
+  const journal::LogEnding ending = journal::read_log(
+      in,
+      {begin_process, [&](const Event& event) { replay->feed(event); }, [&](Ending ended) { program_ending = ended; }});
   replay.reset();
   if (ending != journal::LogEnding::whole) {
     if (records.empty()) records.emplace_back();
-    // A finding that says "never" may be answered by a line that is lost.
+    // A finding that says "never" may be withdrawn by a line that is lost.
     if (ending == journal::LogEnding::cut_inside_process) records.back().exited = false;
     records.back().process.gaps.emplace_back("the log was cut off, so later calls are missing");
   }
-  report::Report report = report::assemble(std::move(records), options);
+  report::Report report = report::assemble(std::move(records), options, program_ending);
   report.lacks_records |= ending != journal::LogEnding::whole;
   return report;
 }
@@ -38,7 +40,7 @@ report::Report replay_log(std::istream& in, const Options& options) {
 }  // namespace
 
 int replay_command(const Invocation& invocation) {
-  const report::Accepted accepted = prepare(invocation.options);
+  const report::Accepted accepted = prepare_without_log(invocation);
   const std::string& log = invocation.operands.front();
   std::ifstream in(log, std::ios::binary);
   if (!in) throw std::system_error(errno, std::generic_category(), log);

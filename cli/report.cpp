@@ -32,7 +32,7 @@ void collect(std::set<fs::path>& files, const fs::path& operand) {
 int report_command(const Invocation& invocation) {
   Options options = invocation.options;
   options.log.clear();
-  const report::Accepted accepted = prepare(options);
+  const report::Accepted accepted = prepare_without_log(invocation);
   std::set<fs::path> files;
   for (const std::string& operand : invocation.operands) {
     std::error_code error;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <cstring>
 #include <thread>
 
 #include "cli/child.h"
@@ -17,25 +16,19 @@
 #include "core/journal/handshake.h"
 #include "core/journal/log_file.h"
 #include "core/journal/reader.h"
-#include "core/model/format.h"
 
 namespace cuaudit::cli {
 namespace {
 
 // `published` runs once the reports are written, before anything that they were made from is removed.
-int report_on(const Paths& files, const Ending& ending, const Options& options, const report::Accepted& accepted,
+int report_on(const Paths& files, const ProgramRun& run, const Options& options, const report::Accepted& accepted,
               const std::function<void()>& published) {
-  Journals journals(files);
+  Journals journals(files, run.ending);
   journals.mark_running_writers();
   journals.resolve(options);
-  const bool logged = journals.write_log(options, ending.pid);
+  const bool logged = journals.write_log(options, run.pid);
   const bool whole = logged && journals.all_read();
-  report::Report report = std::move(journals).into_report(options);
-  if (ending.signal != 0) {
-    report.notices.push_back(
-        {formatted("the program was killed by signal {} ({})", ending.signal, strsignal(ending.signal))});
-  }
-  const int status = publish_run(std::move(report), options, accepted, ending.pid);
+  const int status = publish_run(std::move(journals).into_report(options), options, accepted, run.pid);
   published();
   if (logged) {
     for (const auto& file : files) journal::remove_events(file);
@@ -53,8 +46,8 @@ void report_after_kill(const JournalFolder& folder, const Options& options) {
   } while (std::any_of(files.begin(), files.end(), journal::writer_is_alive) &&
            std::chrono::steady_clock::now() < deadline);
   if (const auto first = std::ranges::find_if_not(files, journal::is_unwritten); first != files.end()) {
-    const Ending ending{.pid = journal::read_journal(*first).process.pid, .signal = SIGKILL};
-    report_on(files, ending, options, report::load_accepted(options), [] {});
+    const ProgramRun run{journal::read_journal(*first).process.pid, {.signal = SIGKILL}};
+    report_on(files, run, options, report::load_accepted(options), [] {});
   }
   std::cout.flush();
   folder.tidy();
@@ -64,19 +57,18 @@ Ending audit_program(const Invocation& invocation) {
   const Options& options = invocation.options;
   const JournalFolder folder(options.out);  // first, since reports may be bound for the folder of --out
   Watchdog watchdog([&] { report_after_kill(folder, options); });
-  const report::Accepted accepted = prepare(options);
-  OutputFile{"log", options.log}.check();
+  const report::Accepted accepted = prepare(options, std::span(invocation.operands).first(1));
+
   export_variables(invocation, folder.path());
 
-  Ending ending = run_program(invocation.operands);
-  int verdict = trouble_status;
+  const ProgramRun run = run_program(invocation.operands);
+  int report_status = trouble_status;
   try {
-    verdict = report_on(journal::journals_in(folder.path()), ending, options, accepted, [&] { watchdog.dismiss(); });
+    report_status = report_on(journal::journals_in(folder.path()), run, options, accepted, [&] { watchdog.dismiss(); });
   } catch (const std::exception& error) {
     complain(std::string("cannot report: ") + error.what());
   }
-  if (ending.status == 0) ending.status = verdict;
-  return ending;
+  return {run.ending.status != 0 ? run.ending.status : report_status, run.ending.signal};
 }
 
 }  // namespace

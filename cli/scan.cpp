@@ -8,7 +8,7 @@
 namespace cuaudit::cli {
 
 int scan_command(const Invocation& invocation) {
-  const report::Accepted accepted = prepare(invocation.options);
+  const report::Accepted accepted = prepare_without_log(invocation);
   return publish(report::scan_report(invocation.operands, invocation.options), invocation.options, accepted, getpid());
 }
 

@@ -34,6 +34,15 @@ class Reporter {
     } catch (const std::invalid_argument& error) {
       complain(error.what());
     }
+    try {
+      check_outputs(options_, {});
+    } catch (const std::invalid_argument& error) {
+      complain(error.what());
+      refused_outputs_ = true;
+      for (auto* file :
+           {&options_.text, &options_.json, &options_.sarif, &options_.junit, &options_.html, &options_.log})
+        file->clear();
+    }
   }
 
   [[nodiscard]] bool others_are_writing() const {
@@ -69,14 +78,15 @@ class Reporter {
   }
 
   int report_news() {
-    const int pid = journal::read_journal(journal_).process.pid;
-    Journals found(journals());
+    const ProcessRecord own = journal::read_journal(journal_);
+    const int pid = own.process.pid;
+    Journals found(journals(), own.exited ? std::optional(Ending{own.exit_status}) : std::nullopt);
     found.mark_running_writers();
     found.resolve(options_);
     const report::Report report = Journals(found).into_report(options_);
-    const std::pair extent{report.totals.calls, report.entries.size()};
+    const std::pair extent{report.totals.calls, report.diagnostics.size()};
     if (std::exchange(reported_, extent) == extent) return 0;
-    const bool whole = found.write_log(options_, pid) && found.all_read();
+    const bool whole = found.write_log(options_, pid) && found.all_read() && !refused_outputs_;
     const int status = publish(report, options_, accepted_, pid);
     return whole ? status : trouble_status;
   }
@@ -84,6 +94,7 @@ class Reporter {
   fs::path journal_;
   Options options_;
   report::Accepted accepted_;
+  bool refused_outputs_ = false;                    // the report then goes to standard error
   std::pair<std::uint64_t, std::size_t> reported_;  // calls and findings
 };
 

@@ -1,1 +1,1 @@
-cuaudit_stage(cupti USES decode platform record)
+cuaudit_stage(cupti USES decode platform process record)

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "core/decode/decoders.h"
+#include "core/process/process.h"
 #include "core/record/recorder.h"
 
 namespace cuaudit::cupti {
@@ -57,7 +58,7 @@ std::size_t index_of(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
 
 void note_shutdown() {
   record::guarded([] {
-    if (record::Session* session = record::session())
+    if (record::Session* session = process::session())
       session->note_cupti_unavailable("CUPTI stopped after an error of its own");
   });
 }
@@ -70,36 +71,36 @@ bool adopt(CUpti_CallbackDomain domain, CUpti_CallbackId id, std::string_view na
   if (domain == CUPTI_CB_DOMAIN_RUNTIME_API) name = name.substr(0, name.rfind("_v"));
   const ApiInfo* api = api_named(name);
   // nvcc's glue has no struct of parameters, and the public call inside it is seen anyway.
-  if (api == nullptr || name.starts_with("__")) return false;
+  if (api == nullptr || api->has(trait::frequent) || name.starts_with("__")) return false;
   routes.at(index_of(domain, id)) = {api, is_per_thread_variant(name), old_batch_abi};
   return true;
 }
 
 void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) noexcept {
   if (domain != CUPTI_CB_DOMAIN_DRIVER_API && domain != CUPTI_CB_DOMAIN_RUNTIME_API) return note_shutdown();
-  record::Recorder* recorder = record::Recorder::of_this_thread();
+  record::Recorder* recorder = process::recorder();
   if (recorder == nullptr) return;
   const auto& call = *static_cast<const CUpti_CallbackData*>(data);
   const std::size_t index = index_of(domain, id);
   const bool entering = call.callbackSite == CUPTI_API_ENTER;
-  const bool nested = entering ? recorder->in_call() : recorder->owner != index;
+  const Route& route = routes[index];
+  const record::CallFrame* top = recorder->top();
+  const bool nested = entering ? !recorder->takes(route.api->id) : top == nullptr || top->info.callback != index;
   if (call.context != nullptr) recorder->note_context(handle_of(call.context));
   if (nested && (!entering || domain == CUPTI_CB_DOMAIN_RUNTIME_API)) return;
 
-  const Route& route = routes[index];
   const record::CallInfo call_info{.api = route.api->id,
                                    .per_thread = route.per_thread,
                                    .caller = CUAUDIT_RETURN_SLOT(),
                                    .old_batch_abi = route.old_batch_abi,
-                                   .kernel_symbol = route.api->has(trait::launches) ? call.symbolName : nullptr};
+                                   .kernel_symbol = route.api->has(trait::launches) ? call.symbolName : nullptr,
+                                   .callback = static_cast<std::uint32_t>(index)};
   const auto decode = [&](decode::Request& request) { decoders[raw(route.api->id)](request, call.functionParams); };
   if (nested) {
     recorder->enter_nested(call_info, record::Decoding(decode));
   } else if (entering) {
-    recorder->owner = index;
     recorder->enter(call_info, record::Decoding(decode));
   } else {
-    recorder->owner = 0;
     recorder->leave(call_info, record::Decoding(decode), *static_cast<const int*>(call.functionReturnValue));
   }
 }

@@ -72,18 +72,20 @@ void request_attachment() {
   const platform::Startup& startup = platform::startup();
   const std::string_view asked = startup.variable(injection_variable);
   if (startup.variable("CUAUDIT_CUPTI") == "off") {
-    record::cupti_absence = "CUPTI is turned off";
+    process::cupti_absence = "CUPTI is turned off";
   } else if (asked.empty()) {
     setenv(injection_variable, startup.library.c_str(), 1);
   } else if (std::filesystem::path(asked).filename() != startup.library.filename()) {
-    record::cupti_absence = "another tool is injected into CUDA";
+    process::cupti_absence = "another tool is injected into CUDA";
   }
 }
 
 void attach() noexcept {
-  record::Session* session = record::session();
-  if (session == nullptr || session->sees_driver_calls() || session->options.cupti == "off") return;
+  record::Session* session = process::session();
+  if (session == nullptr) return;
   record::guarded([&] {
+    session->note_launch_blocking();
+    if (session->conditions().sees_driver || session->options.cupti == "off") return;
     const std::string problem = subscribe_to_first(session->options.cupti);
     if (problem.empty()) {
       session->note_driver_calls_seen(true);

@@ -11,16 +11,14 @@
 #include <string_view>
 
 #include "core/platform/startup.h"
+#include "core/process/process.h"
 #include "core/record/recorder.h"
 #include "cupti/subscriber.h"
+#include "interpose/exec.h"
 #include "interpose/static_runtime.h"
-
-#define CUAUDIT_EXPORT extern "C" __attribute__((visibility("default")))
 
 namespace cuaudit::interpose {
 namespace {
-
-constinit std::atomic<unsigned> opened{0};
 
 [[noreturn]] void end_process(int status) {
   for (;;) syscall(SYS_exit_group, status);
@@ -28,10 +26,10 @@ constinit std::atomic<unsigned> opened{0};
 
 // Registered before the program's own handlers and before the loader's, so it runs after them and all destructors.
 void at_end_of_exit(int status, void* /*unused*/) {
-  if (!record::has_session()) return;
+  if (!process::has_session()) return;
   // This is the flush that `exit` does last. Unlike fflush, it cannot block on a stream that another thread holds.
   fcloseall();
-  if (const int verdict = record::conclude(status); verdict != status) end_process(verdict);
+  if (const int report_status = process::conclude(status); report_status != status) end_process(report_status);
 }
 
 [[gnu::constructor]] void on_load() { record::guarded(start_up); }
@@ -43,20 +41,19 @@ void start_up() {
   if (started.exchange(true)) return;
   platform::startup();
   on_exit(at_end_of_exit, nullptr);
-  pthread_atfork(nullptr, nullptr, record::forget_parent);
+  pthread_atfork(nullptr, nullptr, process::forget_parent);
+  start_following_children();
   cupti::request_attachment();
   redirect_static_runtimes();
 }
-
-unsigned libraries_opened() { return opened.load(std::memory_order_relaxed); }
 
 // Returns the real dlopen.
 extern "C" [[gnu::used]] void* cuaudit_before_dlopen(const char* file, const Address* return_slot) noexcept {
   static constinit std::atomic<void*> real{nullptr};
   if (real == nullptr) real = dlsym(RTLD_NEXT, "dlopen");
   if (record::in_own_code) return real;
-  opened++;
-  if (file != nullptr && std::string_view(file).starts_with("libcuda.so") && !record::Recorder::is_recording()) {
+  platform::libraries_opened++;
+  if (file != nullptr && std::string_view(file).starts_with("libcuda.so") && !process::is_recording()) {
     record::guarded([&] {
       start_up();
       on_driver_wanted(*return_slot, return_slot);
@@ -105,7 +102,7 @@ CUAUDIT_EXPORT const char* __asan_default_options() { return "verify_asan_link_o
 }  // namespace cuaudit::interpose
 
 CUAUDIT_EXPORT void _exit(int status) {
-  cuaudit::record::note_abrupt_exit();
+  cuaudit::process::note_abrupt_exit(status);
   cuaudit::interpose::end_process(status);
 }
 

@@ -1,12 +1,11 @@
-// The process's life as the library sees it: load, dlopen, fork and exit.
+// What the library does at load, dlopen, fork and exit.
 #pragma once
+
+#define CUAUDIT_EXPORT extern "C" __attribute__((visibility("default")))
 
 namespace cuaudit::interpose {
 
 // Does its work once, at load or at the first CUDA call, whichever comes first.
 void start_up();
-
-// Changes whenever the program opens a library, after which an address may belong to another module.
-unsigned libraries_opened();
 
 }  // namespace cuaudit::interpose

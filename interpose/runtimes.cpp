@@ -9,6 +9,7 @@
 
 #include "core/platform/stacks.h"
 #include "core/process/process.h"
+#include "core/record/guard.h"
 #include "interpose/life.h"
 
 namespace cuaudit::interpose {
@@ -114,7 +115,7 @@ const LinkedRuntime* shared_runtime_for(Address caller) noexcept {
   };
   static constinit thread_local std::array<Cached, 8> cache{};
   static constinit thread_local std::size_t misses = 0;
-  const unsigned loads = libraries_opened();
+  const unsigned loads = platform::libraries_opened.load(std::memory_order_relaxed);
   for (const Cached& entry : cache) {
     if (entry.code.contains(caller) && entry.loads == loads) return entry.runtime;
   }

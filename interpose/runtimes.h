@@ -16,7 +16,7 @@ struct LinkedRuntime {
   LinkedRuntime(const std::function<void*(const std::string&)>& find, bool is_static);
 
   record::Runtime facts;
-  std::array<std::array<void*, 2>, api_table.size()> functions{};  // plain and per-thread
+  std::array<std::array<void*, 2>, api_count> functions{};  // plain and per-thread
 };
 
 // The name under which a runtime exports an API; empty if it has no such variant.

@@ -2,22 +2,51 @@
 
 #include <link.h>
 
-#include <algorithm>
+#include <map>
+#include <optional>
+#include <string>
 #include <vector>
 
+#include "core/model/format.h"
+#include "core/platform/cuda_modules.h"
 #include "core/platform/detour.h"
-#include "core/platform/stacks.h"
-#include "core/probe/driver/driver.h"
 #include "core/process/process.h"
-#include "interpose/elf_file.h"
+#include "interpose/runtimes.h"
 #include "interpose/wrappers.h"
 
 namespace cuaudit::interpose {
 namespace {
 
+// By name, with their addresses before the load bias.
+using FunctionOffsets = std::map<std::string, std::uint64_t, std::less<>>;
+
 constinit std::optional<std::uint64_t> stripped_program_bias;
 
-void redirect(const FunctionOffsets& functions, std::uint64_t bias) {
+// None if the module has no static runtime, and an empty map if it has one but is stripped.
+std::optional<FunctionOffsets> find_static_runtime(const std::string& path) {
+  const std::optional<platform::ElfFile> file = platform::ElfFile::try_open(path);
+  if (!file || !platform::has_static_runtime(*file)) return std::nullopt;
+  FunctionOffsets functions;
+  file->for_each_symbol(file->section_named(".symtab"), [&](std::string_view name, const Elf64_Sym& symbol) {
+    if (platform::defines_function(symbol) && (name.starts_with("cuda") || name.starts_with("__cuda")))
+      functions.emplace(name, symbol.st_value);
+  });
+  if (!functions.contains("__cudaRegisterFatBinary")) functions.clear();
+  return functions;
+}
+
+void note_unredirected(std::vector<std::string> names, const std::string& module) {
+  constexpr std::size_t listed = 3;
+  if (const std::size_t all = names.size(); all > listed) {
+    names.resize(listed);
+    names.push_back(formatted("{} more", all - listed));
+  }
+  process::note_gap(
+      formatted("the static runtime of {} could not be redirected at {}, so only CUPTI can see those calls", module,
+                joined(names, ", ")));
+}
+
+void redirect(const FunctionOffsets& functions, std::uint64_t bias, const std::string& module) {
   const auto find = [&](const std::string& name) {
     const auto found = functions.find(name);
     return found != functions.end() ? as_pointer(Address{bias + found->second}) : nullptr;
@@ -33,20 +62,25 @@ void redirect(const FunctionOffsets& functions, std::uint64_t bias) {
     }
   }
   if (highest == Address{}) return;
+
+  std::vector<std::string> unredirected;
   platform::Detours detours({lowest, highest - lowest});
   for (const ApiInfo& api : api_table) {
     for (const bool per_thread : {false, true}) {
       void*& function = runtime->functions.at(raw(api.id)).at(per_thread ? 1 : 0);
-      if (function != nullptr)
-        function = detours.add(address_of(function), wrapper_for(api.id, per_thread), &redirected_from, runtime);
+      if (function == nullptr) continue;
+      function = detours.add(address_of(function), wrapper_for(api.id, per_thread), &redirected_from, runtime);
+      if (function == nullptr) unredirected.push_back(exported_name(api.id, per_thread));
     }
   }
+  if (!unredirected.empty()) note_unredirected(std::move(unredirected), module);
 }
 
 // System libraries and NVIDIA's own have no symbols to go by, and opening each would slow the start of every process.
 bool may_link_runtime(std::string_view path) {
-  const bool system = path.starts_with("/lib") || path.starts_with("/usr/lib") || path.starts_with("linux-vdso");
-  return !system && path.find("/libcu") == std::string_view::npos;
+  const bool system = path.starts_with("/lib/") || path.starts_with("/lib64/") || path.starts_with("/usr/lib/") ||
+                      path.starts_with("/usr/lib64/") || path.starts_with("linux-vdso");
+  return !system && !platform::is_cuda_platform(path) && !platform::is_nvidia_library(path);
 }
 
 }  // namespace
@@ -65,31 +99,22 @@ void redirect_static_runtimes() {
     const std::optional<FunctionOffsets> functions = find_static_runtime(is_program ? "/proc/self/exe" : path);
     if (!functions) continue;
     if (is_program && functions->empty()) stripped_program_bias = bias;
-    redirect(*functions, bias);
+    redirect(*functions, bias, is_program ? "the program" : path);
   }
 }
 
 void on_driver_wanted(Address caller, const Address* return_slot) {
-  const std::optional<platform::LoadedModule> module = platform::module_at(caller);
-  if (!module) return;
-  std::optional<FunctionOffsets> functions;
-  if (module->bias != stripped_program_bias) {
-    // A plugin's runtime could not be redirected at load. With a driver CUPTI sees it, and no running code is touched.
-    functions = find_static_runtime(module->module.path.c_str());
-    if (!functions || functions->empty() || probe::why_no_driver().empty()) return;
-    redirect(*functions, module->bias);
-  }
-  record::Session* session = record::session();
-  if (session == nullptr) return;
-  if (functions) {
-    session->note_gap("the first CUDA call of " + module->module.path + " was not seen");
-    return;
-  }
-  const std::string failure = probe::why_no_driver();
-  // Without CUPTI, silence says nothing about the GPU.
-  if (failure.empty() && record::cupti_absence != nullptr) return;
-  session->feed(
-      DriverAttempt{session->sites.number("dlopen", false, platform::unwind(return_slot).addresses), failure});
+  const std::optional<platform::LoadedModule> loaded = platform::module_at(caller);
+  if (!loaded) return;
+  if (loaded->bias == stripped_program_bias) return process::note_driver_attempt(return_slot);
+
+  // A plugin's runtime could not be redirected at load. With a driver CUPTI sees it, and no running code is touched.
+  const std::string& path = loaded->module.path;
+  const std::optional<FunctionOffsets> functions = find_static_runtime(path);
+  if (!functions || functions->empty() || process::can_load_driver()) return;
+  redirect(*functions, loaded->bias, path);
+  if (record::Session* session = process::session())
+    session->note_gap("the first CUDA call of " + path + " was not seen");
 }
 
 }  // namespace cuaudit::interpose

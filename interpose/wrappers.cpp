@@ -2,7 +2,9 @@
 
 #include <utility>
 
+#include <dlfcn.h>
 #include "core/decode/decoders.h"
+#include "core/process/process.h"
 #include "core/record/recorder.h"
 
 namespace cuaudit::interpose {
@@ -23,23 +25,56 @@ using Forwarding = FunctionRef<int(void*)>;
   const LinkedRuntime* runtime = std::exchange(redirected_from, nullptr);
   if (runtime == nullptr) runtime = shared_runtime_for(*caller);
   void* real = runtime != nullptr ? runtime->functions[raw(api)][per_thread ? 1 : 0] : nullptr;
-  // The program found the wrapper by looking the name up, and has no runtime that defines it.
-  if (real == nullptr) return raw(Status::insufficient_driver);
+  if (real == nullptr) {
+    // The program has a function of that name which the runtime lacks, or found the wrapper by looking the name up.
+    real = dlsym(RTLD_NEXT, exported_name(api, per_thread).c_str());
+    return real != nullptr ? forward(real) : raw(Status::insufficient_driver);
+  }
 
-  record::Recorder* recorder = record::Recorder::of_this_thread();
-  if (recorder == nullptr || recorder->in_call()) return forward(real);
+  record::Recorder* recorder = process::recorder();
+  if (recorder == nullptr || !recorder->takes(api)) return forward(real);
   const record::CallInfo call_info{api, per_thread, caller, &runtime->facts, runtime->facts.old_batch_abi};
   const std::optional<int> forced = recorder->enter(call_info, decode);
   return recorder->leave(call_info, decode, forced ? *forced : forward(real));
 }
 
+template <auto decoder>
+constexpr bool is_nothing = false;
+template <>
+constexpr bool is_nothing<nothing> = true;
+
 template <Api api, bool per_thread, auto decoder>
 struct Wrapper;
+
+// The parameters of an API with no decoder: all that the registers hold, and the most that any has on the stack.
+struct StackWords {
+  std::array<Word, 12> words;
+};
+using Undecoded = int(Word, Word, Word, Word, Word, Word, StackWords);
+
+[[gnu::noinline]] __attribute__((no_sanitize("address"))) int intercept_undecoded(Api api, bool per_thread,
+                                                                                  platform::ReturnSlot caller,
+                                                                                  const std::array<Word, 6>& words,
+                                                                                  const StackWords& rest) {
+  const auto decode = [](decode::Request& /*request*/) {};
+  const auto forward = [&](void* real) {
+    return reinterpret_cast<Undecoded*>(real)(words[0], words[1], words[2], words[3], words[4], words[5], rest);
+  };
+  return intercept(api, per_thread, caller, record::Decoding(decode), Forwarding(forward));
+}
+
+template <Api api, bool per_thread>
+struct Wrapper<api, per_thread, nothing> {
+  __attribute__((no_sanitize("address"))) static int call(Word a, Word b, Word c, Word d, Word e, Word f,
+                                                          StackWords rest) {
+    return intercept_undecoded(api, per_thread, CUAUDIT_RETURN_SLOT(), {a, b, c, d, e, f}, rest);
+  }
+};
 
 // Six more words than the decoder takes are passed on, whatever they hold. So one wrapper serves the toolkits in which
 // an API has more parameters, and a decoder need not list those that it ignores.
 template <Api api, bool per_thread, class... Parameters, void (*decoder)(decode::Request&, Parameters...)>
-struct Wrapper<api, per_thread, decoder> {
+requires(!is_nothing<decoder>) struct Wrapper<api, per_thread, decoder> {
   __attribute__((no_sanitize("address"))) static int call(Parameters... arguments, Word a, Word b, Word c, Word d,
                                                           Word e, Word f) {
     const auto decode = [&](decode::Request& request) { decoder(request, arguments...); };

@@ -4,11 +4,13 @@
 #include <tuple>
 #include <unordered_map>
 
+#include <cstring>
 #include "core/model/format.h"
-#include "report/classify.h"
-#include "report/fingerprint.h"
-#include "report/merge.h"
+#include "report/findings/diagnose.h"
+#include "report/findings/fingerprint.h"
+#include "report/findings/merge.h"
 #include "report/places.h"
+#include "report/wording/coverage.h"
 #include "report/wording/phrases.h"
 
 namespace cuaudit::report {
@@ -40,7 +42,8 @@ void add(CopyCounts& counts, const CopyStats& stats) {
 }
 
 void add(Totals& sum, const Totals& more) {
-  for (const auto count : {&Totals::calls, &Totals::launches, &Totals::refused_launches, &Totals::allocations}) {
+  for (const auto count : {&Totals::calls, &Totals::launches, &Totals::refused_launches, &Totals::allocations,
+                           &Totals::captured_launches, &Totals::launches_after_fault, &Totals::undecided_launches}) {
     sum.*count = plus(sum.*count, more.*count);
   }
   sum.peak_device_bytes = std::max(sum.peak_device_bytes, more.peak_device_bytes);
@@ -48,7 +51,7 @@ void add(Totals& sum, const Totals& more) {
 
 void add_copy_sites(Keyed<CopySite>& sites, const ProcessRecord& record, bool with_values) {
   for (const CopyStats& stats : record.copies) {
-    const auto at = place_of(record, stats.site);
+    const auto at = location_of(site_of(record, stats.site));
     CopySite& site = sites.find_or_add(formatted("{} {}", name_of(stats.direction), place_key(at)),
                                        {.at = at, .direction = stats.direction});
     add(site.counts, stats);
@@ -68,23 +71,27 @@ void add_buffers(Keyed<PlacedHistory>& buffers, const ProcessRecord& record) {
   }
 }
 
-std::vector<std::string> coverage_gaps(const ProcessRecord& record) {
-  std::vector<std::string> sentences = record.process.gaps;
-  for (const OpenCall& call : record.open_calls) {
-    sentences.push_back(describe(Remark{call.api, place_of(record, call.site)}) + " never returned");
+bool was_stopped(const ProcessRecord& record) { return !record.exited && !record.still_running && !record.cut; }
+
+// Without the command, only the processes' own records say how the program ended.
+void infer_ending(Report& report, std::span<const ProcessRecord> records) {
+  for (const ProcessRecord& record : records) {
+    if (record.exit_status != 0 && !report.ending) report.ending = {.status = record.exit_status};
   }
-  if (record.cut) sentences.emplace_back("the record was cut off, so later calls and findings are missing");
-  return sentences;
+  report.stopped_early = !report.ending && std::ranges::any_of(records, was_stopped);
 }
 
 }  // namespace
 
-Report assemble(std::vector<ProcessRecord> records, const Options& options) {
+Report assemble(std::vector<ProcessRecord> records, const Options& options, std::optional<Ending> ending) {
   std::stable_sort(records.begin(), records.end(), [](const ProcessRecord& a, const ProcessRecord& b) {
     return std::tie(a.process.rank, a.process.host, a.process.pid) <
            std::tie(b.process.rank, b.process.host, b.process.pid);
   });
-  Report report{.source_root = find_source_root(options.source_root)};
+  Report report{.ending = ending, .source_root = find_source_root(options.source_root)};
+  if (!ending) infer_ending(report, records);
+  if (!records.empty()) make_relative(report.program = records.front().process.program, report.source_root);
+  const bool failed = report.stopped_early || (report.ending && report.ending->failed());
   Merger merger;
   Keyed copy_sites(report.copy_sites);
   Keyed buffers(report.buffers);
@@ -93,12 +100,12 @@ Report assemble(std::vector<ProcessRecord> records, const Options& options) {
     const ProcessIndex process = report.processes.size();
     report.processes.push_back({record.process, record.exited, record.totals, record.memory});
     for (auto& [id, site] : record.sites) make_relative(site, report.source_root);
-    merger.add(classify(record), process);
+    merger.add(diagnose(record, failed), process);
     report.lacks_records |= record.cut;
     add(report.totals, record.totals);
     report.totals.calls = plus(report.totals.calls, record.open_calls.size());
     for (const CopyStats& stats : record.copies) add(report.copies, stats);
-    for (const std::string& text : coverage_gaps(record)) {
+    for (const std::string& text : notices_of(record)) {
       auto& processes = notices.find_or_add(text, {text}).processes;
       if (processes.empty() || processes.back() != process) processes.push_back(process);
     }
@@ -107,20 +114,25 @@ Report assemble(std::vector<ProcessRecord> records, const Options& options) {
       add_buffers(buffers, record);
     }
   }
-  report.entries = std::move(merger).take();
-  assign_fingerprints(report.entries);
+  if (ending && ending->signal != 0) {
+    report.notices.push_back(
+        {formatted("the program was killed by signal {} ({})", ending->signal, strsignal(ending->signal))});
+  }
+  report.diagnostics = std::move(merger).take();
+  assign_fingerprints(report.diagnostics);
   return report;
 }
 
 void raise_nothing_audited(Report& report) {
-  report.entries.push_back({
+  report.diagnostics.push_back({
       .rule = Rule::nothing_audited,
       .level = info(Rule::nothing_audited).level,
+      .kind = "nothing-audited",
       .message = "no process of the run made a CUDA call that could be seen",
       .details = {{"the program may not use CUDA, may have ended before it did, or may clear LD_PRELOAD"}},
       .help = "run `cuaudit doctor PROGRAM`, or pass --allow-no-cuda if this run needs no CUDA",
   });
-  assign_fingerprints(report.entries);
+  assign_fingerprints(report.diagnostics);
 }
 
 }  // namespace cuaudit::report

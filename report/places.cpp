@@ -2,24 +2,11 @@
 
 #include <algorithm>
 
+#include "core/model/format.h"
+
 namespace cuaudit::report {
-namespace {
 
 namespace fs = std::filesystem;
-
-void make_relative(std::string& file, const fs::path& root) {
-  if (!file.starts_with('/')) return;
-  const fs::path normal = fs::path(file).lexically_normal();
-  const fs::path relative = normal.lexically_relative(root);
-  file = relative.empty() || *relative.begin() == ".." ? normal : relative;
-}
-
-void make_relative(Frame& frame, const fs::path& root) {
-  make_relative(frame.file, root);
-  make_relative(frame.module, root);
-}
-
-}  // namespace
 
 const Site& site_of(const ProcessRecord& record, SiteId id) {
   static const Site unknown;
@@ -27,19 +14,51 @@ const Site& site_of(const ProcessRecord& record, SiteId id) {
   return found != record.sites.end() ? found->second : unknown;
 }
 
-std::optional<Frame> place_of(const Site& site) {
+std::string_view kernel_of(const ProcessRecord& record, KernelId id) {
+  const std::size_t index = raw(id) - std::size_t{1};
+  return index < record.kernels.size() ? std::string_view(record.kernels[index]) : "";
+}
+
+std::optional<Frame> location_of(const Site& site) {
   const Frame& frame = site.location;
   if (frame.module.empty() && frame.file.empty() && frame.function.empty()) return std::nullopt;
   return frame;
 }
 
-PlacedHistory history_of(const ProcessRecord& record, const BufferHistory& stored) {
-  PlacedHistory history{.memory = stored.memory, .size = stored.range.size, .omitted = stored.omitted};
-  for (std::size_t i = 0; i < std::min<std::size_t>(stored.step_count, stored.steps.size()); i++) {
-    const Step& step = stored.steps.at(i);
-    history.steps.push_back({step, place_of(record, step.site)});
+std::optional<Place> place_of(const Site& site, std::span<const Site* const> beside) {
+  const std::optional<Frame> location = location_of(site);
+  if (!location) return std::nullopt;
+  Place place{*location};
+  for (const Frame& caller : site.callers) {
+    const auto shares_caller = [&](const Site* other) {
+      return std::ranges::any_of(
+          other->callers, [&](const Frame& each) { return each.line == caller.line && each.file == caller.file; });
+    };
+    if (caller.file.empty()) continue;
+    if (beside.empty() ? !place.via.empty() : std::ranges::all_of(beside, shares_caller)) break;
+    place.via.push_back(caller);
   }
-  return history;
+  return place;
+}
+
+PlacedHistory history_of(const ProcessRecord& record, const BufferHistory& history) {
+  const auto steps = std::span(history.steps).first(std::min<std::size_t>(history.step_count, history.steps.size()));
+  std::vector<const Site*> sites;
+  for (const Step& step : steps) sites.push_back(&site_of(record, step.site));
+  if (sites.size() == 1) sites.clear();
+
+  PlacedHistory placed{.memory = history.memory, .size = history.range.size, .omitted = history.omitted};
+  for (const Step& step : steps) {
+    placed.steps.push_back(
+        {step, place_of(site_of(record, step.site), sites), std::string(kernel_of(record, step.kernel))});
+  }
+  return placed;
+}
+
+std::string place_key(const std::optional<Frame>& place) {
+  if (!place) return {};
+  if (place->file.empty()) return formatted("{}+{:x}", place->module, place->offset);
+  return formatted("{}:{}", place->file, place->line);
 }
 
 fs::path find_source_root(const std::string& option) {
@@ -52,9 +71,21 @@ fs::path find_source_root(const std::string& option) {
   return here;
 }
 
+void make_relative(std::string& file, const fs::path& root) {
+  if (!file.starts_with('/')) return;
+  if (file.find("/.") != std::string::npos || file.find("//") != std::string::npos)
+    file = fs::path(file).lexically_normal();
+  const std::string prefix = root / "";
+  if (prefix.starts_with('/') && file.starts_with(prefix)) file.erase(0, prefix.size());
+}
+
 void make_relative(Site& site, const fs::path& root) {
-  make_relative(site.location, root);
-  for (Frame& caller : site.callers) make_relative(caller, root);
+  const auto rewrite = [&](Frame& frame) {
+    make_relative(frame.file, root);
+    make_relative(frame.module, root);
+  };
+  rewrite(site.location);
+  std::ranges::for_each(site.callers, rewrite);
 }
 
 }  // namespace cuaudit::report

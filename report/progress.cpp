@@ -6,16 +6,16 @@
 
 namespace cuaudit::report {
 
-Progress::~Progress() {
+ProgressLine::~ProgressLine() {
   if (shown_) std::cerr << "\r\x1b[K";
 }
 
-void Progress::advance() {
+void ProgressLine::advance() {
   done_++;
   if (Clock::now() < next_update_) return;
   next_update_ = Clock::now() + std::chrono::milliseconds(100);
   if (isatty(STDERR_FILENO) == 0) return;
-  std::cerr << "\rcuaudit: " << task_ << ", " << done_ << " of " << total_;
+  std::cerr << "\rcuaudit: " << label_ << ", " << done_ << " of " << total_;
   shown_ = true;
 }
 

@@ -8,19 +8,19 @@
 namespace cuaudit::report {
 
 // Silent unless standard error is a terminal and a second has passed. It erases itself.
-class Progress {
+class ProgressLine {
  public:
-  Progress(std::string_view task, std::size_t total) : task_(task), total_(total) {}
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
-  ~Progress();
+  ProgressLine(std::string_view label, std::size_t total) : label_(label), total_(total) {}
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine();
 
   void advance();
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  std::string_view task_;
+  std::string_view label_;
   std::size_t total_;
   std::size_t done_ = 0;
   Clock::time_point next_update_ = Clock::now() + std::chrono::seconds(1);

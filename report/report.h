@@ -1,4 +1,4 @@
-// The report as data: settled, merged and resolved. Every format renders this and nothing else.
+// The report as data: classified, merged and resolved. Every format renders this and nothing else.
 #pragma once
 
 #include <array>
@@ -12,16 +12,23 @@
 namespace cuaudit::report {
 
 using ProcessIndex = std::size_t;     // into Report::processes
-using DiagnosticIndex = std::size_t;  // into Report::entries
+using DiagnosticIndex = std::size_t;  // into Report::diagnostics
+
+// A line of the user's, with the callers that tell this use of it from the others that are shown beside it.
+struct Place {
+  Frame frame;
+  std::vector<Frame> via;
+};
 
 struct Remark {
   std::string text;
-  std::optional<Frame> at;
+  std::optional<Place> at;
 };
 
 struct PlacedStep {
   Step step;
-  std::optional<Frame> at;
+  std::optional<Place> at;
+  std::string kernel;
 };
 
 struct PlacedHistory {
@@ -34,9 +41,24 @@ struct PlacedHistory {
 
 enum class Acceptance : std::uint8_t { suppression, baseline };
 
+struct CausedBy {
+  DiagnosticIndex index = 0;  // never a note, and never part of a cycle
+  Link link{};
+  bool proven = true;  // otherwise the link groups the two, and changes neither's level or acceptance
+};
+
+// A further chain of callers through which the same line went wrong in the same way.
+struct CallPath {
+  std::vector<Frame> callers;
+  std::uint64_t count = 0;
+  std::string fingerprint;
+};
+
+// A finding as it is reported.
 struct Diagnostic {
   Rule rule{};
   Level level{};
+  std::string kind;  // tells the findings of one rule apart, whatever their wording
   std::string message;
   std::optional<Frame> location;
   std::vector<Frame> callers;
@@ -45,13 +67,17 @@ struct Diagnostic {
   std::string help;
   std::string kernel;
   std::string api;
-  std::optional<int> status;
+  std::optional<Status> status;
   std::optional<PlacedHistory> history;
-  std::optional<DiagnosticIndex> cause;  // never a note, and never part of a cycle
+  std::optional<CausedBy> cause;
   bool injected = false;
-  std::uint64_t count = 1;
+  bool last_failure = false;  // the last failed call of a program that itself failed
+  std::uint64_t count = 1;    // over all call paths
   std::vector<ProcessIndex> processes;
   std::string fingerprint;
+  std::vector<CallPath> other_paths;
+  std::string message_v1;  // the headline that version 1 of the fingerprint hashes, where it differs from `message`
+  std::string fingerprint_v1;
   std::optional<Acceptance> accepted;
 };
 
@@ -96,16 +122,19 @@ struct ScanCounts {
 };
 
 struct Report {
-  std::vector<Diagnostic> entries;
+  std::vector<Diagnostic> diagnostics;
   std::vector<Process> processes;
   Totals totals;
   CopyCounts copies;
   std::vector<CopySite> copy_sites;  // these two only in an itemised report
   std::vector<PlacedHistory> buffers;
   std::vector<Notice> notices;
-  bool lacks_records = false;  // part of a journal or log was lost, and findings may have been too
+  std::optional<Ending> ending;  // of the program, if known
+  bool stopped_early = false;    // with no `ending`: a process neither exited nor is still running
+  bool lacks_records = false;    // part of a journal or log was lost, and findings may have been too
   std::vector<std::string> unused_suppressions;
   std::optional<ScanCounts> scan;
+  std::string program;                // stands in as the location of a finding that has none
   std::filesystem::path source_root;  // relative paths start here
 };
 

@@ -18,10 +18,34 @@ void need_steps(Needs& needs, const BufferHistory& history) {
   for (const Step& step : history.steps) needs.try_emplace(step.site);
 }
 
+template <class Kind>
+void need_facts(Needs& needs, const Kind& facts) {
+  const auto need = [&](SiteId site) { needs.try_emplace(site); };
+  if constexpr (requires { facts.allocated; }) need(facts.allocated);
+  if constexpr (requires { facts.free; }) need(facts.free.site);
+  if constexpr (requires { facts.first_free; }) need(facts.first_free.site);
+  if constexpr (requires { facts.written_at; }) need(facts.written_at);
+  if constexpr (requires { facts.launched; }) need(facts.launched);
+  if constexpr (requires { facts.released; }) need(facts.released);
+  if constexpr (requires { facts.earlier_site; }) need(facts.earlier_site);
+  if constexpr (requires { facts.suspects; }) {
+    need(facts.reported_at);
+    for (const facts::Suspect& suspect : facts.suspects) need(suspect.site);
+  }
+  if constexpr (requires { facts.details; }) {
+    for (const facts::Sentence& detail : facts.details) need(detail.site);
+  }
+  if constexpr (requires { facts.launch.arguments; }) {
+    for (const facts::PassedArgument& passed : facts.launch.arguments.value_or(std::vector<facts::PassedArgument>{})) {
+      if (passed.buffer) need(passed.buffer->allocated);
+    }
+  }
+}
+
 void need_finding(Needs& needs, const ProcessRecord& record, const Finding& finding) {
   needs[finding.site] |= finding.failure && !finding.failure->chevrons;
   if (finding.kernel.empty()) needs.try_emplace(finding.stub);
-  for (const Detail& detail : finding.details) needs.try_emplace(detail.site);
+  std::visit([&](const auto& facts) { need_facts(needs, facts); }, finding.facts);
   if (finding.failure) {
     for (const SiteId reader : finding.failure->readers) needs[reader] = true;
   }
@@ -30,17 +54,18 @@ void need_finding(Needs& needs, const ProcessRecord& record, const Finding& find
   }
 }
 
-Needs needs_of(const ProcessRecord& record, SiteSelection extent) {
+Needs needs_of(const ProcessRecord& record, SiteSelection selection) {
   Needs needs;
   for (const Finding& finding : record.findings) {
     if (finding.count > 0) need_finding(needs, record, finding);
   }
   for (const OpenCall& call : record.open_calls) needs.try_emplace(call.site);
-  if (extent == SiteSelection::itemised) {
+  for (const RunningLaunches::Launch& launch : record.running.first) needs.try_emplace(launch.site);
+  if (selection == SiteSelection::itemised) {
     for (const CopyStats& stats : record.copies) needs.try_emplace(stats.site);
     for (const auto& [id, history] : record.buffers) need_steps(needs, history);
   }
-  if (extent == SiteSelection::all) {
+  if (selection == SiteSelection::all) {
     for (const auto& [id, stack] : record.stacks) needs[id] = true;
   }
   std::erase_if(needs, [&](const auto& need) { return !record.stacks.contains(need.first); });
@@ -59,12 +84,12 @@ std::string stack_key(std::span<const Module> modules, const Stack& stack, bool 
 
 }  // namespace
 
-void resolve_sites(std::span<ProcessRecord> records, SiteSelection extent) {
+void resolve_sites(std::span<ProcessRecord> records, SiteSelection selection) {
   std::vector<Needs> needs;
   std::size_t total = 0;
-  for (const ProcessRecord& record : records) total += needs.emplace_back(needs_of(record, extent)).size();
+  for (const ProcessRecord& record : records) total += needs.emplace_back(needs_of(record, selection)).size();
 
-  Progress progress("resolving call sites", total);
+  ProgressLine progress("resolving call sites", total);
   Resolver resolver;
   std::unordered_map<std::string, Site> known;
   for (std::size_t i = 0; i < records.size(); i++) {

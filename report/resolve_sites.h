@@ -14,6 +14,6 @@ enum class SiteSelection : std::uint8_t {
 };
 
 // Fills each record's `sites` from its `stacks`.
-void resolve_sites(std::span<ProcessRecord> records, SiteSelection extent);
+void resolve_sites(std::span<ProcessRecord> records, SiteSelection selection);
 
 }  // namespace cuaudit::report

@@ -5,8 +5,8 @@
 
 #include "core/model/apis.h"
 #include "report/binary/scan.h"
-#include "report/fingerprint.h"
-#include "report/merge.h"
+#include "report/findings/fingerprint.h"
+#include "report/findings/merge.h"
 #include "report/places.h"
 #include "report/progress.h"
 
@@ -28,8 +28,9 @@ Diagnostic entry_for(const ScannedCall& call) {
   const std::string api = known != nullptr ? std::string(known->name) : call.api;
   return {.rule = Rule::discarded_status,
           .level = call.site.status == StatusUse::ignored ? info(Rule::discarded_status).level : Level::note,
+          .kind = call.launch ? "unchecked-launch" : "unread-status",
           .message = message_for(call, api),
-          .location = place_of(call.site),
+          .location = location_of(call.site),
           .callers = call.site.callers,
           .source = call.site.source,
           .help = call.launch ? "test cudaGetLastError() after the launch" : "compare the result with cudaSuccess",
@@ -48,7 +49,7 @@ Report scan_report(std::span<const std::string> binaries, const Options& options
   Report report{.source_root = find_source_root(options.source_root)};
   ScanCounts counts{.files = binaries.size()};
   Merger merger;
-  Progress progress("scanning files", binaries.size());
+  ProgressLine progress("scanning files", binaries.size());
   for (const std::string& binary : binaries) {
     std::vector<ScannedCall> calls = scan_binary(binary);
     std::sort(calls.begin(), calls.end(), in_source_order);
@@ -63,8 +64,9 @@ Report scan_report(std::span<const std::string> binaries, const Options& options
     progress.advance();
   }
   report.scan = counts;
-  report.entries = std::move(merger).take();
-  assign_fingerprints(report.entries);
+  if (!binaries.empty()) make_relative(report.program = binaries.front(), report.source_root);
+  report.diagnostics = std::move(merger).take();
+  assign_fingerprints(report.diagnostics);
   return report;
 }
 

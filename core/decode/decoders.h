@@ -20,7 +20,7 @@ using IpcHandle = std::array<char, 64>;
 
 inline void nothing(Request& /*request*/) {}
 
-// The runtime may refuse a call before it reads a description, so a may_write_any one need do no harm natively.
+// The runtime may refuse a call before it reads a description, so a bad pointer to one may be harmless without cuaudit.
 template <class Description>
 bool is_readable(const Description* first, Size count = 1) {
   const Address start = address_of(first);
@@ -41,7 +41,7 @@ struct Queued<decoder> {
 template <auto decoder>
 inline constexpr auto queued = &Queued<decoder>::decode;
 
-// decode_memory.cpp
+// memory.cpp
 void device_alloc(Request& request, const Pointer* result, Size bytes);
 void pitched_alloc(Request& request, const Pointer* result, const Size* pitch, Size width, Size height);
 void alloc_3d(Request& request, const cudaPitchedPtr* result, cudaExtent extent);
@@ -72,7 +72,7 @@ void context_destroy(Request& request, Pointer context);
 void primary_context_reset(Request& request, int device);
 void module_unload(Request& request);
 
-// decode_copies.cpp
+// copies.cpp
 void copy(Request& request, Pointer to, Pointer from, Size bytes, Kind kind);
 void copy_2d(Request& request, Pointer to, Size to_pitch, Pointer from, Size from_pitch, Size width, Size height,
              Kind kind);
@@ -105,7 +105,7 @@ void driver_copy_from_array(Request& request, Pointer to, Pointer array, Size of
 void driver_copy_between_arrays(Request& request, Pointer to, Size to_offset, Pointer from, Size from_offset,
                                 Size bytes);
 
-// decode_batches.cpp. The runtime's and the driver's structs have one layout, which CUDA 12.0's headers lack.
+// batches.cpp. The runtime's and the driver's structs have one layout, which CUDA 12.0's headers lack.
 struct BatchAttributes;
 struct BatchCopy3d;
 void copy_batch(Request& request, const Pointer* to, const Pointer* from, const Size* bytes, Size count,
@@ -114,7 +114,7 @@ void copy_batch(Request& request, const Pointer* to, const Pointer* from, const 
 void copy_batch_3d(Request& request, Size count, const BatchCopy3d* copies, Size flags, Pointer stream,
                    Pointer old_stream);
 
-// decode_fills.cpp
+// fills.cpp
 void fill(Request& request, Pointer to, int value, Size bytes);
 void fill_2d(Request& request, Pointer to, Size pitch, int value, Size width, Size height);
 void fill_3d(Request& request, cudaPitchedPtr to, int value, cudaExtent extent);
@@ -130,7 +130,7 @@ void fill_2d_with(Request& request, Pointer to, Size pitch, Element value, Size 
   fill_elements(request, to, pitch, value, sizeof value, width, height);
 }
 
-// decode_launches.cpp
+// launches.cpp
 void configure_launch(Request& request, Dim3 grid, Dim3 block, Size shared, void* stream);
 void launch_configured(Request& request);
 void launch(Request& request, Pointer function, Dim3 grid, Dim3 block, Pointer arguments, Size shared, Pointer stream);
@@ -148,7 +148,7 @@ void graph_edit(Request& request, Pointer executable);
 void graph_launch(Request& request, Pointer executable, Pointer stream);
 void graph_destroy(Request& request, Pointer executable);
 
-// decode_order.cpp
+// order.cpp
 void host_function(Request& request, Pointer stream);
 void begin_capture(Request& request, Pointer stream);
 void end_capture(Request& request, Pointer stream);

@@ -23,9 +23,8 @@ struct KernelCall {
 struct Request {
   Call call;
   KernelCall kernel;
-  Handle source_graph{};                  // from which an executable graph is made
-  bool sources_read_early = false;        // a batch may read its sources out of stream order
-  std::vector<Argument> spare_arguments;  // the last launch's, kept for their storage
+  Handle source_graph{};            // from which an executable graph is made
+  bool sources_read_early = false;  // a batch may read its sources out of stream order
 
   // Known to the decoder.
   bool succeeded = false;       // for a late decoder: the call has written its results

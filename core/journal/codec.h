@@ -15,6 +15,7 @@ namespace cuaudit::journal {
 struct LogHeader {
   std::uint32_t cuaudit_log = 0;  // the format's version
   std::uint64_t processes = 0;    // that follow; 0 if the log does not say
+  std::optional<Ending> ending;   // of the program that the command ran
 };
 
 struct LogProcess {
@@ -22,6 +23,8 @@ struct LogProcess {
   bool exited = false;
   bool cut = false;
   std::vector<OpenCall> open_calls;
+  bool still_running = false;
+  int exit_status = 0;
 };
 
 struct LogSite {
@@ -37,7 +40,7 @@ using LogFraming = std::variant<LogHeader, LogProcess, LogSite, LogEnd>;
 template <class T>
 std::string encode(const T& value);
 
-// For ProcessInfo, Stack and Finding. Throws FormatError.
+// For ProcessInfo, Stack, Finding and FindingV1. Throws FormatError.
 template <class T>
 T decode(std::string_view text);
 

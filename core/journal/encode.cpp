@@ -1,11 +1,12 @@
-#include "core/journal/codec.h"
 #include "core/journal/json_mapping.h"
 
 namespace cuaudit::journal {
 
 template <class T>
 std::string encode(const T& value) {
-  return to_json(value).dump(-1, ' ', false, Json::error_handler_t::replace);
+  const json::Document document;
+  to_json(document.root(), value);
+  return document.text();
 }
 
 template std::string encode(const ProcessInfo&);

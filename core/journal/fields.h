@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/journal/codec.h"
+#include "core/journal/version_1.h"
 #include "core/model/event.h"
 #include "core/model/process_record.h"
 
@@ -17,15 +18,11 @@ namespace cuaudit::journal {
 #define F(member) AS(#member, member)
 
 CUAUDIT_FIELDS(Range, F(begin), F(size))
-CUAUDIT_FIELDS(Detail, F(text), F(site))
-CUAUDIT_FIELDS(Failure, F(api), F(status), AS("minor", benign), F(chevrons), F(readers))
-CUAUDIT_FIELDS(Finding, F(id), F(rule), F(level), F(site), F(message), F(details), F(help), F(kernel), F(stub),
-               F(buffer), F(cause), F(uses_cause), F(failure), F(provisional), F(injected))
 CUAUDIT_FIELDS(ReturnAddress, F(module), F(offset))
 CUAUDIT_FIELDS(Stack, F(api), F(from_callback), F(frames))
-CUAUDIT_FIELDS(Frame, F(module), F(offset), F(function), F(file), F(line))
+CUAUDIT_FIELDS(Frame, F(module), F(offset), F(function), F(file), F(line), F(source))
 CUAUDIT_FIELDS(Site, F(location), F(callers), F(source), F(build_id), F(kernel), F(status), F(in_library))
-CUAUDIT_FIELDS(ProcessInfo, F(host), F(pid), F(rank), F(program), F(gpu), F(runtime), F(gaps))
+CUAUDIT_FIELDS(ProcessInfo, F(host), F(pid), F(rank), F(program), F(gpu), F(runtime), F(gaps), F(command))
 CUAUDIT_FIELDS(OpenCall, F(api), F(site))
 
 CUAUDIT_FIELDS(PointerInfo, F(memory), F(block), F(device))
@@ -41,7 +38,7 @@ CUAUDIT_FIELDS(LaunchLimits, F(threads), F(kernel_threads), F(block), F(grid), F
 CUAUDIT_FIELDS(BufferChange, F(buffer), F(changed))
 
 CUAUDIT_FIELDS(Other, )
-CUAUDIT_FIELDS(Allocate, AS("origin", kind), F(range), F(result), F(pitch), F(row_bytes), F(write_combined))
+CUAUDIT_FIELDS(Allocate, AS("origin", kind), F(range), F(result), F(pitch), F(row_bytes), F(write_combined), F(left))
 CUAUDIT_FIELDS(Release, AS("origin", kind), F(range), AS("place", pointer))
 CUAUDIT_FIELDS(Export, F(address))
 CUAUDIT_FIELDS(Reset, F(context), F(device))
@@ -50,7 +47,7 @@ CUAUDIT_FIELDS(Copy, F(to), F(from), F(shape), F(peer), AS("ticket", copy_id), F
 CUAUDIT_FIELDS(CopyBatch, F(copies))
 CUAUDIT_FIELDS(Fill, F(to), F(shape), F(value), F(unit))
 CUAUDIT_FIELDS(Launch, F(kernel), F(grid), F(block), F(shared), F(chevrons), F(caller), F(stub), F(arguments_known),
-               F(arguments), F(reads_pageable), F(limits), F(outcome), F(effects))
+               F(arguments), F(reads_pageable), F(limits), F(outcome), F(effects), F(symbol))
 CUAUDIT_FIELDS(GraphBuild, F(graph), F(copies), F(fills), F(launches), F(allocations), F(complete))
 CUAUDIT_FIELDS(GraphLaunch, F(graph), AS("first_ticket", first_copy))
 CUAUDIT_FIELDS(GraphDestroy, F(graph))
@@ -59,17 +56,72 @@ CUAUDIT_FIELDS(EnablePeer, )
 CUAUDIT_FIELDS(ReadLastError, F(clears))
 
 CUAUDIT_FIELDS(Call, F(api), F(entered), F(thread), F(site), F(context), F(device), F(stream), F(status), F(reason),
-               F(injected), F(operation))
+               F(injected), F(operation), F(dead_results), F(log_only))
 CUAUDIT_FIELDS(Overrun, F(call))
 CUAUDIT_FIELDS(Completion, AS("ticket", copy_id), F(gap), F(source), F(before), F(after), F(source_at_call),
                F(source_later), F(first_bad), F(sample))
-CUAUDIT_FIELDS(Conditions, F(sees_driver), F(deep), F(forked))
+CUAUDIT_FIELDS(Conditions, F(sees_driver), F(deep), F(forked), F(launch_blocking))
 CUAUDIT_FIELDS(DriverAttempt, F(site), F(failure))
 
-CUAUDIT_FIELDS(LogHeader, F(cuaudit_log), F(processes))
-CUAUDIT_FIELDS(LogProcess, F(info), F(exited), F(cut), F(open_calls))
+CUAUDIT_FIELDS(Breadcrumb, F(finished), F(next))
+CUAUDIT_FIELDS(Progress, F(occasion), F(breadcrumbs), F(launch_in_progress))
+CUAUDIT_FIELDS(Ending, F(status), F(signal))
+CUAUDIT_FIELDS(LogHeader, F(cuaudit_log), F(processes), F(ending))
+CUAUDIT_FIELDS(LogProcess, F(info), F(exited), F(cut), F(open_calls), F(still_running), F(exit_status))
 CUAUDIT_FIELDS(LogSite, F(id), F(site))
 CUAUDIT_FIELDS(LogEnd, )
+
+CUAUDIT_FIELDS(facts::BufferOffset, F(allocated), F(size), F(offset), F(freed))
+CUAUDIT_FIELDS(facts::PassedArgument, F(argument), F(buffer))
+CUAUDIT_FIELDS(facts::LaunchCall, F(grid), F(block), F(shared), F(arguments))
+CUAUDIT_FIELDS(facts::Digests, F(source), F(before), F(after))
+CUAUDIT_FIELDS(facts::Free, F(site), F(by_reset))
+CUAUDIT_FIELDS(facts::CudaUnavailable, F(outage), F(first), F(launch))
+CUAUDIT_FIELDS(facts::DriverNotStarted, F(loader_error))
+CUAUDIT_FIELDS(facts::CallFailed, )
+CUAUDIT_FIELDS(facts::AllocationFailed, F(bytes))
+CUAUDIT_FIELDS(facts::TransferFailed, F(transfer), F(bytes))
+CUAUDIT_FIELDS(facts::LaunchRefused, F(launch), F(limits))
+CUAUDIT_FIELDS(facts::InvalidFree, F(problem), F(offset), F(memory), F(allocation), F(first_free))
+CUAUDIT_FIELDS(facts::WrongPointer, F(problem), F(transfer), F(role), F(address), F(bytes))
+CUAUDIT_FIELDS(facts::WrongDirection, F(transfer))
+CUAUDIT_FIELDS(facts::Overrun, F(transfer), F(role), F(memory), F(symbol), F(offset), F(span), F(block))
+CUAUDIT_FIELDS(facts::PitchMismatch, F(transfer), F(role), F(used), F(pitch), F(row_bytes), F(allocated))
+CUAUDIT_FIELDS(facts::ShortCopy, F(transfer), F(moved), F(block), F(count), F(element_size))
+CUAUDIT_FIELDS(facts::MemsetValue, F(api), F(value))
+CUAUDIT_FIELDS(facts::FreedEndpoint, F(transfer), F(role), F(free))
+CUAUDIT_FIELDS(facts::FreedArgument, F(argument), F(free))
+CUAUDIT_FIELDS(facts::FreedInGraph, F(free))
+CUAUDIT_FIELDS(facts::Leak, F(memory))
+CUAUDIT_FIELDS(facts::Suspect, F(site), F(kernel), F(symbol), F(number), F(last_number), F(graph))
+CUAUDIT_FIELDS(facts::KernelFault, F(status), F(suspects), F(suspect_count), F(unseen_work), F(launch), F(reported_by),
+               F(reported_at))
+CUAUDIT_FIELDS(facts::HostPointer, F(argument), F(launch))
+CUAUDIT_FIELDS(facts::WrongDevice, F(argument), F(device), F(buffer_device), F(allocated))
+CUAUDIT_FIELDS(facts::ShallowCopy, F(offset))
+CUAUDIT_FIELDS(facts::NoopKernel, F(launch))
+CUAUDIT_FIELDS(facts::CopyHadNoEffect, F(transfer), F(bytes), F(digests), F(race))
+CUAUDIT_FIELDS(facts::CopyCorrupted, F(transfer), F(bytes), F(digests), F(race), F(first_bad))
+CUAUDIT_FIELDS(facts::RedundantCopy, F(transfer), F(bytes))
+CUAUDIT_FIELDS(facts::StaleResult, F(written_as), F(written_at))
+CUAUDIT_FIELDS(facts::LostResult, F(kernel), F(launched))
+CUAUDIT_FIELDS(facts::UnwrittenDownload, F(offset), F(bytes), F(whole), F(given_to_kernel))
+CUAUDIT_FIELDS(facts::UnwrittenArgument, )
+CUAUDIT_FIELDS(facts::SourceChanged, F(transfer), F(digests))
+CUAUDIT_FIELDS(facts::SourceReleased, F(transfer), F(api), F(released))
+CUAUDIT_FIELDS(facts::UnsyncedCopy, F(bytes))
+CUAUDIT_FIELDS(facts::PageableAsync, F(transfer))
+CUAUDIT_FIELDS(facts::RacingAccess, F(by), F(writes), F(kernel))
+CUAUDIT_FIELDS(facts::StreamRace, F(later), F(earlier), F(earlier_site))
+CUAUDIT_FIELDS(facts::CopyOverlapsKernel, F(launched))
+CUAUDIT_FIELDS(facts::Sentence, F(text), F(site))
+CUAUDIT_FIELDS(facts::Worded, F(message), F(details), F(help))
+
+CUAUDIT_FIELDS(Cause, F(finding), F(link), F(uses_result), F(variable_holds), F(identified))
+CUAUDIT_FIELDS(Failure, F(api), F(status), AS("minor", benign), F(chevrons), F(readers), F(reason))
+CUAUDIT_FIELDS(Finding, F(id), F(rule), F(level), F(site), F(facts), F(kernel), F(stub), F(buffer), F(causes),
+               F(failure), F(then_faulted), F(provisional), F(injected))
+CUAUDIT_FIELDS(FindingV1, F(message), F(details), F(help), F(cause), F(uses_cause))
 
 #undef F
 #undef AS
@@ -82,9 +134,13 @@ constexpr auto type_names(const Operation* /*tag*/) {
 }
 
 constexpr auto type_names(const Event* /*tag*/) {
-  return spelled("call", "overrun", "completion", "conditions", "driver-attempt");
+  return spelled("call", "overrun", "completion", "conditions", "driver-attempt", "progress");
 }
 
+template <class... Kinds>
+constexpr auto type_names(const std::variant<facts::CallFailed, Kinds...>* /*tag*/) {
+  return spelled(facts::CallFailed::kind, Kinds::kind...);
+}
 constexpr auto type_names(const LogFraming* /*tag*/) { return spelled("header", "process", "site", "end"); }
 
 }  // namespace cuaudit::journal

@@ -1,4 +1,4 @@
-// The layout of a journal, version 1. docs/formats.md describes it in words.
+// The layout of a journal, version 2. docs/formats.md describes it in words.
 #pragma once
 
 #include <array>
@@ -10,7 +10,7 @@
 namespace cuaudit::journal {
 
 inline constexpr std::array<char, 8> magic{'c', 'u', 'a', 'u', 'd', 'i', 't', '\n'};
-inline constexpr std::uint32_t version = 1;
+inline constexpr std::uint32_t version = 2;
 inline constexpr std::string_view journal_extension = ".journal";
 inline constexpr std::string_view draft_extension = ".draft";
 inline constexpr std::string_view unwritten_extension = ".unwritten";  // in place of a journal that found no room
@@ -19,7 +19,7 @@ inline constexpr std::string_view events_extension = ".events";
 inline constexpr std::size_t header_size = 12288;
 inline constexpr std::size_t size_limit = std::size_t{64} << 20U;
 
-enum class Phase : std::uint32_t { running, verdict_wanted, verdict_given };
+enum class Phase : std::uint32_t { running, report_wanted, report_done };
 
 // The call that one thread is inside. Each has a cache line, since threads write theirs on every call.
 struct alignas(64) ThreadSlot {
@@ -33,11 +33,13 @@ struct Header {
   std::uint64_t used;  // bytes of the file, header included, that hold whole entries
   std::uint32_t exited;
   std::uint32_t cut;
-  std::int32_t unused;
+  std::int32_t exit_status;
   Phase phase;
-  std::int32_t verdict;
+  std::int32_t report_status;  // what the reporter asks the process to exit with
+  FindingId last_failure;
   alignas(64) Totals totals;
   alignas(256) MemoryCurve memory;
+  alignas(2048) RunningLaunches running;
   alignas(4096) std::array<ThreadSlot, 128> threads;
 };
 static_assert(sizeof(Header) == header_size);
@@ -49,6 +51,7 @@ enum class Kind : std::uint32_t {
   finding,      // an eight-byte count, then JSON
   stats,        // CopyStats
   history,      // BufferHistory
+  kernel,       // a name; the nth is kernel n
 };
 static_assert(sizeof(CopyStats) == 232 && sizeof(BufferHistory) == 712, "these sizes belong to the format");
 

@@ -44,21 +44,21 @@ Handshake::Handshake(const std::filesystem::path& journal) : header_(journal, 0,
 
 bool Handshake::await_request(milliseconds timeout) {
   sleep_while(header_in(header_), Phase::running, timeout);
-  return load_shared(header_in(header_).phase) == Phase::verdict_wanted;
+  return load_shared(header_in(header_).phase) == Phase::report_wanted;
 }
 
 void Handshake::answer(int exit_status) {
-  store_shared(header_in(header_).verdict, exit_status);
-  enter(header_in(header_), Phase::verdict_given);
+  store_shared(header_in(header_).report_status, exit_status);
+  enter(header_in(header_), Phase::report_done);
 }
 
-std::optional<int> Handshake::request_verdict(int reporter) {
+std::optional<int> Handshake::request_report(int reporter) {
   Header& header = header_in(header_);
-  enter(header, Phase::verdict_wanted);
+  enter(header, Phase::report_wanted);
   for (bool alive = true; alive;) {
-    sleep_while(header, Phase::verdict_wanted, milliseconds(10));
+    sleep_while(header, Phase::report_wanted, milliseconds(10));
     alive = is_alive(reporter);
-    if (load_shared(header.phase) == Phase::verdict_given) return load_shared(header.verdict);
+    if (load_shared(header.phase) == Phase::report_done) return load_shared(header.report_status);
   }
   return std::nullopt;
 }

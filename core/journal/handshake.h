@@ -15,13 +15,13 @@ class Handshake {
   explicit Handshake(const std::filesystem::path& journal);
 
   // The reporter's side.
-  // True once the process is at the end of `exit` and waits for a verdict.
+  // True once the process is at the end of `exit` and waits for its report.
   bool await_request(std::chrono::milliseconds timeout);
   // The status that the process is to exit with if its own is 0.
   void answer(int exit_status);
 
   // The process's side. Waits for as long as the reporter lives; empty if it dies.
-  std::optional<int> request_verdict(int reporter);
+  std::optional<int> request_report(int reporter);
 
  private:
   Mapping header_;

@@ -1,17 +1,12 @@
 // Maps the structs of fields.h to and from JSON. A field at its default is left out, and an unknown one is ignored.
 #pragma once
 
-#include <nlohmann/json.hpp>
-#include <utility>
-
 #include "core/journal/fields.h"
-#include "core/journal/reader.h"
+#include "core/journal/json_tree.h"
 #include "core/model/format.h"
 #include "core/model/text.h"
 
 namespace cuaudit::journal {
-
-using Json = nlohmann::json;
 
 template <class T, template <class...> class Template>
 inline constexpr bool is_a = false;
@@ -23,108 +18,113 @@ template <class T>
 concept Hexadecimal = std::is_same_v<T, Address> || std::is_same_v<T, Handle> || std::is_same_v<T, Digest>;
 
 template <class T>
-Json to_json(const T& value);
+void to_json(json::Value& out, const T& value);
 
 // Enumerations and alternatives are always written, so that a line can be read without knowing the defaults.
 template <class T>
-Json fields_to_json(const T& value, bool drop_defaults) {
-  Json object = Json::object();
+void fields_to_json(json::Value& out, const T& value, const json::Value* defaults) {
+  json::make_object(out);
   fields(const_cast<T&>(value), [&]<class Member>(const char* name, const Member& member) {
     constexpr bool always = Named<Member> || std::is_same_v<Member, Api> || std::is_same_v<Member, Status> ||
                             std::is_same_v<Member, Rule> || is_a<Member, std::variant>;
-    Json item = to_json(member);
-    if (drop_defaults && !always) {
-      static const Json& defaults = *new Json(fields_to_json(T{}, false));
-      if (defaults.at(name) == item) return;
-    }
-    object[name] = std::move(item);
+    to_json(json::add(out, name), member);
+    if (!always && defaults != nullptr) json::remove_if_default(out, name, *defaults);
   });
-  return object;
 }
 
 template <class T>
-Json to_json(const T& value) {
+const json::Value& defaults_of() {
+  static const json::Document& defaults = *[] {
+    auto* document = new json::Document;
+    fields_to_json(document->root(), T{}, nullptr);
+    return document;
+  }();
+  return defaults.root();
+}
+
+template <class T>
+void to_json(json::Value& out, const T& value) {
   if constexpr (Named<T>) {
-    return name_of(value);
+    json::set(out, name_of(value));
   } else if constexpr (std::is_same_v<T, Api>) {
-    return info(value).name;
+    json::set(out, info(value).name);
   } else if constexpr (std::is_same_v<T, Rule>) {
-    return info(value).id;
+    json::set(out, info(value).id);
   } else if constexpr (Hexadecimal<T>) {
-    return formatted("{:#x}", raw(value));
+    json::set(out, std::string_view(formatted("{:#x}", raw(value))));
   } else if constexpr (std::is_enum_v<T>) {
-    return raw(value);
-  } else if constexpr (std::is_arithmetic_v<T> || std::is_convertible_v<T, std::string_view>) {
-    return value;
+    to_json(out, raw(value));
+  } else if constexpr (std::is_same_v<T, bool>) {
+    json::set(out, value);
+  } else if constexpr (std::is_integral_v<T>) {
+    json::set(out, std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>{value});
+  } else if constexpr (std::is_convertible_v<T, std::string_view>) {
+    json::set(out, std::string_view(value));
   } else if constexpr (is_a<T, std::optional>) {
-    return value ? to_json(*value) : Json();
+    if (value) to_json(out, *value);
   } else if constexpr (is_a<T, std::vector>) {
-    Json items = Json::array();
-    for (const auto& item : value) items.push_back(to_json(item));
-    return items;
+    json::make_array(out);
+    for (const auto& item : value) to_json(json::append(out), item);
   } else if constexpr (is_a<T, std::variant>) {
-    Json object = std::visit([](const auto& alternative) { return to_json(alternative); }, value);
-    object["type"] = type_names(&value).at(value.index());
-    return object;
+    std::visit([&](const auto& alternative) { to_json(out, alternative); }, value);
+    json::set(json::add(out, "type"), type_names(&value).at(value.index()));
   } else {
-    Json object = fields_to_json(value, true);
+    fields_to_json(out, value, &defaults_of<T>());
     if constexpr (std::is_same_v<T, Copy>) {
-      object["bytes"] = value.shape.bytes();
-      object["direction"] = name_of(direction_of(value));
+      to_json(json::add(out, "bytes"), value.shape.bytes());
+      to_json(json::add(out, "direction"), direction_of(value));
     }
-    return object;
   }
 }
 
 template <class T>
-T known(const std::optional<T>& value, const Json& json) {
-  if (!value) throw FormatError("unknown value " + json.dump(-1, ' ', true).substr(0, 80));
+T known(const std::optional<T>& value, const json::Value& in) {
+  if (!value) json::throw_unknown(in);
   return *value;
 }
 
 template <class T>
-void from_json(const Json& json, T& value);
+void from_json(const json::Value& in, T& value);
 
 template <class Variant, std::size_t... index>
-void alternative_from_json(const Json& json, Variant& value, std::index_sequence<index...> /*all*/) {
-  const auto& type = json.at("type").get_ref<const std::string&>();
-  const bool found =
-      ((type == type_names(&value)[index] && (from_json(json, value.template emplace<index>()), true)) || ...);
-  if (!found) known(std::optional<int>(), json.at("type"));
+void alternative_from_json(const json::Value& in, Variant& value, std::index_sequence<index...> /*all*/) {
+  static constexpr auto names = type_names(static_cast<const Variant*>(nullptr));
+  const json::Value& type = json::member(in, "type");
+  const auto wanted = static_cast<std::size_t>(std::ranges::find(names, json::as_text(type)) - names.begin());
+  if (!((wanted == index && (from_json(in, value.template emplace<index>()), true)) || ...)) json::throw_unknown(type);
 }
 
-// Throws FormatError or one of the JSON library's exceptions.
+// Throws FormatError.
 template <class T>
-void from_json(const Json& json, T& value) {
-  [[maybe_unused]] const auto text = [&]() -> const std::string& { return json.get_ref<const std::string&>(); };
+void from_json(const json::Value& in, T& value) {
   if constexpr (Named<T>) {
-    value = known(value_named<T>(text()), json);
+    value = known(value_named<T>(json::as_text(in)), in);
   } else if constexpr (std::is_same_v<T, Api>) {
-    const ApiInfo* api = api_named(text());
-    value = known(api != nullptr ? std::optional(api->id) : std::nullopt, json);
+    const ApiInfo* api = api_named(json::as_text(in));
+    const bool of_newer_toolkit = api == nullptr && json::as_text(in).starts_with("cu");
+    value = of_newer_toolkit ? unlisted_api : known(api != nullptr ? std::optional(api->id) : std::nullopt, in);
   } else if constexpr (std::is_same_v<T, Rule>) {
-    value = known(rule_named(text()), json);
+    value = known(rule_named(json::as_text(in)), in);
   } else if constexpr (Hexadecimal<T>) {
-    value = T{known(parse_number(text()), json)};
-  } else if constexpr (std::is_same_v<T, bool> || std::is_same_v<T, std::string>) {
-    json.get_to(value);
+    value = T{known(parse_number(json::as_text(in)), in)};
+  } else if constexpr (std::is_same_v<T, bool>) {
+    value = json::as_flag(in);
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    value = json::as_text(in);
   } else if constexpr (std::is_enum_v<T> || std::is_integral_v<T>) {
-    if (!json.is_number_integer())
-      throw FormatError(formatted("a whole number was expected, not a {}", json.type_name()));
-    value = static_cast<T>(json.get<std::uint64_t>());
+    value = static_cast<T>(json::as_number(in));
   } else if constexpr (std::is_same_v<T, std::string_view>) {
-    value = intern(text());
+    value = intern(json::as_text(in));
   } else if constexpr (is_a<T, std::optional>) {
-    if (!json.is_null()) from_json(json, value.emplace());
+    if (!json::is_null(in)) from_json(in, value.emplace());
   } else if constexpr (is_a<T, std::vector>) {
-    for (const Json& item : json.get_ref<const Json::array_t&>()) from_json(item, value.emplace_back());
+    for (std::size_t i = 0; i < json::size_of(in); i++) from_json(json::item(in, i), value.emplace_back());
   } else if constexpr (is_a<T, std::variant>) {
-    alternative_from_json(json, value, std::make_index_sequence<std::variant_size_v<T>>());
+    alternative_from_json(in, value, std::make_index_sequence<std::variant_size_v<T>>());
   } else {
-    const auto& object = json.get_ref<const Json::object_t&>();
     value = T{};  // what is left out is the type's own default, which need not be that of the member it fills
     fields(value, [&](const char* name, auto& member) {
-      if (const auto found = object.find(name); found != object.end()) from_json(found->second, member);
+      if (const json::Value* found = json::find(in, name)) from_json(*found, member);
     });
   }
 }

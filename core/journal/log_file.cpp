@@ -12,7 +12,7 @@
 namespace cuaudit::journal {
 namespace {
 
-constexpr std::uint32_t log_version = 1;
+constexpr std::uint32_t log_version = 2;
 constexpr std::size_t line_limit = std::size_t{16} << 20U;
 
 std::filesystem::path events_beside(std::filesystem::path journal) {
@@ -54,12 +54,17 @@ class LogReader {
           formatted("log version {} is newer than this cuaudit reads ({})", header.cuaudit_log, log_version));
     }
     started_ = true;
+    if (header.ending) visitor_.ending(*header.ending);
     processes_to_come_ = plus(processes_to_come_, header.processes);
   }
 
   void take(const LogProcess& process) {
     announce();
-    record_ = ProcessRecord{.process = process.info, .exited = process.exited, .cut = process.cut};
+    record_ = ProcessRecord{.process = process.info,
+                            .exited = process.exited,
+                            .cut = process.cut,
+                            .still_running = process.still_running,
+                            .exit_status = process.exit_status};
     record_->open_calls = process.open_calls;
     in_process_ = true;
     if (expects_process()) processes_to_come_--;
@@ -96,10 +101,13 @@ bool read_line(std::istream& in, std::string& line, bool& terminated) {
 
 }  // namespace
 
-void write_log_header(std::ostream& out, std::size_t processes) { write_line(out, LogHeader{log_version, processes}); }
+void write_log_header(std::ostream& out, std::size_t processes, std::optional<Ending> ending) {
+  write_line(out, LogHeader{log_version, processes, ending});
+}
 
 void write_log_process(std::ostream& out, const std::filesystem::path& journal, const ProcessRecord& record) {
-  write_line(out, LogProcess{record.process, record.exited, record.cut, record.open_calls});
+  write_line(out, LogProcess{record.process, record.exited, record.cut, record.open_calls, record.still_running,
+                             record.exit_status});
   for (const auto& [id, site] : record.sites) write_line(out, LogSite{id, site});
   // The file ends in reserved zeros, perhaps after part of a line. Neither has a line end.
   std::ifstream events(events_beside(journal));

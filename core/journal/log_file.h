@@ -10,7 +10,7 @@
 
 namespace cuaudit::journal {
 
-void write_log_header(std::ostream& out, std::size_t processes);
+void write_log_header(std::ostream& out, std::size_t processes, std::optional<Ending> ending);
 
 // Appends one process: the events that lie beside its journal, and the `sites` of its record.
 void write_log_process(std::ostream& out, const std::filesystem::path& journal, const ProcessRecord& record);
@@ -22,6 +22,7 @@ struct LogVisitor {
   // A process begins. The record holds all that does not follow from its events: process, sites and how it ended.
   std::function<void(ProcessRecord)> process;
   std::function<void(const Event&)> event;
+  std::function<void(Ending)> ending = [](Ending /*unused*/) {};
 };
 
 enum class LogEnding : std::uint8_t { whole, cut_inside_process, cut_between_processes };

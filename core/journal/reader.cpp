@@ -7,6 +7,7 @@
 
 #include "core/journal/codec.h"
 #include "core/journal/format.h"
+#include "core/journal/version_1.h"
 #include "core/model/format.h"
 #include "core/model/text.h"
 
@@ -38,10 +39,11 @@ BufferHistory checked(const BufferHistory& history) {
   return history;
 }
 
-void add_finding(ProcessRecord& record, std::string_view payload) {
+void add_finding(ProcessRecord& record, std::string_view payload, std::uint32_t file_version) {
   const auto count = plain<std::uint64_t>(payload);
   auto finding = decode<Finding>(payload.substr(sizeof count));
   finding.count = count;
+  if (file_version == 1) add_version_1_fields(finding, decode<FindingV1>(payload.substr(sizeof count)));
   if (finding.id == FindingId::none || raw(finding.id) > record.findings.size() + 1) {
     throw FormatError("findings are out of order");
   }
@@ -49,7 +51,7 @@ void add_finding(ProcessRecord& record, std::string_view payload) {
   record.findings[raw(finding.id) - 1] = std::move(finding);
 }
 
-void add_entry(ProcessRecord& record, Kind kind, std::string_view payload) {
+void add_entry(ProcessRecord& record, Kind kind, std::string_view payload, std::uint32_t file_version) {
   switch (kind) {
     case Kind::process:
       record.process = decode<ProcessInfo>(payload);
@@ -63,7 +65,10 @@ void add_entry(ProcessRecord& record, Kind kind, std::string_view payload) {
       record.stacks.emplace(static_cast<SiteId>(record.stacks.size() + 1), decode<Stack>(payload));
       return;
     case Kind::finding:
-      add_finding(record, payload);
+      add_finding(record, payload, file_version);
+      return;
+    case Kind::kernel:
+      record.kernels.emplace_back(payload);
       return;
     case Kind::stats:
       record.copies.push_back(checked(plain<CopyStats>(payload)));
@@ -119,7 +124,12 @@ ProcessRecord parse_journal(std::span<const std::byte> bytes) {
   refuse_oversized(bytes.size());
   const std::string_view file(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   const Header header = read_header(file);
-  ProcessRecord record{.exited = header.exited != 0, .totals = header.totals, .memory = header.memory};
+  ProcessRecord record{.exited = header.exited != 0,
+                       .exit_status = header.exit_status,
+                       .totals = header.totals,
+                       .memory = header.memory,
+                       .last_failure = header.last_failure,
+                       .running = header.running};
   record.process.pid = header.pid;
 
   const std::size_t end = std::min<std::size_t>(header.used, file.size());
@@ -127,11 +137,12 @@ ProcessRecord parse_journal(std::span<const std::byte> bytes) {
   while (at + sizeof(EntryHead) <= end) {
     const auto head = plain<EntryHead>(file.substr(at));
     if (at + entry_size(head.size) > end) break;
-    add_entry(record, head.kind, file.substr(at + sizeof head, head.size));
+    add_entry(record, head.kind, file.substr(at + sizeof head, head.size), header.version);
     at += entry_size(head.size);
   }
   record.cut = header.cut != 0 || at != header.used || file.size() < header_size;
   add_open_calls(record, header);
+  if (header.version == 1) migrate_version_1(record);
   return record;
 }
 

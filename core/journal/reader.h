@@ -3,17 +3,12 @@
 
 #include <filesystem>
 #include <span>
-#include <stdexcept>
 #include <vector>
 
+#include "core/journal/format_error.h"
 #include "core/model/process_record.h"
 
 namespace cuaudit::journal {
-
-// Not a journal or log, too large, or of a newer version. The message names the cause.
-class FormatError : public std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 // Whether this is only the mark of a process that had no room for its journal.
 bool is_unwritten(const std::filesystem::path& journal);

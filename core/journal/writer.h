@@ -31,6 +31,9 @@ class Writer final : public RecordSink {
 
   void put(const Finding& finding) override;
   void put_count(FindingId finding, std::uint64_t count) override;
+  void put_last_failure(FindingId finding) override { header().last_failure = finding; }
+  void add_kernel(std::string_view name) override { append(Kind::kernel, name); }
+  void put(const RunningLaunches& running) override { header().running = running; }
   void put(const CopyStats& stats) override;
   void put(const BufferHistory& history) override;
   void put(const MemoryCurve& curve) override { header().memory = curve; }
@@ -39,7 +42,10 @@ class Writer final : public RecordSink {
   void set_open_call(std::uint32_t thread, SiteId site) {
     store_shared(header().threads[thread % header().threads.size()].site, site);
   }
-  void mark_exited() { store_shared(header().exited, 1); }
+  void mark_exited(int status) {
+    header().exit_status = status & 0xFF;
+    store_shared(header().exited, 1);
+  }
   void mark_cut() { store_shared(header().cut, 1); }
 
  private:

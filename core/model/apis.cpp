@@ -4,6 +4,15 @@
 
 namespace cuaudit {
 
+constinit const std::array<ApiInfo, api_count> api_table = [] {
+  using namespace trait;  // NOLINT(google-build-using-namespace)
+  return std::to_array<ApiInfo>({
+#define RUNTIME(name, variant, decoder, traits) {Api::api_##name, #name, traits},
+#define DRIVER(name, decoder, traits) {Api::api_##name, #name, driver | (traits)},
+#include "core/model/apis.def"
+  });
+}();
+
 const ApiInfo* api_named(std::string_view name) {
   static const auto& by_name = *[] {
     auto* map = new std::unordered_map<std::string_view, const ApiInfo*>;

@@ -16,6 +16,8 @@ inline constexpr unsigned benign_failure = 1U << 3U;  // a query or clean-up, wh
 inline constexpr unsigned status_only = 1U << 4U;  // changes no state that the audit follows, so only failures matter
 inline constexpr unsigned launches = 1U << 5U;     // starts a kernel
 inline constexpr unsigned unmaps = 1U << 6U;       // may unmap pinned memory, though it is not decoded as a release
+inline constexpr unsigned undecoded = 1U << 7U;    // a row made from CUPTI's headers, whose effect is not known
+inline constexpr unsigned frequent = 1U << 8U;  // called so often that it gets no CUPTI callback and no line in a log
 }  // namespace trait
 
 enum class Api : std::uint16_t {
@@ -32,16 +34,16 @@ struct ApiInfo {
   [[nodiscard]] constexpr bool has(unsigned wanted) const { return (traits & wanted) != 0; }
 };
 
-inline constexpr auto api_table = [] {
-  using namespace trait;  // NOLINT(google-build-using-namespace)
-  return std::to_array<ApiInfo>({
-#define RUNTIME(name, variant, decoder, traits) {Api::api_##name, #name, traits},
-#define DRIVER(name, decoder, traits) {Api::api_##name, #name, driver | (traits)},
-#include "core/model/apis.def"
-  });
-}();
+// The last row stands for a name that a log holds and this build does not know.
+inline constexpr Api unlisted_api = Api::api_cuUnlistedFunction;
+inline constexpr std::size_t api_count = static_cast<std::size_t>(unlisted_api) + 1;
 
-constexpr const ApiInfo& info(Api api) { return api_table.at(static_cast<std::size_t>(api)); }
+extern const std::array<ApiInfo, api_count> api_table;
+
+inline const ApiInfo& info(Api api) { return api_table.at(static_cast<std::size_t>(api)); }
+
+// As the user wrote it: without the driver's "_v2".
+inline std::string_view api_name(Api api) { return info(api).name.substr(0, info(api).name.rfind("_v")); }
 
 // Takes an exported name, with or without _ptds or _ptsz. Null if the table lacks it.
 const ApiInfo* api_named(std::string_view name);

@@ -1,18 +1,28 @@
 #include "core/model/basics.h"
 
-#include <mutex>
-#include <set>
+#include <array>
+#include <atomic>
 #include <string>
 
 namespace cuaudit {
 
+// Lists that only grow need no lock, so a fork leaves none held. They are never destroyed: CUDA calls arrive during
+// static destruction too.
 std::string_view intern(std::string_view text) {
-  // Never destroyed: CUDA calls arrive during static destruction too.
-  static auto& lock = *new std::mutex;
-  static auto& strings = *new std::set<std::string, std::less<>>;
-  const std::lock_guard guard(lock);
-  const auto found = strings.find(text);
-  return found != strings.end() ? *found : *strings.emplace(text).first;
+  struct Entry {
+    std::string text;
+    const Entry* next;
+  };
+  static constinit std::array<std::atomic<const Entry*>, 1024> buckets{};
+  std::atomic<const Entry*>& bucket = buckets[std::hash<std::string_view>()(text) % buckets.size()];
+  for (const Entry* head = bucket.load();;) {
+    for (const Entry* entry = head; entry != nullptr; entry = entry->next) {
+      if (entry->text == text) return entry->text;
+    }
+    const auto* added = new Entry{std::string(text), head};
+    if (bucket.compare_exchange_strong(head, added)) return added->text;
+    delete added;
+  }
 }
 
 }  // namespace cuaudit

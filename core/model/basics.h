@@ -15,6 +15,7 @@ enum class CopyId : std::uint64_t {};  // pairs a copy with its completion
 // Ids count from 1 within one process.
 enum class SiteId : std::uint32_t { none };
 enum class FindingId : std::uint32_t { none };
+enum class KernelId : std::uint32_t { none };
 enum class BufferId : std::uint64_t { none };
 
 using Bytes = std::uint64_t;

@@ -27,6 +27,10 @@ struct Call {
   std::string reason;  // for a failure, in the driver's or the loader's words
   bool injected = false;
   Operation operation;
+  // Of a failed call: the `result` of each failed allocation whose variable has since been changed or gone out of
+  // scope.
+  std::vector<Address> dead_results;
+  bool log_only = false;  // it changed nothing that the audit follows, and is not counted
 
   [[nodiscard]] bool succeeded() const { return status == Status::success; }
   [[nodiscard]] bool is_async() const { return info(api).has(trait::async); }
@@ -54,7 +58,8 @@ struct Completion {
 struct Conditions {
   bool sees_driver = false;  // CUPTI is attached, so libraries' calls and kernel arguments are seen
   bool deep = false;
-  bool forked = false;  // after CUDA had started
+  bool forked = false;           // after CUDA had started
+  bool launch_blocking = false;  // CUDA_LAUNCH_BLOCKING is set, so a launch returns when its kernel has ended
 };
 
 // A stripped program with a static runtime tries to load the driver. If that fails, none of its calls can be seen.
@@ -63,6 +68,25 @@ struct DriverAttempt {
   std::string failure;  // the loader's; empty if the driver loaded
 };
 
-using Event = std::variant<Call, Overrun, Completion, Conditions, DriverAttempt>;
+// How far one thread's launches in one stream have run. A launch is named by its tick.
+struct Breadcrumb {
+  Tick finished = 0;  // the latest launch whose breadcrumb has arrived
+  Tick next = 0;      // the earliest whose breadcrumb has not; 0 if all have
+
+  bool operator==(const Breadcrumb&) const = default;
+};
+
+// The breadcrumbs, as they were read at one moment.
+struct Progress {
+  enum class Occasion : std::uint8_t { fault, stalled, resumed };
+
+  Occasion occasion{};
+  std::vector<Breadcrumb> breadcrumbs;
+  bool launch_in_progress = false;  // another thread is inside a launch, which is not recorded yet
+};
+template <>
+inline constexpr auto names_of<Progress::Occasion> = spelled("fault", "stalled", "resumed");
+
+using Event = std::variant<Call, Overrun, Completion, Conditions, DriverAttempt, Progress>;
 
 }  // namespace cuaudit

@@ -7,13 +7,11 @@
 #include <vector>
 
 #include "core/model/basics.h"
-#include "core/model/process_record.h"
+#include "core/model/copy_stats.h"
+#include "core/model/memory.h"
 #include "core/model/status.h"
 
 namespace cuaudit {
-
-constexpr bool is_pageable(Memory memory) { return memory >= Memory::pageable && memory <= Memory::global; }
-constexpr bool is_host(Memory memory) { return is_pageable(memory) || memory == Memory::pinned; }
 
 // What the driver and the host allocator say of an address.
 struct PointerInfo {
@@ -37,6 +35,25 @@ template <>
 inline constexpr auto names_of<AllocationKind> = spelled("device", "managed", "pinned", "registered", "pooled",
                                                          "mapped", "array", "symbol", "imported");
 
+// Empty for memory that the program only borrows.
+constexpr std::string_view free_call_for(AllocationKind kind) {
+  switch (kind) {
+    case AllocationKind::pinned:
+      return "cudaFreeHost";
+    case AllocationKind::registered:
+      return "cudaHostUnregister";
+    case AllocationKind::array:
+      return "cudaFreeArray";
+    case AllocationKind::mapped:
+      return "cuMemUnmap";
+    case AllocationKind::symbol:
+    case AllocationKind::imported:
+      return {};
+    default:
+      return "cudaFree";
+  }
+}
+
 struct Allocate {
   AllocationKind kind{};
   Range range;          // begins at 0 if the call failed; an array's is its handle
@@ -44,6 +61,7 @@ struct Allocate {
   Bytes pitch = 0;      // of a pitched allocation
   Bytes row_bytes = 0;  // the part of each row that is not padding
   bool write_combined = false;
+  Address left{};  // what a failed call left at `result`
 };
 
 struct Release {
@@ -61,6 +79,11 @@ struct Export {
 struct Reset {
   Handle context{};
   int device = -1;
+
+  // One that names only a device is taken to end every context on it.
+  [[nodiscard]] constexpr bool ends(Handle other, int its_device) const {
+    return context != Handle{} || device < 0 ? other == context : its_device == device;
+  }
 };
 
 struct Unload {};
@@ -201,6 +224,7 @@ struct Launch {
   std::optional<LaunchLimits> limits;
   std::optional<Status> outcome;  // of the wait that --deep adds
   std::optional<std::vector<BufferChange>> effects;
+  std::string_view symbol;  // the mangled name, interned; empty if unknown
 };
 
 // An executable graph is made, replaced or edited.
@@ -259,5 +283,12 @@ struct Other {};
 
 using Operation = std::variant<Other, Allocate, Release, Export, Reset, Unload, Copy, CopyBatch, Fill, Launch,
                                GraphBuild, GraphLaunch, GraphDestroy, Order, EnablePeer, ReadLastError>;
+
+template <class... Kinds>
+constexpr bool is_any(const Operation& operation) {
+  return (std::holds_alternative<Kinds>(operation) || ...);
+}
+
+constexpr bool is_launch(const Operation& operation) { return is_any<Launch, GraphLaunch>(operation); }
 
 }  // namespace cuaudit

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <compare>
 #include "core/model/names.h"
 
 namespace cuaudit {
@@ -17,6 +18,8 @@ struct Module {
 struct ReturnAddress {
   std::uint32_t module = 0;  // index into the process's modules
   std::uint64_t offset = 0;  // the address in the ELF file's own terms: run-time address minus load bias
+
+  auto operator<=>(const ReturnAddress&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 // Innermost first, without cuaudit's own frames. From a wrapper, the first frame is the API's caller. From a CUPTI
@@ -33,6 +36,7 @@ struct Frame {
   std::string function;  // demangled; empty if unknown
   std::string file;      // empty if unknown
   int line = 0;
+  std::string source;  // the text of a caller's line; empty if the file cannot be read
 };
 
 enum class StatusUse : std::uint8_t { unknown, read, ignored };

@@ -22,15 +22,30 @@ enum class Status : int {
   no_device = 100,
   invalid_device = 101,
   no_kernel_image = 209,
+  ecc_uncorrectable = 214,
   unsupported_ptx = 222,
+  contained = 226,
   invalid_handle = 400,
   not_ready = 600,
+  illegal_address = 700,
   out_of_resources = 701,
+  launch_timeout = 702,
   peer_already_enabled = 704,
+  assertion = 710,
+  hardware_stack = 714,
+  illegal_instruction = 715,
+  misaligned_address = 716,
+  invalid_address_space = 717,
+  invalid_pc = 718,
+  launch_failure = 719,
   cooperative_too_large = 720,
+  tensor_memory_leak = 721,
   system_not_ready = 802,
   driver_mismatch = 803,
   compat_unsupported = 804,
+  mps_client_terminated = 810,
+  capture_invalidated = 901,
+  external_device = 911,
   unknown = 999,
 };
 
@@ -40,7 +55,19 @@ std::string status_name(Status status);
 // A kernel's fault, after which every call in the context fails.
 bool is_sticky(Status status);
 
-// An answer rather than a failure: not ready, peer access already on, unloading at exit.
+// The faults that a bad pointer can cause. Older GPUs and drivers report them as a launch failure.
+constexpr bool is_address_fault(Status status) {
+  return status == Status::illegal_address || status == Status::invalid_address_space ||
+         status == Status::launch_failure;
+}
+
+// The binary holds no code that this GPU and driver can run.
+constexpr bool is_missing_code(Status status) {
+  return status == Status::no_kernel_image || status == Status::invalid_device_function ||
+         status == Status::unsupported_ptx;
+}
+
+// A normal result, and no failure: not ready, peer access already on, unloading at exit.
 constexpr bool is_expected(Status status) {
   return status == Status::not_ready || status == Status::peer_already_enabled || status == Status::unloading;
 }

@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <memory>
 
+#include <algorithm>
+#include <cctype>
 #include "core/model/format.h"
 
 namespace cuaudit {
@@ -50,6 +52,17 @@ std::string format_size(Bytes bytes) {
   std::size_t unit = 0;
   for (; value >= 1023.95; unit++) value /= 1024;
   return formatted("{:.1f} {}", value, units.at(unit));
+}
+
+std::string shell_word(const std::string& word) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("_-+./=:,@%").find(static_cast<char>(letter)) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
+  std::string quoted = "'";
+  for (const char letter : word) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return quoted + "'";
 }
 
 std::string demangle(const std::string& symbol) {

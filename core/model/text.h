@@ -25,6 +25,9 @@ std::optional<std::uint64_t> parse_number(std::string_view text);
 // "400 B", "4.0 MiB".
 std::string format_size(Bytes bytes);
 
+// Quoted, where it must be, so that a POSIX shell reads it as one word.
+std::string shell_word(const std::string& word);
+
 // Returns a name that is not mangled as it is.
 std::string demangle(const std::string& symbol);
 

@@ -12,6 +12,12 @@ class BriefLock {
     if (!spin()) mutex_.lock();
     held_.store(true, std::memory_order_relaxed);
   }
+  bool try_lock() {
+    if (!mutex_.try_lock()) return false;
+    held_.store(true, std::memory_order_relaxed);
+    return true;
+  }
+
   void unlock() {
     held_.store(false, std::memory_order_relaxed);
     mutex_.unlock();

@@ -11,7 +11,7 @@
 #include <span>
 #include <utility>
 
-#include "core/model/format.h"
+#include "core/platform/elf_file.h"
 
 namespace cuaudit::platform {
 namespace {
@@ -31,21 +31,13 @@ std::size_t index_of(std::uint64_t key, std::size_t probe, std::size_t size) {
 
 std::uint32_t low_half_of(Address address) { return static_cast<std::uint32_t>(raw(address)); }
 
-std::string build_id_in(std::span<const Elf64_Phdr> segments, std::uint64_t bias) {
-  const auto padded = [](std::size_t size) { return (size + 3) / 4 * 4; };
+std::string build_id_of(std::span<const Elf64_Phdr> segments, std::uint64_t bias) {
+  std::string id;
   for (const auto& segment : segments) {
-    if (segment.p_type != PT_NOTE) continue;
-    const Range notes{Address{bias + segment.p_vaddr}, segment.p_memsz};
-    for (Address at = notes.begin; notes.covers({at, sizeof(Elf64_Nhdr)});) {
-      const auto& note = *as_pointer<const Elf64_Nhdr*>(at);
-      const Range value{at + sizeof note + padded(note.n_namesz), note.n_descsz};
-      if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU" && notes.covers(value)) {
-        return hexadecimal(std::span(as_pointer<const std::uint8_t*>(value.begin), value.size), "");
-      }
-      at = value.begin + padded(value.size);
-    }
+    if (segment.p_type == PT_NOTE && id.empty())
+      id = build_id_in({as_pointer<const std::uint8_t*>(Address{bias + segment.p_vaddr}), segment.p_memsz});
   }
-  return {};
+  return id;
 }
 
 std::span<const Elf64_Phdr> segments_of(Address image) {
@@ -130,7 +122,7 @@ std::optional<LoadedModule> module_at(Address address) {
                         : std::filesystem::absolute(path, ignored);
   }
   return LoadedModule{
-      {path, build_id_in(segments, module.l_addr)}, module.l_addr, {start, address_of(found.dlfo_map_end) - start}};
+      {path, build_id_of(segments, module.l_addr)}, module.l_addr, {start, address_of(found.dlfo_map_end) - start}};
 }
 
 std::span<const Elf64_Phdr> program_segments() {

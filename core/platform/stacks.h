@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include <atomic>
 #include "core/model/basics.h"
 #include "core/model/site.h"
 
@@ -62,6 +63,9 @@ struct LoadedModule {
 };
 
 std::optional<LoadedModule> module_at(Address address);
+
+// Counts the program's calls of dlopen. After each, an address may belong to another module.
+inline constinit std::atomic<unsigned> libraries_opened{0};
 
 std::span<const Elf64_Phdr> program_segments();
 

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sched.h>
 
+#include <unistd.h>
 #include <algorithm>
 #include <condition_variable>
 #include <csignal>
@@ -63,6 +64,8 @@ class Pool {
     }
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
   }
+
+  const pid_t pid = getpid();
 
   [[nodiscard]] bool has_threads() const { return threads_ != 0; }
 
@@ -134,7 +137,8 @@ unsigned usable_processors() {
 bool has_workers() { return pool().has_threads(); }
 
 void finish_jobs() {
-  if (started_pool == nullptr) return;
+  // A forked child has none of the pool's threads.
+  if (started_pool == nullptr || pool().pid != getpid()) return;
   for (const auto& job : pool().jobs()) job->join();
 }
 

@@ -9,13 +9,16 @@
 
 #include "core/journal/handshake.h"
 #include "core/platform/startup.h"
-#include "core/platform/workers.h"
 #include "core/probe/driver/driver.h"
+#include "core/probe/probes.h"
 #include "core/process/reporter.h"
 
-namespace cuaudit::record {
+namespace cuaudit::process {
 
-constinit thread_local bool in_own_code = false;
+using record::guarded;
+using record::in_own_code;
+using record::is_disabled;
+using record::Session;
 
 constinit const char* cupti_absence = nullptr;
 
@@ -27,9 +30,10 @@ namespace fs = std::filesystem;
 struct Process {
   std::mutex starting;
   std::atomic<Session*> session{nullptr};
-  std::atomic<bool> aside{false};
+
   const Session* parent = nullptr;  // of the process that this one was forked from
   int reporter = 0;
+  std::vector<std::string>* early_gaps = nullptr;  // noted before there was a session
 };
 
 static_assert(std::is_trivially_destructible_v<Process>);
@@ -72,7 +76,7 @@ Session* start() {
   const auto [options, problems] =
       options_from_environment(platform::as_argument_list(platform::startup().environment).data());
   const bool forked = self.parent != nullptr;
-  if (forked || options.no_verify) probe::forbid_driver();
+  if (forked || options.no_verify) probe::replace_probes(nullptr);
   if (const std::string_view folder = platform::startup().variable(journal_folder_variable); !folder.empty())
     return new Session(options, folder, forked);
   // A forked child shares its parent's reporter, for as long as there is one.
@@ -95,22 +99,26 @@ Session* own_session() {
 // The GPU may be a moment away from the last digests. No CUDA call is safe this late, so they are only watched for.
 void collect_last(Session& current) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(50);
-  for (current.collect(true); current.has_pending() && std::chrono::steady_clock::now() < deadline;
-       current.collect(true)) {
+  for (current.pending.collect_all(); !current.pending.empty() && std::chrono::steady_clock::now() < deadline;
+       current.pending.collect_all()) {
     std::this_thread::yield();
   }
-  current.abandon({});
+  current.pending.abandon_all();
 }
 
 }  // namespace
 
 Session* session() {
-  if (self.aside.load(std::memory_order_relaxed)) return nullptr;
+  if (is_disabled()) return nullptr;
   if (Session* current = self.session.load(std::memory_order_acquire)) return current;
   guarded([] {
     const std::lock_guard guard(self.starting);
-    if (self.session != nullptr || self.aside) return;
+    if (self.session != nullptr || is_disabled()) return;
     Session* started = start();
+    record::guard_journal(&started->writer);
+    if (self.early_gaps != nullptr) {
+      for (const std::string& gap : *self.early_gaps) started->note_gap(gap);
+    }
     if (cupti_absence != nullptr) started->note_cupti_unavailable(cupti_absence);
     self.session = started;
   });
@@ -119,18 +127,29 @@ Session* session() {
 
 bool has_session() noexcept { return own_session() != nullptr; }
 
-void disable(const char* why) noexcept {
-  if (self.aside.exchange(true)) return;
-  if (Session* current = own_session()) current->writer.mark_cut();
-  try {
-    platform::warn(std::string("this process is no longer audited: ") + why);
-  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the journal says that it is cut
-  }
+void note_gap(const std::string& sentence) {
+  const std::lock_guard guard(self.starting);
+  if (Session* current = self.session) return current->note_gap(sentence);
+  if (self.early_gaps == nullptr) self.early_gaps = new std::vector<std::string>;
+  self.early_gaps->push_back(sentence);
+}
+
+bool can_load_driver() { return probe::why_no_driver().empty(); }
+
+void note_driver_attempt(platform::ReturnSlot caller) {
+  Session* current = session();
+  if (current == nullptr) return;
+  const std::string failure = probe::why_no_driver();
+  // Without CUPTI, seeing no call says nothing about the GPU.
+  if (failure.empty() && cupti_absence != nullptr) return;
+  current->feed(DriverAttempt{current->sites.number("dlopen", false, platform::unwind(caller).addresses), failure});
 }
 
 void forget_parent() noexcept {
   const Session* parent = self.session != nullptr ? self.session.load() : self.parent;
-  new (&self) Process{.parent = parent};
+  std::vector<std::string>* early_gaps = self.early_gaps;
+  new (&self) Process{.parent = parent, .early_gaps = early_gaps};
+  record::guard_journal(nullptr);
 }
 
 int conclude(int status) noexcept {
@@ -139,28 +158,17 @@ int conclude(int status) noexcept {
   // `exit` from a signal handler may have interrupted this thread while it held a lock.
   const bool interrupted = in_own_code;
   guarded([&] {
-    if (!self.aside && !interrupted) collect_last(*current);
-    if (!self.aside) current->writer.mark_exited();
+    if (!is_disabled() && !interrupted) collect_last(*current);
+    if (!is_disabled()) current->writer.mark_exited(status);
     if (self.reporter == 0) return;
-    const int verdict = journal::Handshake(current->writer.path()).request_verdict(self.reporter).value_or(0);
-    if (status == 0) status = verdict;
+    const int report_status = journal::Handshake(current->writer.path()).request_report(self.reporter).value_or(0);
+    if (status == 0) status = report_status;
   });
   return status;
 }
 
-void finish_hashing() {
-  // A forked child has none of the pool's threads.
-  if (self.parent == nullptr) platform::finish_jobs();
+void note_abrupt_exit(int status) noexcept {
+  if (Session* current = own_session(); current != nullptr && !is_disabled()) current->writer.mark_exited(status);
 }
 
-void finish_hashing_at_exit() {
-  [[maybe_unused]] static const int registered = std::atexit([] {
-    if (!in_own_code) guarded(finish_hashing);
-  });
-}
-
-void note_abrupt_exit() noexcept {
-  if (Session* current = own_session(); current != nullptr && !self.aside) current->writer.mark_exited();
-}
-
-}  // namespace cuaudit::record
+}  // namespace cuaudit::process

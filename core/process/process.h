@@ -1,23 +1,32 @@
-// Starts and ends the session of this process.
+// Starts and ends the session of this process, and gives each thread its recorder.
 #pragma once
 
-#include <pthread.h>
+#include <string>
 
-#include <cerrno>
-#include <exception>
+#include "core/record/guard.h"
+#include "core/record/recorder.h"
 
-#include "core/record/session.h"
+namespace cuaudit::process {
 
-namespace cuaudit::record {
-
-// Started by the first use. Null once the auditor has stepped aside.
-Session* session();
+// Started by the first use. Null once auditing is disabled.
+record::Session* session();
 
 // Whether this process has used CUDA. Starts nothing.
 bool has_session() noexcept;
 
-// Stops auditing, and says why.
-void disable(const char* why) noexcept;
+// Null if this thread's calls are not to be recorded now: they are cuaudit's own, or auditing is disabled.
+record::Recorder* recorder() noexcept;
+
+// Whether this thread is inside a call that is being recorded. Starts nothing.
+bool is_recording() noexcept;
+
+// Notes the gap now, or when the process first uses CUDA.
+void note_gap(const std::string& sentence);
+
+// A runtime whose calls cannot be seen is about to load the driver.
+void note_driver_attempt(platform::ReturnSlot caller);
+
+bool can_load_driver();
 
 // In the child of a fork.
 void forget_parent() noexcept;
@@ -25,37 +34,10 @@ void forget_parent() noexcept;
 // At the very end of `exit`. Returns the status that the process should end with.
 int conclude(int status) noexcept;
 
-// Waits for the pinned sources that are being hashed in the background.
-void finish_hashing();
-// The runtime unmaps pinned memory in an exit handler. This registers one that runs before it.
-void finish_hashing_at_exit();
-
 // From `_exit`, which may be in a signal handler.
-void note_abrupt_exit() noexcept;
+void note_abrupt_exit(int status) noexcept;
 
 // Set at load, if CUPTI is not even to be tried.
 extern constinit const char* cupti_absence;
 
-// While set, the CUDA calls that this thread makes are cuaudit's own.
-extern constinit thread_local bool in_own_code;
-
-// Runs cuaudit's code inside a call of the program's, which must see neither an exception nor a change of errno.
-// Nor may its thread be cancelled here, where cuaudit opens files and the call itself would not.
-template <class Work>
-void guarded(const Work& work) noexcept {
-  const int saved = errno;
-  const bool before = in_own_code;
-  in_own_code = true;
-  int cancel_state = 0;
-  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-  try {
-    work();
-  } catch (const std::exception& error) {
-    disable(error.what());
-  }
-  pthread_setcancelstate(cancel_state, nullptr);
-  in_own_code = before;
-  errno = saved;
-}
-
-}  // namespace cuaudit::record
+}  // namespace cuaudit::process

@@ -13,7 +13,7 @@
 #include "core/model/function_ref.h"
 #include "core/platform/startup.h"
 
-namespace cuaudit::record {
+namespace cuaudit::process {
 namespace {
 
 class Spawn {
@@ -125,4 +125,4 @@ ReporterStart::ReporterStart(const std::filesystem::path& folder, const std::str
   if (pid_ == 0) failure_ = command.string() + ": " + std::generic_category().message(start_error);
 }
 
-}  // namespace cuaudit::record
+}  // namespace cuaudit::process

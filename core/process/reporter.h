@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <string>
 
-namespace cuaudit::record {
+namespace cuaudit::process {
 
 // The reporter starts before the journal exists, so that a kill at any moment leaves nothing behind. It waits for as
 // long as this object lives. The program's wait() and SIGCHLD never see it.
@@ -38,4 +38,4 @@ class ReporterStart {
   std::string failure_;
 };
 
-}  // namespace cuaudit::record
+}  // namespace cuaudit::process

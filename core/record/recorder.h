@@ -1,53 +1,47 @@
-// Takes each call once, at entry and at exit, gathers its evidence and passes it on. There is one for each thread.
+// One thread's stack of call frames. It takes each call at entry and at exit, runs the hooks, and records it.
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "core/model/function_ref.h"
-#include "core/platform/stacks.h"
-#include "core/process/process.h"
-#include "core/record/copy_evidence.h"
-#include "core/record/launch_evidence.h"
+#include "core/record/hooks/breadcrumb_hook.h"
+#include "core/record/hooks/context_hook.h"
+#include "core/record/hooks/copy_hook.h"
+#include "core/record/hooks/injection_hook.h"
+#include "core/record/hooks/launch_hook.h"
+#include "core/record/hooks/memory_hook.h"
+#include "core/record/session.h"
 
 namespace cuaudit::record {
-
-// How a call was seen.
-struct CallInfo {
-  Api api{};
-  bool per_thread = false;
-  platform::ReturnSlot caller = nullptr;
-  const Runtime* runtime = nullptr;  // null in a CUPTI callback
-  bool old_batch_abi = false;
-  const char* kernel_symbol = nullptr;
-};
 
 // Runs an API's decoder on the arguments that it was made with.
 using Decoding = FunctionRef<void(decode::Request&)>;
 
 class Recorder {
  public:
-  // Null if this thread's calls are not to be recorded now: they are cuaudit's own, or it has stepped aside.
-  static Recorder* of_this_thread() noexcept;
-
-  // Whether this thread is inside a call that is being recorded. Starts nothing.
-  static bool is_recording() noexcept;
-
   explicit Recorder(Session& session) : session_(session), thread_(session.take_thread_number()) {}
 
-  // The outermost call owns the record. Those nested in it only add detail.
-  [[nodiscard]] bool in_call() const { return in_call_; }
+  [[nodiscard]] const Session& session() const { return session_; }
+
+  // Null outside any call.
+  [[nodiscard]] const CallFrame* top() const { return depth_ == 0 ? nullptr : &frames_[depth_ - 1]; }
+
+  // Whether a call of that API would be recorded now. Inside another call it only adds detail to that one, unless
+  // that one has no decoder: then the driver calls that it makes are what shows its effect.
+  [[nodiscard]] bool takes(Api api) const;
 
   // Returns the status to give in place of making the call, if --inject has chosen it.
   std::optional<int> enter(const CallInfo& call_info, Decoding decode) noexcept;
+
   // Returns the status to give to the program.
   int leave(const CallInfo& call_info, Decoding decode, int status) noexcept;
+
+  // A driver call that `takes` refuses.
   void enter_nested(const CallInfo& call_info, Decoding decode) noexcept;
 
   // For --no-verify, where the driver cannot be asked.
   void note_context(Handle context) { reported_context_ = context; }
-
-  // Which callback entered the call, if any. It is the way in's to set.
-  std::uint64_t owner = 0;
 
  private:
   // Set by <<<>>> just before its launch. Its stack has the user's line even where the launch is a tail call.
@@ -56,31 +50,26 @@ class Recorder {
     Address caller;
   };
 
-  void begin(const CallInfo& call_info, Decoding decode);
-  void gather_before(const CallInfo& call_info);
-  void gather_after(const CallInfo& call_info);
-  void finish(const CallInfo& call_info, Decoding decode, int status);
-  std::optional<int> inject();
-  int with_injected_error(Api api, int status);
-  SiteId site_of(const CallInfo& call_info);
-  void prepare_context(const Runtime* runtime);
-  void poison(const Allocate& allocation) const;
-  static void on_driver_log(void* data, int level, char* message, std::size_t length);
+  void begin(CallFrame& frame, Decoding decode);
+  void finish(CallFrame& frame, Decoding decode, int status);
+  void log_success(CallFrame& frame, Decoding decode);
+  void find_context(Call& call) const;
 
   Session& session_;
   const std::uint32_t thread_;
-  platform::StackCache stacks_;
-  decode::Request request_;
-  std::optional<CopyEvidence> copies_;
-  std::optional<LaunchEvidence> launch_;
+  ThreadSites sites_{session_.sites};
+  std::array<CallFrame, 2> frames_;
+  std::size_t depth_ = 0;
   std::optional<Configured> configured_;
-  const Injection* injection_ = nullptr;
-  int injected_error_ = 0;
   Handle reported_context_{};
-  Handle prepared_context_{};
-  bool in_call_ = false;
-  bool begun_ = false;
-  probe::KernelReader kernels_;
+
+  ContextHook contexts_{session_};
+  MemoryHook memory_{session_};
+  LaunchHook launches_{session_, sites_};
+  BreadcrumbHook breadcrumbs_{session_};
+  CopyHook copies_{session_};
+  InjectionHook injection_{session_};
+  const std::array<Hook*, 6> hooks_{&contexts_, &memory_, &launches_, &breadcrumbs_, &copies_, &injection_};
 };
 
 }  // namespace cuaudit::record

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include <cstdlib>
+#include <fstream>
 #include "core/model/text.h"
 #include "core/platform/startup.h"
 
@@ -16,6 +18,8 @@ ProcessInfo describe_process() {
   uname(&system);
   ProcessInfo process{
       .host = static_cast<const char*>(system.nodename), .pid = getpid(), .program = program_invocation_name};
+  std::ifstream command_line("/proc/self/cmdline");
+  for (std::string word; std::getline(command_line, word, '\0');) process.command.push_back(word);
   for (const char* name : {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
     const auto rank = parse_number(platform::startup().variable(name));
     if (rank && process.rank < 0) process.rank = static_cast<int>(*rank);
@@ -29,48 +33,11 @@ Session::Session(Options chosen, const std::filesystem::path& folder, bool forke
     : options(std::move(chosen)),
       pid(getpid()),
       writer(folder, name),
-      injection_counts(options.inject.size()),
       process_(describe_process()),
-      conditions_{.deep = options.deep && !options.no_verify && !forked, .forked = forked} {
+      injection_counts(options.inject.size()) {
   writer.put(process_);
   if (!options.log.empty()) log_.emplace(writer.path());
-  feed(conditions_);
-}
-
-void Session::add_pending(Verifications& more) {
-  const std::lock_guard guard(pending_lock_);
-  pending_.splice(pending_.end(), more);
-  pending_count_ = pending_.size();
-}
-
-// `choose` says whether to take a copy, or nothing to stop looking. A copy counts as pending until its verdict is in
-// the audit, so a thread that has waited for one cannot go on to change its memory while another thread still reads it.
-template <class Choose>
-void Session::finish_chosen(const Choose& choose) {
-  if (!has_pending()) return;
-  Verifications finished;
-  const std::lock_guard guard(pending_lock_);
-  for (auto next = pending_.begin(); next != pending_.end();) {
-    const auto at = next++;
-    const std::optional<bool> take = choose(*at);
-    if (!take) break;
-    if (!*take) continue;
-    feed(at->finish());
-    finished.splice(finished.end(), pending_, at);
-  }
-  pending_count_ = pending_.size();
-}
-
-void Session::collect(bool thorough) {
-  finish_chosen([&](const probe::Verification& each) -> std::optional<bool> {
-    const bool ready = each.ready();
-    return ready || thorough ? std::optional(ready) : std::nullopt;
-  });
-}
-
-void Session::abandon(Handle context) {
-  finish_chosen(
-      [&](const probe::Verification& each) { return std::optional(context == Handle{} || each.context() == context); });
+  feed(Conditions{.deep = options.deep && !options.no_verify && !forked, .forked = forked});
 }
 
 void Session::note_gap(const std::string& sentence) {
@@ -81,10 +48,18 @@ void Session::note_gap(const std::string& sentence) {
 }
 
 void Session::note_driver_calls_seen(bool seen) {
-  sees_driver_ = seen;
-  Conditions conditions = conditions_;
-  conditions.sees_driver = seen;
-  feed(conditions);
+  Conditions now = conditions();
+  now.sees_driver = seen;
+  feed(now);
+}
+
+// The driver reads the variable as it starts, and a program may set it just before.
+void Session::note_launch_blocking() {
+  const char* value = std::getenv("CUDA_LAUNCH_BLOCKING");
+  if (value == nullptr || std::string_view(value) != "1") return;
+  Conditions now = conditions();
+  now.launch_blocking = true;
+  feed(now);
 }
 
 void Session::note_cupti_unavailable(const std::string& why) {

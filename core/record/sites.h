@@ -2,13 +2,12 @@
 #pragma once
 
 #include <map>
-#include <mutex>
+#include <string_view>
 #include <vector>
 
 #include "core/journal/writer.h"
-#include "core/model/apis.h"
 #include "core/platform/brief_lock.h"
-#include "core/platform/stacks.h"
+#include "core/record/call_frame.h"
 
 namespace cuaudit::record {
 
@@ -23,15 +22,32 @@ class Sites {
   bool passes_through(SiteId site, std::string_view module, std::uint64_t offset);
 
  private:
-  using Key = std::pair<std::string_view, std::vector<Address>>;
+  using Frames = std::vector<ReturnAddress>;
 
   std::uint32_t index_of(const Module& module);
 
   journal::Writer& writer_;
   platform::BriefLock& lock_;
-  std::map<Key, SiteId> ids_;
-  std::vector<std::vector<ReturnAddress>> frames_;
+  std::map<std::pair<std::string_view, Frames>, SiteId> ids_;
+  std::vector<const Frames*> frames_;  // by id
   std::vector<Module> modules_;
+
+  // A library that is opened may take the addresses of one that was closed, so this lasts only until then.
+  std::map<std::pair<std::string_view, std::vector<Address>>, SiteId> by_address_;
+  unsigned libraries_opened_ = 0;
+};
+
+// One thread's cache in front of that table.
+class ThreadSites {
+ public:
+  explicit ThreadSites(Sites& sites) : sites_(sites) {}
+
+  SiteId of(Api api, const CallInfo& call_info);
+
+ private:
+  Sites& sites_;
+  platform::StackCache stacks_;
+  unsigned libraries_opened_ = 0;
 };
 
 }  // namespace cuaudit::record

@@ -13,7 +13,7 @@ extern const RuleDefinition cuda_unavailable, noop_copy, use_after_free, pitch_m
     lost_result, noop_kernel, unsynced_copy, leak, redundant_copy, pageable_async, nothing_audited, discarded_status,
     handled_error;
 
-// In the order in which they see an event. The first to diagnose a failure owns it, so specific rules come early.
+// In the order in which they see an event. It matters only for a failed call, which gets the first diagnosis that fits.
 std::span<const RuleDefinition* const> all_rules();
 
 }  // namespace cuaudit::rules

@@ -1,75 +1,75 @@
 // A kernel faulted.
 #include <algorithm>
 
-#include "core/model/format.h"
 #include "core/rules/all.h"
-#include "core/rules/engine/phrases.h"
+#include "core/rules/engine/shared_facts.h"
 
 namespace cuaudit::rules {
 namespace {
 
-std::string suspect_phrase(const RecentLaunch& suspect) {
-  return suspect.graph ? "a kernel of this graph" : kernel_phrase(suspect.launch.kernel);
-}
+using state::Suspect;
 
-const Argument* null_pointer_in(const Launch& launch) {
-  const auto found = std::find_if(launch.arguments.begin(), launch.arguments.end(), [](const Argument& each) {
+constexpr std::size_t listed_limit = 7;
+
+bool has_null_pointer(const Suspect& suspect) {
+  return std::ranges::any_of(suspect.arguments, [](const Argument& each) {
     return (each.typed_pointer() || each.passing == Passing::untyped) && each.value == 0;
   });
-  return found == launch.arguments.end() ? nullptr : &*found;
 }
 
-// The first suspect that another finding or a null pointer speaks against, or else the latest.
-const RecentLaunch* likeliest(const RuleContext& context, std::span<const RecentLaunch* const> suspects) {
-  for (const RecentLaunch* suspect : suspects) {
-    if (context.causes.suspicion(suspect->site) != FindingId::none) return suspect;
-  }
-  for (const RecentLaunch* suspect : suspects) {
-    if (null_pointer_in(suspect->launch) != nullptr) return suspect;
-  }
-  return suspects.empty() ? nullptr : suspects.back();
+// Where the finding is placed: at the first suspect that another finding is about or that has a null pointer, or else
+// at the latest.
+const Suspect& likeliest(const Blame& blame, std::span<const Suspect> suspects) {
+  auto found =
+      std::ranges::find_if(suspects, [&](const Suspect& each) { return blame.is_at_risk(each.launch.epoch.tick); });
+  if (found == suspects.end()) found = std::ranges::find_if(suspects, has_null_pointer);
+  return found != suspects.end() ? *found : suspects.back();
 }
 
-void describe(Finding& finding, const RecentLaunch& blamed, std::span<const RecentLaunch* const> suspects) {
-  constexpr std::size_t listed = 6;
-  if (!blamed.graph) finding.details.push_back(launch_detail(blamed.launch));
-  const Argument* null = null_pointer_in(blamed.launch);
-  if (null != nullptr && null->typed_pointer()) finding.details.push_back({argument_phrase(*null) + " is null"});
-  if (suspects.size() == 1 || finding.cause != FindingId::none) return;
-  for (const RecentLaunch* other : suspects.last(std::min(listed, suspects.size()))) {
-    if (other != &blamed)
-      finding.details.push_back({formatted("or it was {}, launched", suspect_phrase(*other)), other->site});
-  }
-  finding.help = "run with --deep to pin the fault to one kernel";
+// One entry for each kernel and site, that of `first` before the rest.
+std::vector<facts::Suspect> list_of(const State& state, std::span<const Suspect> suspects, const Suspect& first) {
+  std::vector<facts::Suspect> list;
+  const auto add = [&](const state::QueuedLaunch& launch) {
+    const auto [kernel, symbol] = state.kernels.name_of(launch.kernel);
+    const auto same = std::ranges::find_if(list, [&, name = kernel](const facts::Suspect& each) {
+      return each.site == launch.site && each.kernel == name;
+    });
+    if (same != list.end()) {
+      same->number = std::min(same->number, launch.number);
+      same->last_number = std::max(same->last_number, launch.number);
+    } else if (list.size() < listed_limit) {
+      list.push_back(
+          {launch.site, std::string(kernel), std::string(symbol), launch.number, launch.number, launch.graph});
+    }
+  };
+  add(first.launch);
+  for (const Suspect& suspect : suspects) add(suspect.launch);
+  return list;
 }
 
 class KernelFault final : public Check {
-  void on_fault(RuleContext& context, std::span<const RecentLaunch* const> suspects) override {
-    const auto* current = std::get_if<Launch>(&context.call.operation);
-    const bool waited = current != nullptr && current->outcome;
-    const Status status = waited ? current->outcome.value_or(Status::unknown) : context.call.status;
-    const RecentLaunch* blamed = waited && !suspects.empty() ? suspects.back() : likeliest(context, suspects);
-    const SiteId site = blamed != nullptr ? blamed->site : context.call.site;
-    const FindingId suspicion = context.causes.suspicion(site);
-
-    context.causes.fault = context.raise({Rule::kernel_fault, site}, [&](Finding& finding) {
-      finding.message = formatted("{} faulted with {}", blamed != nullptr ? suspect_phrase(*blamed) : "earlier work",
-                                  status_name(status));
-      finding.help = "check the kernel's indices against its buffers; compute-sanitizer gives the line inside it";
-      finding.cause = suspicion;
-      if (blamed != nullptr) {
-        finding.kernel = blamed->launch.kernel;
-        if (suspicion == FindingId::none && null_pointer_in(blamed->launch) != nullptr) {
-          finding.cause = context.causes.failed_allocation();
-          finding.uses_cause = finding.cause != FindingId::none;
-        }
-        describe(finding, *blamed, waited ? suspects.last(1) : suspects);
-      }
-      if (!waited)
-        finding.details.push_back({formatted("{} only reported it,", api_name(context.call)), context.call.site});
-    });
-    if (suspicion != FindingId::none && context.findings.at(suspicion).rule != Rule::shallow_copy)
-      context.findings.escalate(suspicion, {"the kernel then faulted with " + status_name(status)});
+  void on_fault(RuleContext& context, const Fault& fault) override {
+    const std::span suspects(fault.launches.started);
+    facts::KernelFault facts{
+        .status = fault.status, .suspect_count = suspects.size(), .unseen_work = fault.unseen_work};
+    if (!fault.shown_by_launch) {
+      facts.reported_by = api_name(context.call.api);
+      facts.reported_at = context.call.site;
+    }
+    Draft draft{.rule = Rule::kernel_fault, .evidence = {.fault = true}};
+    if (!suspects.empty()) {
+      const Suspect& first = likeliest(context.blame(), suspects);
+      facts.suspects = list_of(context.state, suspects, first);
+      facts.launch = launch_call(context.state, first);
+      draft.site = first.launch.site;
+      draft.kernel = context.state.kernels.name_of(first.launch.kernel).demangled;
+    }
+    if (const Suspect* culprit = fault.culprit(); culprit != nullptr && is_address_fault(fault.status)) {
+      draft.evidence.faulting_launch = culprit->launch.epoch.tick;
+      if (has_null_pointer(*culprit)) draft.evidence.invalid_pointer.emplace();
+    }
+    draft.facts = std::move(facts);
+    context.raise(std::move(draft));
   }
 };
 
@@ -81,9 +81,11 @@ constinit const RuleDefinition kernel_fault{
         {
             .summary = "A kernel faulted while it ran.",
             .details =
-                "The call that returns the error is innocent, so the finding is placed at the launch. If several "
-                "launches have not been waited for, it is placed at the likeliest and lists the others; --deep pins "
-                "it to one. It is an error even if the program read the status.",
+                "The call that returns the error did not cause it, so the finding is placed at the launch, with "
+                "that launch's number among the kernel's. A word that the stream writes behind each launch shows "
+                "which one it was. Where there is no such word, or several streams were running, the finding says "
+                "that it is one of several launches and lists them; CUDA_LAUNCH_BLOCKING=1 then makes it exact. It "
+                "is an error even if the program read the status.",
             .faulty = "poke<<<1, 1>>>(d, n);  // writes d[n * n]\n",
             .fixed = "poke<<<1, 1>>>(d, n - 1);\n",
         },

@@ -1,27 +1,22 @@
 // Memory is still allocated when the process ends.
 #include <unordered_map>
 
-#include "core/model/format.h"
 #include "core/rules/all.h"
-#include "core/rules/engine/phrases.h"
 
 namespace cuaudit::rules {
 namespace {
 
 class Leak final : public Check {
-  void on_born(RuleContext& context, const Buffer& buffer) override {
+  void on_allocated(RuleContext& context, const Buffer& buffer) override {
     if (buffer.kind() == AllocationKind::symbol || buffer.kind() == AllocationKind::imported ||
         buffer.kind() == AllocationKind::registered)
       return;
-    findings_[buffer.id] =
-        context.raise({.rule = Rule::leak, .buffer = buffer.id, .provisional = true}, [&](Finding& finding) {
-          finding.message = formatted("a {} is never freed", block_noun(buffer.memory()));
-          finding.help = "free it, if the program is ever to do this more than once";
-        });
+    findings_[buffer.id] = context.raise(
+        {.rule = Rule::leak, .facts = facts::Leak{buffer.memory()}, .buffer = buffer.id, .provisional = true});
   }
 
   void on_retired(RuleContext& context, const Buffer& buffer) override {
-    if (const auto node = findings_.extract(buffer.id)) context.findings.withdraw(node.mapped());
+    if (const auto node = findings_.extract(buffer.id)) context.withdraw(node.mapped());
   }
 
   std::unordered_map<BufferId, FindingId> findings_;

@@ -2,9 +2,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/model/format.h"
 #include "core/rules/all.h"
-#include "core/rules/engine/phrases.h"
 
 namespace cuaudit::rules {
 namespace {
@@ -23,7 +21,7 @@ class LostResult final : public Check {
   };
 
   void on_launch(RuleContext& context, const Kernel& kernel) override {
-    if (!context.call.succeeded()) return;
+    if (!kernel.accepted) return;
     withdraw_if(context, [](const Loss& /*loss*/) { return true; });
     for (const BoundArgument& pointer : kernel.pointers) {
       if (pointer.buffer == nullptr) continue;
@@ -64,13 +62,10 @@ class LostResult final : public Check {
         buffer.shared_outside() || buffer.escaped) {
       return;
     }
-    const FindingId id =
-        context.raise({.rule = Rule::lost_result, .buffer = buffer.id, .provisional = true}, [&](Finding& finding) {
-          finding.message = "the upload overwrites a kernel's output, which was never fetched";
-          finding.details = {{formatted("it came from {}", kernel_phrase(output.kernel)), output.site},
-                             {"nothing uses the buffer afterwards"}};
-          finding.help = "if this line is meant to fetch the result, swap its pointers and use cudaMemcpyDeviceToHost";
-        });
+    const FindingId id = context.raise({.rule = Rule::lost_result,
+                                        .facts = facts::LostResult{std::string(output.kernel), output.site},
+                                        .buffer = buffer.id,
+                                        .provisional = true});
     losses_.push_back({buffer.id, id, output.was_input});
   }
 
@@ -82,7 +77,7 @@ class LostResult final : public Check {
   template <class Test>
   void withdraw_if(RuleContext& context, const Test& test) {
     std::erase_if(losses_, [&](const Loss& loss) {
-      if (test(loss)) context.findings.withdraw(loss.finding);
+      if (test(loss)) context.withdraw(loss.finding);
       return test(loss);
     });
   }

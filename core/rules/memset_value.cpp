@@ -1,12 +1,10 @@
 // The value of a fill does not fit a byte.
-#include "core/model/format.h"
 #include "core/rules/all.h"
-#include "core/rules/engine/phrases.h"
 
 namespace cuaudit::rules {
 namespace {
 
-bool survives(std::int64_t value) {
+bool fits_a_byte(std::int64_t value) {
   const auto low = static_cast<std::uint32_t>(value) & 0xFFU;
   const auto bits = static_cast<std::uint32_t>(value);
   return (value >= -128 && value <= 255) || bits == low * 0x01010101U || bits == low * 0x0101U;
@@ -15,16 +13,11 @@ bool survives(std::int64_t value) {
 class MemsetValue final : public Check {
   void on_transfer(RuleContext& context, const Transfer& transfer) override {
     if (!context.call.succeeded() || transfer.fill == nullptr || transfer.fill->unit != 1 ||
-        survives(transfer.fill->value))
+        fits_a_byte(transfer.fill->value))
       return;
-    const std::int64_t value = transfer.fill->value;
-    context.raise({.rule = Rule::memset_value, .buffer = transfer.to.buffer_id()}, [&](Finding& finding) {
-      const auto low = static_cast<std::uint32_t>(value) & 0xFFU;
-      finding.message = formatted("{} fills bytes, so the value {} is cut to {}", api_name(context.call), value, low);
-      finding.details = {{formatted("each 32-bit element becomes {0:#010x} ({1})", low * 0x01010101U,
-                                    static_cast<std::int32_t>(low * 0x01010101U))}};
-      finding.help = "fill wider elements with a kernel, thrust::fill or cuMemsetD32";
-    });
+    context.raise({.rule = Rule::memset_value,
+                   .facts = facts::MemsetValue{std::string(api_name(context.call.api)), transfer.fill->value},
+                   .buffer = transfer.to.buffer_id()});
   }
 };
 

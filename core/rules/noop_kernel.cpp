@@ -3,7 +3,7 @@
 #include <map>
 
 #include "core/rules/all.h"
-#include "core/rules/engine/phrases.h"
+#include "core/rules/engine/shared_facts.h"
 
 namespace cuaudit::rules {
 namespace {
@@ -11,12 +11,12 @@ namespace {
 class NoopKernel final : public Check {
   struct Line {
     bool changed_something = false;
-    std::vector<FindingId> findings;
+    std::map<SiteId, FindingId> findings;
   };
 
   void on_launch(RuleContext& context, const Kernel& kernel) override {
     const Launch& launch = kernel.launch;
-    if (!context.state.conditions.deep || !context.call.succeeded()) return;
+    if (!context.state.conditions.deep || !kernel.accepted) return;
     Line& line = lines_[{launch.caller, launch.kernel}];
     if (line.changed_something) return;
 
@@ -30,22 +30,20 @@ class NoopKernel final : public Check {
     const bool idle = launch.effects && std::all_of(launch.effects->begin(), launch.effects->end(),
                                                     [](const BufferChange& effect) { return effect.changed.empty(); });
     if (!idle || unwatched || output == kernel.pointers.end()) {
-      for (const FindingId finding : line.findings) context.findings.withdraw(finding);
+      for (const auto& [site, finding] : line.findings) context.withdraw(finding);
       line = {.changed_something = true};
       return;
     }
-    const auto same_site = [&](FindingId finding) { return context.findings.at(finding).site == context.call.site; };
-    if (std::any_of(line.findings.begin(), line.findings.end(), same_site)) return;
-    const FindingId id = context.raise(
-        {.rule = Rule::noop_kernel, .buffer = output->buffer->id, .provisional = true}, [&](Finding& finding) {
-          finding.message = kernel_phrase(launch.kernel) + " ran but never changed any buffer";
-          finding.details = {launch_detail(launch)};
-          finding.help = "check its arguments and its bounds test";
-        });
-    line.findings.push_back(id);
+    if (line.findings.contains(context.call.site)) return;
+    Draft draft{.rule = Rule::noop_kernel,
+                .facts = facts::NoopKernel{launch_call(context.state, launch)},
+                .buffer = output->buffer->id,
+                .provisional = true};
     for (const BoundArgument& pointer : kernel.pointers) {
-      if (pointer.buffer != nullptr) context.causes.blame_buffer(pointer.buffer->id, id, context.findings);
+      if (pointer.buffer != nullptr && pointer.may_write())
+        draft.evidence.leaves_unwritten.push_back({pointer.buffer->id, pointer.buffer->range()});
     }
+    line.findings[context.call.site] = context.raise(std::move(draft));
   }
 
   std::map<std::pair<Address, std::string_view>, Line> lines_;

@@ -1,10 +1,7 @@
 // A copy or fill runs past the end of a block.
-#include <bit>
 #include <utility>
 
-#include "core/model/format.h"
 #include "core/rules/all.h"
-#include "core/rules/engine/phrases.h"
 
 namespace cuaudit::rules {
 namespace {
@@ -35,20 +32,13 @@ std::optional<Range> overrun_block(const RuleContext& context, const BoundEndpoi
   return block.size != 0 && !block.covers(end.span) ? std::optional(block) : std::nullopt;
 }
 
-void describe(RuleContext& context, Finding& finding, const Transfer& transfer, const BoundEndpoint& end, Range block) {
-  const Memory memory = end.buffer != nullptr ? end.buffer->memory() : end.end.pointer.memory;
-  const std::string_view what = end.end.declared == DeclaredKind::symbol ? "symbol" : block_noun(memory);
-  const Bytes offset = end.span.begin - block.begin;
-  finding.message = formatted("the {} runs {} past the end of its {}", noun(transfer),
-                              format_size(end.span.end() - block.end()), end.role());
-  finding.details.push_back({formatted("it spans {} from offset {} of a {} of {}", exact_size(end.span.size), offset,
-                                       what, exact_size(block.size))});
-  finding.help = "make the count and the allocation agree";
-  const Bytes ratio = end.span.size / block.size;
-  if (offset == 0 && end.span.size % block.size == 0 && ratio <= 16 && std::has_single_bit(ratio)) {
-    finding.help = formatted("the count is {} times the block: check for a missing or doubled sizeof", ratio);
-  }
-  context.fold_with_same(finding, end.span.size ^ (block.size << 32U));
+Draft draft_of(const Transfer& transfer, const BoundEndpoint& end, Range block, BufferId shown) {
+  return {.rule = Rule::out_of_bounds,
+          .facts = facts::Overrun{transfer.kind(), end.role(), end.memory(), end.end.declared == DeclaredKind::symbol,
+                                  end.span.begin - block.begin, end.span.size, block.size},
+          .buffer = shown,
+          .evidence = {.identity = {{Link::same_range, end.buffer != nullptr ? raw(end.buffer->id) : raw(block.begin),
+                                     raw(end.span.end())}}}};
 }
 
 class OutOfBounds final : public Check {
@@ -57,31 +47,23 @@ class OutOfBounds final : public Check {
     if (!context.call.succeeded() && heap_overrun_.second == context.call.entered &&
         heap_overrun_.first != FindingId::none) {
       // Both ends are too small, and CUDA has refused the copy, so the heap was never touched.
-      context.findings.withdraw(std::exchange(heap_overrun_.first, FindingId::none));
+      context.withdraw(std::exchange(heap_overrun_.first, FindingId::none));
     }
     transfer.any_end([&](const BoundEndpoint& end) {
       const std::optional<Range> block = overrun_block(context, end);
       if (!block) return false;
-      context.diagnose({.rule = Rule::out_of_bounds, .buffer = end.buffer_id()}, [&](Finding& finding) {
-        describe(context, finding, transfer, end, *block);
-        add_status(finding, context.call);
-      });
+      context.diagnose(draft_of(transfer, end, *block, end.buffer_id()));
       return true;
     });
   }
 
   void on_overrun(RuleContext& context, const Transfer& transfer) override {
     transfer.any_end([&](const BoundEndpoint& end) {
-      const PointerInfo& place = end.end.pointer;
-      if (place.memory != Memory::heap || place.block.size == 0 || place.block.covers(end.span)) return false;
+      const PointerInfo& pointer = end.end.pointer;
+      if (pointer.memory != Memory::heap || pointer.block.size == 0 || pointer.block.covers(end.span)) return false;
       const BufferId other =
           end.destination && transfer.source ? transfer.source->buffer_id() : transfer.to.buffer_id();
-      heap_overrun_ = {context.raise({.rule = Rule::out_of_bounds, .buffer = other},
-                                     [&](Finding& finding) {
-                                       describe(context, finding, transfer, end, place.block);
-                                       finding.details.push_back({"CUDA does not check the size of pageable memory"});
-                                     }),
-                       context.call.entered};
+      heap_overrun_ = {context.raise(draft_of(transfer, end, pointer.block, other)), context.call.entered};
       return true;
     });
   }

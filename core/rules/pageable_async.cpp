@@ -1,7 +1,5 @@
 // An asynchronous copy uses pageable memory, and so is not asynchronous.
-#include "core/model/format.h"
 #include "core/rules/all.h"
-#include "core/rules/engine/phrases.h"
 
 namespace cuaudit::rules {
 namespace {
@@ -12,11 +10,7 @@ class PageableAsync final : public Check {
   void on_transfer(RuleContext& context, const Transfer& transfer) override {
     if (!context.call.succeeded() || !context.call.is_async() || transfer.bytes() < worth_pinning) return;
     if (!transfer.any_end([](const BoundEndpoint& end) { return is_pageable(end.end.pointer.memory); })) return;
-    context.raise({Rule::pageable_async}, [&](Finding& finding) {
-      finding.message =
-          formatted("the asynchronous {} uses pageable memory, so the call holds up the host", noun(transfer));
-      finding.help = "allocate the host buffer with cudaMallocHost";
-    });
+    context.raise({Rule::pageable_async, facts::PageableAsync{transfer.kind()}});
   }
 };
 

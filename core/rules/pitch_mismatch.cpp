@@ -1,7 +1,5 @@
 // A padded allocation is treated as if it had another pitch.
-#include "core/model/format.h"
 #include "core/rules/all.h"
-#include "core/rules/engine/phrases.h"
 
 namespace cuaudit::rules {
 namespace {
@@ -29,16 +27,14 @@ class PitchMismatch final : public Check {
     transfer.any_end([&](const BoundEndpoint& end) {
       const std::optional<Bytes> used = wrong_pitch(transfer, end);
       if (!used) return false;
-      context.diagnose({.rule = Rule::pitch_mismatch, .buffer = end.buffer->id}, [&](Finding& finding) {
-        finding.message = formatted("the {} takes the rows of its {} to be {} bytes apart, but they are {}",
-                                    noun(transfer), end.role(), *used, end.buffer->allocation.pitch);
-        finding.details = {
-            {formatted("rows of {} bytes were padded by the allocation", end.buffer->allocation.row_bytes),
-             end.buffer->site}};
-        add_status(finding, context.call);
-        finding.help = "use the 2D or 3D call, with the pitch that the allocation returned";
-        context.fold_with_same(finding, *used);
-      });
+      const Buffer& buffer = *end.buffer;
+      Draft draft{.rule = Rule::pitch_mismatch,
+                  .facts = facts::PitchMismatch{transfer.kind(), end.role(), *used, buffer.allocation.pitch,
+                                                buffer.allocation.row_bytes, buffer.site},
+                  .buffer = buffer.id,
+                  .evidence = {.identity = {{Link::same_range, raw(buffer.id), *used}}}};
+      if (end.destination) draft.evidence.leaves_unwritten = {{buffer.id, buffer.range()}};
+      context.diagnose(std::move(draft));
       return true;
     });
   }

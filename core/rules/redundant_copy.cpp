@@ -2,9 +2,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "core/model/format.h"
 #include "core/rules/all.h"
-#include "core/rules/engine/phrases.h"
 
 namespace cuaudit::rules {
 namespace {
@@ -19,11 +17,8 @@ class RedundantCopy final : public Check {
     const auto [last, fresh] = last_.try_emplace(copy.site, copy.to);
     const bool again = !fresh && std::exchange(last->second, copy.to) == copy.to;
     if (!again || completion.before != completion.source) return;
-    context.raise({Rule::redundant_copy, copy.site, copy.device_buffer()}, [&](Finding& finding) {
-      finding.message = formatted("the {} of {} delivers what its destination already holds", noun(copy.direction),
-                                  format_size(copy.bytes));
-      finding.help = "move it out of the loop, or copy only when the data has changed";
-    });
+    context.raise({Rule::redundant_copy, facts::RedundantCopy{facts::kind_of(copy.direction), copy.bytes},
+                   copy.device_buffer(), copy.site});
   }
 
   std::unordered_map<SiteId, Range> last_;

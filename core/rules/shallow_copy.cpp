@@ -2,9 +2,7 @@
 #include <algorithm>
 #include <map>
 
-#include "core/model/format.h"
 #include "core/rules/all.h"
-#include "core/rules/engine/phrases.h"
 
 namespace cuaudit::rules {
 namespace {
@@ -32,28 +30,24 @@ class ShallowCopy final : public Check {
     uploads_.erase(uploads_.lower_bound(buffer.range().begin), uploads_.lower_bound(buffer.range().end()));
   }
 
-  void on_fault(RuleContext& context, std::span<const RecentLaunch* const> suspects) override {
+  void explain_fault(RuleContext& context, const state::Suspect& culprit) override {
+    const Tick launch = culprit.launch.epoch.tick;
+    if (culprit.launch.reads_pageable || context.blame().is_at_risk(launch)) return;
     for (const auto& [at, upload] : uploads_) {
       const Buffer* buffer = context.state.buffers.live_at(at);
-      const auto culprit = std::find_if(suspects.begin(), suspects.end(), [&](const RecentLaunch* suspect) {
-        return buffer != nullptr && reaches(suspect->launch, *buffer) &&
-               context.causes.suspicion(suspect->site) == FindingId::none;
-      });
-      if (culprit == suspects.end()) continue;
-      const Bytes offset = upload.offset;
-      context.causes.suspect(
-          (*culprit)->site, context.raise({Rule::shallow_copy, upload.site, buffer->id}, [&](Finding& finding) {
-            finding.message = "the uploaded data holds a host pointer, and a kernel that can reach it faulted";
-            finding.details = {{formatted("the pointer is at offset {} of the upload", offset)}};
-            finding.help = "upload what the member points at too, and store that device pointer in the member";
-          }));
+      if (buffer == nullptr || !reaches(culprit.arguments, *buffer)) continue;
+      context.raise({.rule = Rule::shallow_copy,
+                     .facts = facts::ShallowCopy{upload.offset},
+                     .buffer = buffer->id,
+                     .site = upload.site,
+                     .evidence = {.risk = {{launch, Link::bad_data}}}});
+      return;
     }
   }
 
-  static bool reaches(const Launch& launch, const Buffer& buffer) {
-    if (launch.reads_pageable) return false;
+  static bool reaches(std::span<const Argument> arguments, const Buffer& buffer) {
     return buffer.escaped || buffer.kind() == AllocationKind::symbol ||
-           std::any_of(launch.arguments.begin(), launch.arguments.end(), [&](const Argument& argument) {
+           std::ranges::any_of(arguments, [&](const Argument& argument) {
              return argument.passing != Passing::scalar && buffer.range().contains(argument.address());
            });
   }

@@ -2,9 +2,7 @@
 #include <array>
 #include <unordered_map>
 
-#include "core/model/format.h"
 #include "core/rules/all.h"
-#include "core/rules/engine/phrases.h"
 
 namespace cuaudit::rules {
 namespace {
@@ -61,17 +59,14 @@ class ShortCopy final : public Check {
     if (candidate.rest_moved || candidate.finding != FindingId::none) return;
     candidate.count = count;
     candidate.whole = whole;
-    candidate.finding =
-        context.raise({.rule = Rule::short_copy, .buffer = buffer->id, .provisional = true}, [&](Finding& finding) {
-          finding.message = formatted("the {} moves only {} of {}", noun(transfer), format_size(transfer.bytes()),
-                                      format_size(host_block.size));
-          finding.details = {{formatted("both blocks hold {}, and the rest is never {}ed", exact_size(host_block.size),
-                                        noun(transfer))},
-                             {as_pointer ? "the count is the size of a pointer"
-                                         : formatted("the count fits {} elements of {} bytes", count, whole / count)}};
-          finding.help = "give the count in bytes: the number of elements times the size of one";
-          context.fold_with_same(finding, count);
-        });
+    Draft draft{.rule = Rule::short_copy,
+                .facts = facts::ShortCopy{transfer.kind(), transfer.bytes(), host_block.size, count,
+                                          as_pointer ? 0 : whole / count},
+                .buffer = buffer->id,
+                .provisional = true,
+                .evidence = {.identity = {{Link::same_range, raw(buffer->id), count}}}};
+    if (upload) draft.evidence.leaves_unwritten = {{buffer->id, {block.begin + count, block.size - count}}};
+    candidate.finding = context.raise(std::move(draft));
   }
 
   // A kernel's signature may show that the count is not the number of elements after all.
@@ -89,7 +84,7 @@ class ShortCopy final : public Check {
   void on_retired(RuleContext& /*context*/, const Buffer& buffer) override { candidates_.erase(buffer.id); }
 
   static void clear(RuleContext& context, Candidate& candidate) {
-    context.findings.withdraw(candidate.finding);
+    context.withdraw(candidate.finding);
     candidate = {.rest_moved = true};
   }
 

@@ -1,7 +1,5 @@
 // A download fetches what a refused kernel should have replaced.
-#include "core/model/format.h"
 #include "core/rules/all.h"
-#include "core/rules/engine/phrases.h"
 
 namespace cuaudit::rules {
 namespace {
@@ -11,21 +9,18 @@ class StaleResult final : public Check {
     if (!context.call.succeeded() || !transfer.is(Direction::download) || !transfer.source) return;
     const Buffer* buffer = transfer.source->buffer;
     if (buffer == nullptr || buffer->written.empty()) return;
-    const Causes::Missed missed = context.causes.missed(*buffer);
-    const Action action = buffer->last_write_was;
+    const BufferRange read{buffer->id, transfer.source->span};
+    const MissedWrite missed = context.blame().missed_write(read);
+    if (missed.finding == FindingId::none || missed.by != MissedWrite::By::refused_kernel) return;
     // A kernel that ran since, such as an autotuner's next try, may have written it through any pointer.
-    const bool untouched =
-        context.state.last_unbounded < missed.tick && (!buffer->escaped || context.state.last_kernel < missed.tick);
-    if (!missed.by_kernel || !untouched ||
-        (action != Action::uploaded && action != Action::filled && action != Action::copied_in))
-      return;
-    context.raise({.rule = Rule::stale_result, .buffer = buffer->id}, [&](Finding& finding) {
-      finding.message = formatted("the download returned the bytes that were {} before the launch", name_of(action));
-      finding.details = {{formatted("they were {}", name_of(action)), buffer->last_writer}};
-      finding.help = "make the launch succeed";
-      finding.cause = missed.finding;
-      finding.uses_cause = true;
-    });
+    const bool untouched = std::max(buffer->last_write, context.state.last_unbounded_write) < missed.tick &&
+                           (!buffer->escaped || context.state.last_kernel < missed.tick);
+    const Action action = buffer->last_write_was;
+    if (!untouched || (action != Action::uploaded && action != Action::filled && action != Action::copied_in)) return;
+    context.raise({.rule = Rule::stale_result,
+                   .facts = facts::StaleResult{action, buffer->last_writer},
+                   .buffer = buffer->id,
+                   .evidence = {.reads_unwritten = read}});
   }
 };
 

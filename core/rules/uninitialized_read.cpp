@@ -1,9 +1,7 @@
 // A download fetches bytes that nothing can have written.
 #include <algorithm>
 
-#include "core/model/format.h"
 #include "core/rules/all.h"
-#include "core/rules/engine/phrases.h"
 
 namespace cuaudit::rules {
 namespace {
@@ -15,7 +13,8 @@ bool is_followed(const State& state, const Buffer& buffer) {
   const bool own = buffer.kind() == AllocationKind::device || buffer.kind() == AllocationKind::pooled;
   // --deep watches the buffers that kernels reach through tables too.
   const bool reachable = !state.conditions.deep && (buffer.escaped || state.all_escaped > buffer.born);
-  return own && state.conditions.sees_driver && !buffer.exported && !reachable && state.last_unbounded < buffer.born;
+  return own && state.conditions.sees_driver && !buffer.exported && !reachable &&
+         state.last_unbounded_write < buffer.born;
 }
 
 class UninitializedRead final : public Check {
@@ -29,38 +28,26 @@ class UninitializedRead final : public Check {
     const Bytes enough = std::max(shortest_gap, context.state.conditions.deep ? 0 : span.size / 2);
     if (gap.size < span.size && (has_padding || gap.size < enough)) return;
 
-    context.raise({.rule = Rule::uninitialized_read, .buffer = buffer->id}, [&](Finding& finding) {
-      const Bytes offset = gap.begin - buffer->range().begin;
-      finding.message = gap.size == span.size
-                            ? "the download returns memory that nothing has written"
-                            : formatted("the download returns {} that nothing has written", format_size(gap.size));
-      finding.details = {
-          {formatted("bytes {} to {} still hold whatever the allocation did", offset, offset + gap.size)}};
-      finding.help = buffer->given_to_kernel ? "check that the grid and the kernel's bounds cover the whole output"
-                                             : "check that this is the buffer which the kernel was given";
-      if (const Causes::Missed missed = context.causes.missed(*buffer); missed.finding != FindingId::none) {
-        finding.cause = missed.finding;
-        finding.uses_cause = true;
-      }
-    });
+    context.raise({.rule = Rule::uninitialized_read,
+                   .facts = facts::UnwrittenDownload{gap.begin - buffer->range().begin, gap.size, gap.size == span.size,
+                                                     buffer->given_to_kernel},
+                   .buffer = buffer->id,
+                   .evidence = {.reads_unwritten = {{buffer->id, gap}}}});
   }
 
-  // A kernel gives no sign of task, so this needs an upload to the buffer that failed.
+  // A kernel gives no sign of what it reads, so this needs an upload to the buffer that failed.
   void on_launch(RuleContext& context, const Kernel& kernel) override {
-    if (!context.call.succeeded()) return;
+    if (!kernel.accepted) return;
     for (const BoundArgument& pointer : kernel.pointers) {
       const Buffer* buffer = pointer.buffer;
       if (buffer == nullptr || !buffer->written.empty() || buffer->memory() != Memory::device) continue;
-      const Causes::Missed missed = context.causes.missed(*buffer);
-      if (missed.finding == FindingId::none || missed.by_kernel ||
-          context.findings.at(missed.finding).buffer != buffer->id)
-        continue;
-      context.raise({.rule = Rule::uninitialized_read, .buffer = buffer->id}, [&](Finding& finding) {
-        finding.message = kernel_phrase(kernel.launch.kernel) + " is given a buffer that was never filled";
-        finding.help = "stop when the copy fails";
-        finding.cause = missed.finding;
-        finding.uses_cause = true;
-      });
+      const BufferRange whole{buffer->id, buffer->range()};
+      const MissedWrite missed = context.blame().missed_write(whole);
+      if (missed.finding == FindingId::none || missed.by != MissedWrite::By::failed_transfer) continue;
+      context.raise({.rule = Rule::uninitialized_read,
+                     .facts = facts::UnwrittenArgument{},
+                     .buffer = buffer->id,
+                     .evidence = {.reads_unwritten = whole}});
     }
   }
 };

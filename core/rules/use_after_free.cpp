@@ -1,7 +1,6 @@
 // Work uses memory that has been freed.
-#include "core/model/format.h"
 #include "core/rules/all.h"
-#include "core/rules/engine/phrases.h"
+#include "core/rules/engine/shared_facts.h"
 
 namespace cuaudit::rules {
 namespace {
@@ -22,12 +21,13 @@ const Buffer* freed_under(const State& state, const Argument& argument) {
   return may_be_end ? nullptr : buffer;
 }
 
-void describe(Finding& finding, const Buffer& buffer) {
-  finding.details.push_back(
-      {buffer.freed_by_reset ? "it was destroyed with its context" : "it was freed", buffer.freed_at});
-  finding.help = buffer.freed_by_reset
-                     ? "reset the device only after the last use of its memory"
-                     : "free it after its last use; a class that frees in its destructor must not be copied";
+Evidence evidence_of(const Buffer& buffer) { return {.identity = {{Link::same_free, raw(buffer.freed_at)}}}; }
+
+// For a launch, which may never touch the pointer.
+Evidence risk_of(const State& state, const Buffer& buffer) {
+  Evidence evidence = evidence_of(buffer);
+  evidence.risk = {state.now};
+  return evidence;
 }
 
 class UseAfterFree final : public Check {
@@ -41,34 +41,26 @@ class UseAfterFree final : public Check {
       if (context.call.succeeded() &&
           (buffer->kind() != AllocationKind::pooled || !context.state.conditions.sees_driver))
         return false;
-      const FindingId id =
-          context.diagnose({.rule = Rule::use_after_free, .buffer = buffer->id}, [&](Finding& finding) {
-            finding.message = formatted("the {}'s {} has been freed", transfer.noun(), end.role());
-            describe(finding, *buffer);
-            add_status(finding, context.call);
-            context.fold_with_same(finding, raw(buffer->freed_at));
-          });
-      context.causes.blame_address(end.end.address, id);
+      context.diagnose({.rule = Rule::use_after_free,
+                        .facts = facts::FreedEndpoint{transfer.kind(), end.role(), free_of(*buffer)},
+                        .buffer = buffer->id,
+                        .evidence = evidence_of(*buffer)});
       return true;
     });
   }
 
+  // A stale word inside a struct is often never read, so it does not count.
   void on_launch(RuleContext& context, const Kernel& kernel) override {
-    if (!context.call.succeeded()) return;
+    if (!kernel.accepted) return;
     for (const BoundArgument& pointer : kernel.pointers) {
-      if (pointer.buffer == nullptr && pointer.argument->passing != Passing::member)
-        given(context, kernel.launch, *pointer.argument, context.call.site);
-    }
-  }
-
-  // A stale member of a struct is often never read, so it counts only once there is a fault.
-  void on_fault(RuleContext& context, std::span<const RecentLaunch* const> suspects) override {
-    for (const RecentLaunch* suspect : suspects) {
-      for (const Argument& argument : suspect->launch.arguments) {
-        const Buffer* buffer = argument.passing == Passing::member ? freed_under(context.state, argument) : nullptr;
-        if (buffer != nullptr && buffer->freed < suspect->epoch.tick)
-          given(context, suspect->launch, argument, suspect->site);
-      }
+      if (pointer.buffer != nullptr || pointer.argument->passing == Passing::member) continue;
+      const Buffer* buffer = freed_under(context.state, *pointer.argument);
+      if (buffer == nullptr) continue;
+      context.raise({.rule = Rule::use_after_free,
+                     .facts = facts::FreedArgument{*pointer.argument, free_of(*buffer)},
+                     .buffer = buffer->id,
+                     .level = Level::warning,
+                     .evidence = risk_of(context.state, *buffer)});
     }
   }
 
@@ -77,12 +69,11 @@ class UseAfterFree final : public Check {
     const auto check = [&](Address address, Level level) {
       const Buffer* buffer = freed_under(context.state, address, Memory::unknown);
       if (buffer == nullptr || buffer->born > graph.built || buffer->freed < graph.built) return;
-      const FindingId id = context.raise({.rule = Rule::use_after_free, .buffer = buffer->id}, [&](Finding& finding) {
-        finding.level = level;
-        finding.message = "the graph uses a buffer that has been freed since it was built";
-        describe(finding, *buffer);
-      });
-      context.causes.suspect(context.call.site, id);
+      context.raise({.rule = Rule::use_after_free,
+                     .facts = facts::FreedInGraph{free_of(*buffer)},
+                     .buffer = buffer->id,
+                     .level = level,
+                     .evidence = risk_of(context.state, *buffer)});
     };
     for (const Copy& copy : graph.build.copies) {
       check(copy.to.address, Level::error);
@@ -94,19 +85,6 @@ class UseAfterFree final : public Check {
         if (argument.typed_pointer()) check(argument.address(), Level::warning);
       }
     }
-  }
-
-  static void given(RuleContext& context, const Launch& launch, const Argument& argument, SiteId site) {
-    const Buffer* buffer = freed_under(context.state, argument);
-    if (buffer == nullptr) return;
-    context.causes.suspect(site, context.raise({Rule::use_after_free, site, buffer->id}, [&](Finding& finding) {
-      finding.level = Level::warning;
-      finding.kernel = launch.kernel;
-      finding.message = kernel_phrase(launch.kernel) + " is given a buffer that has been freed";
-      finding.details = {{argument_phrase(argument) + " points into it"}};
-      describe(finding, *buffer);
-      context.fold_with_same(finding, raw(buffer->freed_at));
-    }));
   }
 };
 

@@ -7,7 +7,7 @@ namespace cuaudit::state {
 
 void Accesses::add(const Access& access, const Streams& streams, const Stream& stream) {
   const auto is_own_kernel = [&](const Access& each) {
-    return each.by == Access::By::kernel && each.epoch.stream == stream.id;
+    return each.by == Accessor::kernel && each.epoch.stream == stream.id;
   };
   // A pool's block is given to one kernel after another, each at its own offset, so there is nothing to prune.
   const bool more_of_the_same = list_.size() == limit && only_kernels_of_ == stream.id && is_own_kernel(access) &&
@@ -23,7 +23,8 @@ void Accesses::add(const Access& access, const Streams& streams, const Stream& s
     only_kernels_of_ = only_kernels ? stream.id : StreamId::none;
   }
   if (list_.size() < limit) return list_.push_back(access);
-  dropped_ = std::exchange(list_[oldest_], access).epoch;
+  const Access dropped = std::exchange(list_[oldest_], access);
+  if (dropped.writes) dropped_write_ = dropped.epoch;
   oldest_ = (oldest_ + 1) % limit;
 }
 

@@ -4,14 +4,15 @@
 #include <string_view>
 #include <vector>
 
+#include "core/model/facts.h"
 #include "core/state/streams.h"
 
 namespace cuaudit::state {
 
-struct Access {
-  enum class By : std::uint8_t { copy, fill, kernel };
+using facts::Accessor;
 
-  By by{};
+struct Access {
+  Accessor by{};
   bool writes = false;  // for a kernel: may write
   bool certain = true;  // false where `range` is wider than the bytes touched, or the direction is a guess
   Range range;          // for a kernel: one byte, where its argument points
@@ -33,14 +34,14 @@ class Accesses {
   [[nodiscard]] auto end() const { return list_.end(); }
   // Whether all are kernels of one stream.
   [[nodiscard]] bool only_kernels() const { return only_kernels_of_ != StreamId::none; }
-  // The latest for which there was no room. Until it has ended, a mismatch cannot be blamed on its copy.
-  [[nodiscard]] Epoch dropped() const { return dropped_; }
+  // The latest write for which there was no room. Until it has ended, a mismatch cannot be blamed on its copy.
+  [[nodiscard]] Epoch dropped_write() const { return dropped_write_; }
 
  private:
   std::vector<Access> list_;  // a ring, once it is full
   std::uint32_t oldest_ = 0;
   StreamId only_kernels_of_ = StreamId::none;
-  Epoch dropped_;
+  Epoch dropped_write_;
 };
 
 }  // namespace cuaudit::state

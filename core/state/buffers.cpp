@@ -41,7 +41,10 @@ Buffer& Buffers::add(const Allocate& allocation, const Call& call, Tick now) {
 }
 
 void Buffers::retire(Buffer& buffer, const Call& call, Tick now) {
-  lately_found_.fill(nullptr);
+  const std::uint64_t first_page = raw(buffer.range().begin) >> 21U;
+  const std::uint64_t pages = std::min<std::uint64_t>((buffer.range().size >> 21U) + 2, lately_found_.size());
+  for (std::uint64_t page = first_page; page < first_page + pages; page++)
+    lately_found_[page % lately_found_.size()] = nullptr;
   by_start_.erase(buffer.range().begin);
   auto node = live_.extract(buffer.range().begin);
   if (buffer.kind() == AllocationKind::symbol || buffer.kind() == AllocationKind::imported ||
@@ -73,8 +76,8 @@ const Buffer* Buffers::live_at(Address address) const {
 
 const Buffer* Buffers::freed_at(Address address) const { return containing(freed_, address); }
 
-Buffer* Buffers::live(const Endpoint& end) {
-  Buffer* buffer = live_at(end.address);
+const Buffer* Buffers::live(const Endpoint& end) const {
+  const Buffer* buffer = live_at(end.address);
   if (buffer == nullptr || (buffer->kind() == AllocationKind::array) != (end.declared == DeclaredKind::array))
     return nullptr;
   // Without the driver's word, registered memory looks like the heap that it lies in.

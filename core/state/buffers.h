@@ -21,6 +21,20 @@ struct KnownContents {
   Tick since = 0;
 };
 
+struct FailedAllocation {
+  Allocate allocation;
+  SiteId site = SiteId::none;
+};
+
+// The copies to and from a buffer that have no verdict yet. PendingCopies keeps it.
+struct BufferCopies {
+  std::vector<CopyId> ids;  // some may be closed
+  std::size_t closed = 0;
+  StreamId stream = StreamId::none;  // if all are in one stream, from one thread
+  std::uint32_t thread = 0;
+  Tick last_uncompared_write = 0;
+};
+
 struct LiveHistory;
 
 struct Buffer {
@@ -41,7 +55,7 @@ struct Buffer {
   std::uint16_t element_size = 0;  // by the signature of a kernel that was given it
   std::optional<KnownContents> contents;
   Accesses accesses;
-  std::vector<CopyId> copies;      // that have no verdict yet
+  BufferCopies copies;
   LiveHistory* history = nullptr;  // kept by Histories
 
   SiteId freed_at = SiteId::none;
@@ -67,7 +81,9 @@ class Buffers {
   [[nodiscard]] Buffer* live_at(Address address);
   [[nodiscard]] const Buffer* live_at(Address address) const;
   [[nodiscard]] const Buffer* freed_at(Address address) const;
-  [[nodiscard]] Buffer* live(const Endpoint& end);
+  [[nodiscard]] const Buffer* live(const Endpoint& end) const;
+  // For a buffer that a const query gave.
+  [[nodiscard]] Buffer& edit(const Buffer& buffer) { return const_cast<Buffer&>(buffer); }
   [[nodiscard]] std::vector<Buffer*> overlapping(Range range);
   [[nodiscard]] std::map<Address, Buffer>& all() { return live_; }
   [[nodiscard]] const std::map<Address, Buffer>& all() const { return live_; }

@@ -4,11 +4,16 @@
 
 namespace cuaudit::state {
 
-void Counters::count_call(const Call& call) {
+void Counters::count_fault(std::uint64_t not_started, std::uint64_t undecided) {
+  totals_.launches_after_fault += not_started;
+  totals_.undecided_launches += undecided;
+}
+
+void Counters::count_call(const Call& call, bool ran) {
   totals_.calls++;
-  if (std::holds_alternative<Launch>(call.operation) || std::holds_alternative<GraphLaunch>(call.operation)) {
+  if (is_launch(call.operation)) {
     totals_.launches++;
-    if (!call.succeeded()) totals_.refused_launches++;
+    if (!ran) totals_.refused_launches++;
   }
   if (std::holds_alternative<Allocate>(call.operation) && call.succeeded()) totals_.allocations++;
   sink_.put(totals_);
@@ -44,11 +49,6 @@ std::uint32_t Counters::open_copy(SiteId site, Direction direction, Bytes bytes)
   stats.copies[raw(Verdict::unfinished)]++;
   sink_.put(stats);
   return stats.index;
-}
-
-std::uint64_t Counters::verified_at(SiteId site, Direction direction) const {
-  const auto found = indices_.find({site, direction});
-  return found != indices_.end() ? copies_[found->second].copies[raw(Verdict::verified)] : 0;
 }
 
 void Counters::close_copy(std::uint32_t index, Bytes bytes, Verdict verdict, const Completion& evidence) {

@@ -13,15 +13,15 @@ class Counters {
  public:
   explicit Counters(RecordSink& sink) : sink_(sink) {}
 
-  void count_call(const Call& call);
+  void count_call(const Call& call, bool ran);
+  void count_captured_launch() { totals_.captured_launches++; }
+  void count_fault(std::uint64_t not_started, std::uint64_t undecided);
   void allocated(Bytes bytes, Tick now);
   void freed(Bytes bytes, Tick now);
 
-  // Counts a copy as unfinished, and returns its stats's index.
+  // Counts a copy as unfinished, and returns the index of its site's CopyStats.
   std::uint32_t open_copy(SiteId site, Direction direction, Bytes bytes);
   void close_copy(std::uint32_t index, Bytes bytes, Verdict verdict, const Completion& evidence);
-
-  [[nodiscard]] std::uint64_t verified_at(SiteId site, Direction direction) const;
 
  private:
   void sample(Bytes in_use, Tick now);

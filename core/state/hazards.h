@@ -8,7 +8,8 @@
 
 namespace cuaudit::state {
 
-struct Outlook {
+struct StreamHazards {
+  StreamId stream = StreamId::none;  // none until its first use is recorded
   bool capturing = false;
   bool kernels_pending = false;        // anywhere; loading a module now might wait for them
   bool kernels_beside = false;         // may be running while this stream's next work does, perhaps waiting for it
@@ -18,16 +19,17 @@ struct Outlook {
 };
 
 bool kernels_pending(const State& state);
-Outlook outlook_for(const State& state, const Stream& stream);
+StreamHazards stream_hazards(const State& state, const Call& call);
 
-struct CopyOutlook {
+struct CopyHazards {
   bool touches_freed = false;
-  bool source_stable = true;         // no queued work may write a pinned source, so it can be hashed at once
-  bool source_stays_mapped = false;  // until a call that the audit will see
-  std::optional<Digest> before;
+  bool source_stable = true;           // no queued work may write a pinned source, so it can be hashed at once
+  bool source_stays_mapped = false;    // until a call that the audit will see
+  std::uint64_t verified_uploads = 0;  // from the call's site, if the source stays mapped
+  std::optional<Digest> before;        // what the destination is known to hold
 };
 
-CopyOutlook outlook_for(const State& state, const Copy& copy);
+CopyHazards copy_hazards(const State& state, const Call& call, const Copy& copy);
 
 // The device and managed buffers that a kernel may write.
 std::vector<Range> reach_of(const State& state, const Launch& launch);

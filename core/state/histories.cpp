@@ -21,12 +21,13 @@ void merge(Step& same, const Step& step) {
 
 // Returns how often the step has happened.
 std::uint64_t add_step(LiveHistory& history, const Step& step) {
-  // A pool's block is given to kernels from all over the program, so a search for a repeat would be in vain.
+  // A pool's block is given to kernels from all over the program, so a search for a repeat would find none.
   const bool launch = step.action == Action::given_to_kernel;
   const bool search = !launch || history.new_in_a_row < busy || history.new_in_a_row % busy == 0;
   const auto same =
       std::find_if(search ? history.steps.begin() : history.steps.end(), history.steps.end(), [&](const Step& each) {
-        return each.site == step.site && each.action == step.action && each.stream == step.stream;
+        return each.site == step.site && each.action == step.action && each.stream == step.stream &&
+               each.kernel == step.kernel;
       });
   if (same != history.steps.end()) {
     history.new_in_a_row = 0;
@@ -50,12 +51,13 @@ void Histories::add(Buffer& buffer, const Step& step) {
         &(histories_[buffer.id] = {buffer.range(), buffer.memory(), raw(buffer.id) <= published_from_start});
   LiveHistory& history = *buffer.history;
   const std::uint64_t repeats = add_step(history, step);
-  // Writing is the dearest part of a launch, so a busy buffer's history lags until its next copy, free or finding.
+  // Writing is the costliest part of recording a launch, so a busy buffer's history is not written until its next copy,
+  // free or finding.
   const bool lags = step.action == Action::given_to_kernel && std::max(repeats, history.omitted) >= busy;
   if (!lags || ++history.unwritten == longest_lag) write(buffer.id, history);
 }
 
-void Histories::settle(BufferId buffer, SiteId site, Verdict verdict) {
+void Histories::set_verdict(BufferId buffer, SiteId site, Verdict verdict) {
   const auto found = histories_.find(buffer);
   if (found == histories_.end()) return;
   for (Step& step : found->second.steps) {

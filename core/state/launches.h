@@ -1,38 +1,61 @@
-// The latest launch from each of the sites that launched last: the suspects when a kernel faults.
+// The launches that may not have ended: the suspects when a kernel faults or the program hangs.
 #pragma once
 
-#include <array>
+#include <deque>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "core/state/streams.h"
 
 namespace cuaudit::state {
 
-struct RecentLaunch {
+struct QueuedLaunch {
   SiteId site = SiteId::none;
+  KernelId kernel = KernelId::none;
   Epoch epoch;
-  Handle context{};
+  Epoch dependency;          // the latest work of another stream that it waits for
+  std::uint64_t number = 0;  // among its kernel's launches
+  std::uint32_t thread = 0;
+  int device = -1;
+  Dim3 grid, block;
+  Bytes shared = 0;
+  std::uint16_t argument_count = 0;
+  bool arguments_known = false;
+  bool reads_pageable = false;
   bool graph = false;
-  Launch launch;
+  bool finished = false;
 };
 
-class RecentLaunches {
- public:
-  // `launch` is null for a graph.
-  void add(const Call& call, Epoch epoch, const Launch* launch);
-  void forget(StreamId stream);
+struct Suspect {
+  QueuedLaunch launch;
+  std::vector<Argument> arguments;
+};
 
-  // In no order.
-  [[nodiscard]] std::span<const RecentLaunch> all() const { return launches_; }
+// The unfinished launches at one moment.
+struct Unfinished {
+  std::vector<Suspect> started;   // those that may have started, in order of launch
+  std::uint64_t not_started = 0;  // those that are certainly still queued
+  bool forgotten = false;         // an unfinished one may be missing
+};
+
+class Launches {
+ public:
+  static constexpr std::size_t limit = 4096;
+  static constexpr std::size_t argument_limit = 64;
+
+  void add(QueuedLaunch launch, std::span<const Argument> arguments, const Streams& streams);
+  void mark_finished(StreamId stream);
+  // A negative device means all of them.
+  void forget(int device);
+
+  [[nodiscard]] Unfinished unfinished(int device, std::span<const Breadcrumb> breadcrumbs,
+                                      const Streams& streams) const;
 
  private:
-  static constexpr std::size_t limit = 32;
-
-  std::vector<RecentLaunch> launches_;
-  // Their sites and ticks again, side by side, so that a search reads a few cache lines and not one a launch.
-  std::array<SiteId, limit> sites_{};
-  std::array<Tick, limit> ticks_{};
+  std::deque<QueuedLaunch> launches_;
+  std::deque<Argument> arguments_;                // those of each launch in turn
+  std::unordered_map<StreamId, Tick> forgotten_;  // the latest launch of each stream for which there was no room
 };
 
 }  // namespace cuaudit::state

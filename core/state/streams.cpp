@@ -1,55 +1,39 @@
 #include "core/state/streams.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace cuaudit::state {
 namespace {
 
-// Threads come and go without a word about their default streams, so idle ones are dropped past this many.
+// No call tells that a thread's default stream, or a destroyed stream's work, has ended. This many of each are kept.
 constexpr std::size_t stream_limit = 4096;
+// A search of the pending streams gives its cautious answer after this many.
+constexpr std::size_t search_limit = 32;
 
-bool follows(const Stream& later, Epoch epoch) {
-  return later.id == epoch.stream || std::any_of(later.clock.begin(), later.clock.end(), [&](Epoch known) {
-           return known.stream == epoch.stream && known.tick >= epoch.tick;
-         });
+Stream::Key key_of(const Call& call) {
+  if (call.stream == legacy_stream) return {call.stream, call.context};
+  if (call.stream == per_thread_stream) return {call.stream, call.context, call.thread};
+  return {call.stream};
 }
 
-void merge(Clock& clock, Epoch epoch) {
-  const auto known = std::find_if(clock.begin(), clock.end(), [&](Epoch each) { return each.stream == epoch.stream; });
-  if (known == clock.end()) {
-    clock.push_back(epoch);
-  } else {
-    known->tick = std::max(known->tick, epoch.tick);
-  }
+Stream::Kind default_kind(const Call& call) {
+  return call.stream == legacy_stream ? Stream::Kind::legacy : Stream::Kind::blocking;
 }
 
-bool implicitly_ordered(const Stream& a, const Stream& b) {
+bool follows(const Stream& later, Epoch epoch) { return later.id == epoch.stream || later.clock.knows(epoch); }
+
+bool implicitly_ordered(Stream::Kind kind, Handle context, const Stream& other) {
   using Kind = Stream::Kind;
-  return a.context == b.context && a.kind != b.kind && a.kind != Kind::non_blocking && b.kind != Kind::non_blocking;
+  return context == other.context && kind != other.kind && kind != Kind::non_blocking &&
+         other.kind != Kind::non_blocking;
 }
 
 }  // namespace
 
-Streams::Key Streams::key_of(const Call& call) {
-  if (call.stream == legacy_stream) return {call.stream, call.context, 0};
-  if (call.stream == per_thread_stream) return {call.stream, call.context, call.thread};
-  return {call.stream, {}, 0};
-}
-
-Stream& Streams::find_or_add(const Call& call) {
-  if (const auto known = by_key_.find(key_of(call)); known != by_key_.end()) return *known->second;
-  if (by_key_.size() >= stream_limit) {
-    std::erase_if(by_key_, [&](const auto& entry) {
-      const Stream& stream = *entry.second;
-      return std::get<0>(entry.first) == per_thread_stream && stream.done >= stream.last &&
-             streams_.erase(StreamId{stream.id});
-    });
-  }
-  const StreamId id{++count_};
-  const auto kind = call.stream == legacy_stream ? Stream::Kind::legacy : Stream::Kind::blocking;
-  Stream& stream = streams_[id] = Stream{.id = id, .kind = kind, .context = call.context};
-  by_key_[key_of(call)] = &stream;
-  return stream;
+const Stream* Streams::find(const Call& call) const {
+  const auto found = by_key_.find(key_of(call));
+  return found == by_key_.end() ? nullptr : found->second;
 }
 
 const Stream* Streams::find(StreamId id) const {
@@ -57,173 +41,173 @@ const Stream* Streams::find(StreamId id) const {
   return found == streams_.end() ? nullptr : &found->second;
 }
 
-void Streams::join(Stream& stream, const Clock& clock) const {
-  for (const Epoch epoch : clock) {
-    if (epoch.stream != stream.id) merge(stream.clock, epoch);
-  }
-  std::erase_if(stream.clock, [this](Epoch epoch) { return is_done(epoch); });
+const Stream* Streams::legacy_of(Handle context) const {
+  const auto found = contexts_.find(context);
+  return found == contexts_.end() ? nullptr : find(found->second.legacy);
 }
 
-void Streams::join(Stream& stream, const Stream& earlier) const {
-  if (follows(stream, {earlier.id, earlier.last})) return;
-  merge(stream.clock, {earlier.id, earlier.last});
-  join(stream, earlier.clock);
-}
-
-void Streams::join_all(Stream& stream) const {
-  for (const Stream* other : busy_) join(stream, *other);
-}
-
-Stream& Streams::enter(const Call& call) {
-  Stream& stream = find_or_add(call);
-  for (const Stream* other : busy_) {
-    if (implicitly_ordered(stream, *other)) join(stream, *other);
-  }
+Stream& Streams::of(const Call& call) {
+  const Stream::Key key = key_of(call);
+  if (const auto known = by_key_.find(key); known != by_key_.end()) return *known->second;
+  if (call.stream == per_thread_stream && ++per_thread_count_ % stream_limit == 0) forget_idle_threads();
+  const StreamId id{++count_};
+  Stream& stream = streams_[id] = Stream{.id = id, .key = key, .kind = default_kind(call), .context = call.context};
+  by_key_[key] = &stream;
+  if (stream.kind == Stream::Kind::legacy) contexts_[call.context].legacy = id;
   return stream;
 }
 
-Epoch Streams::queue(Stream& stream, Tick now) {
-  if (std::find(busy_.begin(), busy_.end(), &stream) == busy_.end()) busy_.push_back(&stream);
-  stream.last = now;
-  return {stream.id, now};
+void Streams::forget_idle_threads() {
+  for (auto next = streams_.begin(); next != streams_.end();) {
+    Stream& stream = (next++)->second;
+    if (stream.key.stream == per_thread_stream && !stream.has_pending(Queued::anything) &&
+        stream.capture == StreamId::none)
+      erase(stream);
+  }
 }
 
-void Streams::advance(Epoch epoch, Tick horizon) {
-  const auto found = streams_.find(epoch.stream);
-  if (found == streams_.end()) return;
-  Stream& stream = found->second;
-  stream.seen = std::max(stream.seen, epoch.tick);
-  stream.done = std::max(stream.done, std::min(epoch.tick, horizon));
+void Streams::erase(Stream& stream) {
+  for (std::size_t kind = 0; kind < queued_kinds; kind++) {
+    if (stream.ticks[kind] > stream.done) pending_[kind].erase(stream.entries[kind]);
+  }
+  newly_seen_.push_back(stream.id);
+  if (!stream.destroyed) by_key_.erase(stream.key);
+  streams_.erase(StreamId{stream.id});
 }
 
-void Streams::tidy() {
-  std::erase_if(busy_, [this](const Stream* stream) {
-    if (stream->done < stream->last) return false;
-    if (stream->destroyed) streams_.erase(StreamId{stream->id});
-    return true;
+void Streams::destroy(Stream& stream) {
+  if (!stream.has_pending(Queued::anything)) return erase(stream);
+  by_key_.erase(stream.key);
+  stream.destroyed = true;
+  destroyed_.push_back(stream.id);
+  if (destroyed_.size() <= stream_limit) return;
+  if (Stream* oldest = edit(destroyed_.front())) erase(*oldest);
+  destroyed_.pop_front();
+}
+
+void Streams::mark(Stream& stream, Queued what, Tick now) {
+  std::list<Stream*>& pending = pending_[raw(what)];
+  auto& entry = stream.entries[raw(what)];
+  if (stream.has_pending(what)) {
+    pending.splice(pending.begin(), pending, entry);
+  } else if (now > stream.done) {
+    entry = pending.insert(pending.begin(), &stream);
+  }
+  stream.ticks[raw(what)] = now;
+}
+
+void Streams::join(Stream& stream, Stream& earlier) {
+  if (!earlier.has_pending(Queued::anything)) return;
+  const auto done = [this](Epoch epoch) { return is_done(epoch); };
+  earlier.clock.share(earlier.position(), IsDone(done));
+  stream.clock.join(stream.id, earlier.position(), earlier.clock, IsDone(done));
+}
+
+void Streams::enter(Stream& stream, Tick now) {
+  if (stream.kind != Stream::Kind::non_blocking) {
+    ImplicitOrder& order = contexts_[stream.context];
+    if (stream.kind == Stream::Kind::legacy) {
+      for (const StreamId id : order.ahead_of_legacy) {
+        if (Stream* other = edit(id)) {
+          other->ahead_of_legacy = false;
+          join(stream, *other);
+        }
+      }
+      order.ahead_of_legacy.clear();
+    } else {
+      if (Stream* legacy = edit(order.legacy)) join(stream, *legacy);
+      if (!std::exchange(stream.ahead_of_legacy, true)) order.ahead_of_legacy.push_back(stream.id);
+      if (order.ahead_of_legacy.size() > 2 * streams_.size())
+        std::erase_if(order.ahead_of_legacy, [this](StreamId id) { return find(id) == nullptr; });
+    }
+  }
+  mark(stream, Queued::anything, now);
+}
+
+Position Streams::position_of(Stream& stream, Tick horizon) {
+  const auto done = [this](Epoch epoch) { return is_done(epoch); };
+  stream.clock.share(stream.position(), IsDone(done));
+  return {stream.position(), stream.clock, horizon};
+}
+
+void Streams::follow(Stream& stream, const Position& position) {
+  const auto done = [this](Epoch epoch) { return is_done(epoch); };
+  stream.clock.join(stream.id, position.epoch, position.clock, IsDone(done));
+}
+
+void Streams::join_capture(Stream& stream, StreamId origin) {
+  if (std::exchange(stream.capture, origin) == StreamId::none) capturing_.push_back(stream.id);
+}
+
+void Streams::end_capture(StreamId origin) {
+  std::erase_if(capturing_, [&](StreamId id) {
+    Stream* stream = edit(id);
+    if (stream != nullptr && stream->capture == origin) stream->capture = StreamId::none;
+    return stream == nullptr || stream->capture == StreamId::none;
   });
 }
 
-void Streams::wait_for(const Stream& stream, Tick horizon) {
-  for (const Epoch epoch : stream.clock) advance(epoch, horizon);
-  advance({stream.id, stream.last}, horizon);
-  tidy();
+bool Streams::is_capture(StreamId origin) const {
+  const Stream* stream = find(origin);
+  return stream != nullptr && stream->capture == origin;
 }
 
-void Streams::may_have_waited_for(const Stream& stream) {
-  for (const Epoch epoch : stream.clock) advance(epoch, 0);
-  advance({stream.id, stream.last}, 0);
+void Streams::advance(Epoch epoch, Tick horizon) {
+  Stream* stream = edit(epoch.stream);
+  if (stream == nullptr) return;
+  if (epoch.tick > stream->seen) newly_seen_.push_back(stream->id);
+  stream->seen = std::max(stream->seen, epoch.tick);
+  const Tick done = std::min(epoch.tick, horizon);
+  if (done <= stream->done) return;
+  for (std::size_t kind = 0; kind < queued_kinds; kind++) {
+    if (stream->ticks[kind] > stream->done && stream->ticks[kind] <= done) pending_[kind].erase(stream->entries[kind]);
+  }
+  stream->done = done;
+  if (stream->has_pending(Queued::anything)) return;
+  stream->clock = {};
+  if (stream->destroyed) erase(*stream);
+}
+
+// The position itself comes last, since its stream gives up its clock once it is done.
+void Streams::wait_for(Epoch epoch, const Clock& clock, Tick horizon) {
+  all_newly_seen_ |= clock.may_follow_all > all_seen_;
+  all_seen_ = std::max(all_seen_, clock.may_follow_all);
+  // A shared part can have this very stream in it.
+  const Clock kept = clock;
+  const Epoch origin = kept.shared_origin();
+  if (horizon == 0 ? !may_be_seen(origin) : !is_done(origin)) {
+    for (const Epoch earlier : kept.shared_part()) advance(earlier, horizon);
+  }
+  for (const Epoch earlier : kept.own_part()) advance(earlier, horizon);
+  advance(epoch, horizon);
+}
+
+void Streams::may_have_waited_implicitly(const Stream& stream) {
+  const auto found = contexts_.find(stream.context);
+  if (found == contexts_.end() || stream.kind == Stream::Kind::non_blocking) return;
+  const ImplicitOrder& order = found->second;
+  for (const StreamId id : stream.kind == Stream::Kind::legacy ? order.ahead_of_legacy : std::span(&order.legacy, 1)) {
+    if (const Stream* other = find(id)) may_have_waited_for(*other);
+  }
 }
 
 void Streams::wait_for_context(Handle context, Tick horizon) {
-  for (const Stream* stream : busy_) {
-    if (stream->context != context && stream->context != Handle{} && context != Handle{}) continue;
-    for (const Epoch epoch : stream->clock) advance(epoch, horizon);
-    advance({stream->id, stream->last}, horizon);
+  std::vector<StreamId> covered;
+  for (const Stream* stream : pending_[raw(Queued::anything)]) {
+    if (stream->context == context || stream->context == Handle{} || context == Handle{}) covered.push_back(stream->id);
   }
-  tidy();
+  for (const StreamId id : covered) {
+    if (const Stream* stream = find(id)) wait_for(*stream, horizon);
+  }
 }
 
 void Streams::forget_context(Handle context) {
   wait_for_context(context, UINT64_MAX);
-  std::erase_if(by_key_, [&](const auto& entry) {
-    return entry.second->context == context && streams_.erase(StreamId{entry.second->id});
-  });
-}
-
-// An event with no recording here may have one in a graph or another process, so it may stand for any work.
-void Streams::apply_event(const Order& order, const Call& call) {
-  const auto found = events_.find(order.event);
-  const Recording* recording = found == events_.end() ? nullptr : &found->second;
-  const bool known = recording != nullptr && recording->capture == StreamId::none;
-  if (order.ordering == Ordering::wait_for_event) {
-    if (known) {
-      for (const Epoch epoch : recording->clock) advance(epoch, recording->horizon);
-      tidy();
-    } else {
-      for (Stream* stream : busy_) stream->seen = stream->last;
-    }
-    return;
+  for (auto next = streams_.begin(); next != streams_.end();) {
+    Stream& stream = (next++)->second;
+    if (stream.context == context) erase(stream);
   }
-  Stream& stream = enter(call);
-  const Stream* origin = recording != nullptr ? find(recording->capture) : nullptr;
-  if (origin != nullptr && origin->capture == origin->id) {
-    stream.capture = origin->id;
-  } else if (known) {
-    join(stream, recording->clock);
-  } else {
-    join_all(stream);
-  }
-}
-
-void Streams::apply(const Order& order, const Call& call, Tick now) {
-  switch (order.ordering) {
-    case Ordering::create_blocking_stream:
-    case Ordering::create_non_blocking_stream:
-      find_or_add(call).kind =
-          order.ordering == Ordering::create_blocking_stream ? Stream::Kind::blocking : Stream::Kind::non_blocking;
-      break;
-    case Ordering::destroy_stream: {
-      Stream& stream = find_or_add(call);
-      by_key_.erase(key_of(call));
-      stream.destroyed = true;
-      if (stream.done >= stream.last) streams_.erase(StreamId{stream.id});
-      break;
-    }
-    case Ordering::begin_capture: {
-      Stream& stream = find_or_add(call);
-      stream.capture = stream.id;
-      break;
-    }
-    case Ordering::end_capture: {
-      const StreamId origin = find_or_add(call).id;
-      for (auto& [id, stream] : streams_) {
-        if (stream.capture == origin) stream.capture = StreamId::none;
-      }
-      break;
-    }
-    case Ordering::record_event: {
-      const Stream& stream = enter(call);
-      Recording& recording = events_[order.event];
-      recording.capture = stream.capture;
-      recording.horizon = call.entered;
-      recording.clock = stream.clock;
-      merge(recording.clock, {stream.id, stream.last});
-      break;
-    }
-    case Ordering::destroy_event:
-      events_.erase(order.event);
-      break;
-    case Ordering::stream_waits_for_event:
-    case Ordering::wait_for_event:
-      apply_event(order, call);
-      break;
-    case Ordering::wait_for_stream: {
-      // A wait queues nothing, so it need not cover what the legacy stream would order before new work.
-      const Stream& stream = find_or_add(call);
-      for (const Stream* other : busy_) {
-        if (implicitly_ordered(stream, *other)) may_have_waited_for(*other);
-      }
-      wait_for(stream, call.entered);
-      break;
-    }
-    case Ordering::wait_for_context:
-      wait_for_context(call.context, call.entered);
-      break;
-    case Ordering::host_function:
-    case Ordering::signal: {
-      Stream& stream = enter(call);
-      if (stream.capture != StreamId::none) break;
-      stream.last_host_blocking = queue(stream, now).tick;
-      if (order.ordering == Ordering::signal) {
-        stream.last_signal = stream.last_unbounded = now;
-      } else {
-        stream.last_host_function = now;
-      }
-      may_have_waited_for(stream);
-      break;
-    }
-  }
+  contexts_.erase(context);
 }
 
 bool Streams::is_done(Epoch epoch) const {
@@ -233,31 +217,49 @@ bool Streams::is_done(Epoch epoch) const {
 
 bool Streams::may_be_seen(Epoch epoch) const {
   const Stream* stream = find(epoch.stream);
-  return stream == nullptr || epoch.tick <= stream->seen;
+  return stream == nullptr || epoch.tick <= std::max(stream->seen, all_seen_);
 }
 
 bool Streams::certainly_precedes(Epoch epoch, const Stream& later) const {
   return follows(later, epoch) || is_done(epoch);
 }
 
-// A stream that waits for a value may be let through by any other work.
+// A stream that waits for a value may be released by any other work.
 bool Streams::may_precede(Epoch epoch, const Stream& later) const {
-  return follows(later, epoch) || may_be_seen(epoch) || later.last_signal > later.done;
+  return follows(later, epoch) || epoch.tick <= later.clock.may_follow_all || may_be_seen(epoch) ||
+         later.has_pending(Queued::value_wait);
 }
 
-bool Streams::concurrent(Tick Stream::*sort, const Stream& stream) const {
-  return std::any_of(busy_.begin(), busy_.end(), [&](const Stream* other) {
-    return other->*sort > other->done && !follows(stream, {other->id, other->*sort});
+bool Streams::concurrent(Queued what, const Call& call) const {
+  const std::list<Stream*>& pending = pending_[raw(what)];
+  if (pending.empty()) return false;
+  const Stream* own = find(call);
+  const Stream::Kind kind = own != nullptr ? own->kind : default_kind(call);
+  const Handle context = own != nullptr ? own->context : call.context;
+  const Stream* legacy = kind == Stream::Kind::blocking ? legacy_of(context) : nullptr;
+  std::size_t searched = 0;
+  return std::ranges::any_of(pending, [&](const Stream* other) {
+    const Epoch epoch{other->id, other->last(what)};
+    const bool ordered = implicitly_ordered(kind, context, *other) || (own != nullptr && follows(*own, epoch)) ||
+                         (legacy != nullptr && follows(*legacy, epoch));
+    return !ordered || ++searched > search_limit;
   });
 }
 
-bool Streams::pending(Tick Stream::*sort) const {
-  return std::any_of(busy_.begin(), busy_.end(), [&](const Stream* stream) { return stream->*sort > stream->done; });
+bool Streams::ahead(Queued what, const Call& call) const {
+  const Stream* own = find(call);
+  if (own != nullptr && own->has_pending(what)) return true;
+  const Stream::Kind kind = own != nullptr ? own->kind : default_kind(call);
+  const Handle context = own != nullptr ? own->context : call.context;
+  std::size_t searched = 0;
+  return kind != Stream::Kind::non_blocking && std::ranges::any_of(pending_[raw(what)], [&](const Stream* other) {
+           return implicitly_ordered(kind, context, *other) || ++searched > search_limit;
+         });
 }
 
-bool Streams::queued_beside(Tick Stream::*sort, Epoch epoch) const {
-  return std::any_of(streams_.begin(), streams_.end(), [&](const auto& entry) {
-    return entry.first != epoch.stream && entry.second.*sort > epoch.tick && !follows(entry.second, epoch);
+bool Streams::queued_beside(Queued what, Epoch epoch) const {
+  return std::ranges::any_of(streams_, [&](const auto& entry) {
+    return entry.second.last(what) > epoch.tick && !follows(entry.second, epoch);
   });
 }
 

@@ -1,96 +1,144 @@
-// Happens-before among streams, events and the host.
+// Happens-before among streams and the host.
 #pragma once
 
-#include <map>
-#include <tuple>
+#include <array>
+#include <deque>
+#include <list>
 #include <unordered_map>
 #include <vector>
 
 #include "core/model/event.h"
+#include "core/state/clock.h"
 
 namespace cuaudit::state {
 
-enum class StreamId : std::uint32_t { none };
-
-// One piece of queued work.
-struct Epoch {
-  StreamId stream{};
-  Tick tick = 0;
+// What is queued in a stream. One piece of work can be of several kinds.
+enum class Queued : std::uint8_t {
+  anything,  // records of events and waits for them too
+  work,
+  kernel,
+  unbounded_write,  // may write any buffer
+  host_function,
+  value_wait,     // waits for a value in memory
+  host_blocking,  // may write host memory, or hold the stream until the host lets it go on
 };
-
-// The latest work of other streams that is known to come earlier.
-using Clock = std::vector<Epoch>;
+inline constexpr std::size_t queued_kinds = 7;
 
 struct Stream {
   enum class Kind : std::uint8_t { legacy, blocking, non_blocking };
+  struct Key {
+    Handle stream{};
+    Handle context{};  // these two only where they tell streams apart
+    std::uint32_t thread = 0;
+
+    bool operator==(const Key&) const = default;
+  };
 
   StreamId id{};
+  Key key;
   Kind kind = Kind::blocking;
   Handle context{};
   Clock clock;
   StreamId capture = StreamId::none;  // the stream that began the capture which this one is part of
   bool destroyed = false;
+  bool ahead_of_legacy = false;  // has work that the legacy stream does not follow yet
 
-  Tick last = 0;
-  Tick last_kernel = 0;
-  Tick last_unbounded = 0;  // work that may write any buffer
-  Tick last_host_function = 0;
-  Tick last_signal = 0;         // work that waits for a value in memory
-  Tick last_host_blocking = 0;  // work that may write host memory, or hold the stream until the host says so
-  Tick done = 0;                // the host has certainly waited for all work up to here
-  Tick seen = 0;                // the host may have: a callback or a flag can tell it without any call
+  Tick done = 0;  // the host has certainly waited for all work up to here
+  Tick seen = 0;  // the host may have: a callback or a flag can tell it without any call
+  std::array<Tick, queued_kinds> ticks{};
+  std::array<std::list<Stream*>::iterator, queued_kinds> entries{};  // valid while that kind is pending
+
+  [[nodiscard]] Tick last(Queued what) const { return ticks[raw(what)]; }
+  [[nodiscard]] bool has_pending(Queued what) const { return last(what) > done; }
+  [[nodiscard]] Epoch position() const { return {id, last(Queued::anything)}; }
+};
+
+// What an event stands for: a position and all that precedes it.
+struct Position {
+  Epoch epoch;
+  Clock clock;
+  Tick horizon = 0;
 };
 
 // All host threads are taken as one: what any has waited for, all have. That can hide a race but never invents one.
 class Streams {
  public:
-  // The call's stream, with the legacy stream's implicit ordering applied.
-  Stream& enter(const Call& call);
-  Epoch queue(Stream& stream, Tick now);
-  void apply(const Order& order, const Call& call, Tick now);
+  void begin_call() {
+    newly_seen_.clear();
+    all_newly_seen_ = false;
+  }
+
+  Stream& of(const Call& call);
+  // The call takes its place in the stream, behind what the legacy stream's implicit order puts before it.
+  void enter(Stream& stream, Tick now);
+  void mark(Stream& stream, Queued what, Tick now);
+  [[nodiscard]] Position position_of(Stream& stream, Tick horizon);
+  void follow(Stream& stream, const Position& position);
+  void destroy(Stream& stream);
+
+  void join_capture(Stream& stream, StreamId origin);
+  void end_capture(StreamId origin);
+  [[nodiscard]] bool is_capture(StreamId origin) const;
+  [[nodiscard]] bool any_capture() const { return !capturing_.empty(); }
 
   // Another thread may queue work during a wait, so a wait is certain only of work up to its `horizon`.
   static Tick horizon_of(const Call& call, Tick now) { return call.entered + 1 == now ? now : call.entered; }
-  void wait_for(const Stream& stream, Tick horizon);
-  void may_have_waited_for(const Stream& stream);
-  void may_have_waited_for(Epoch epoch) { advance(epoch, 0); }
+  void wait_for(const Stream& stream, Tick horizon) { wait_for(stream.position(), stream.clock, horizon); }
+  void wait_for(Epoch epoch, const Clock& clock, Tick horizon);
+  void may_have_waited_for(const Stream& stream) { wait_for(stream, 0); }
+  // For the work that the legacy stream's implicit order would put before the stream's next.
+  void may_have_waited_implicitly(const Stream& stream);
+  // No context means all of them.
   void wait_for_context(Handle context, Tick horizon);
   void forget_context(Handle context);
 
+  // Null for a stream that has not been used yet.
+  [[nodiscard]] const Stream* find(const Call& call) const;
+  [[nodiscard]] const Stream* find(StreamId id) const;
   [[nodiscard]] bool is_done(Epoch epoch) const;
   [[nodiscard]] bool may_be_seen(Epoch epoch) const;
   // Whether the work certainly ends before anything that is queued on `later` now.
   [[nodiscard]] bool certainly_precedes(Epoch epoch, const Stream& later) const;
   [[nodiscard]] bool may_precede(Epoch epoch, const Stream& later) const;
 
-  // Whether work of the given sort may run beside what is queued on `stream` now.
-  [[nodiscard]] bool concurrent(Tick Stream::*sort, const Stream& stream) const;
-  [[nodiscard]] bool pending(Tick Stream::*sort) const;
-  // Whether work of that sort was queued after `epoch` on a stream that does not follow it.
-  [[nodiscard]] bool queued_beside(Tick Stream::*sort, Epoch epoch) const;
+  // What the current call has let the host see: more of these streams, or perhaps more of any.
+  [[nodiscard]] std::span<const StreamId> newly_seen() const { return newly_seen_; }
+  [[nodiscard]] bool all_may_be_seen() const { return all_newly_seen_; }
+
+  [[nodiscard]] bool pending(Queued what) const { return !pending_[raw(what)].empty(); }
+  // Whether such work may run beside what the call queues.
+  [[nodiscard]] bool concurrent(Queued what, const Call& call) const;
+  // Whether such work is pending in the call's own stream, or in one that the implicit order puts before it.
+  [[nodiscard]] bool ahead(Queued what, const Call& call) const;
+  // Whether such work was queued after `epoch` on a stream that does not follow it.
+  [[nodiscard]] bool queued_beside(Queued what, Epoch epoch) const;
 
  private:
-  using Key = std::tuple<Handle, Handle, std::uint32_t>;  // stream; context and thread where they tell streams apart
-  struct Recording {
-    Clock clock;
-    Tick horizon = 0;
-    StreamId capture = StreamId::none;
+  struct KeyHash {
+    std::size_t operator()(const Stream::Key& key) const { return raw(key.stream) ^ raw(key.context) ^ key.thread; }
+  };
+  struct ImplicitOrder {
+    StreamId legacy = StreamId::none;
+    std::vector<StreamId> ahead_of_legacy;
   };
 
-  static Key key_of(const Call& call);
-  Stream& find_or_add(const Call& call);
-  [[nodiscard]] const Stream* find(StreamId id) const;
-  void join(Stream& stream, const Clock& clock) const;
-  void join(Stream& stream, const Stream& earlier) const;
-  void join_all(Stream& stream) const;
+  Stream* edit(StreamId id) { return const_cast<Stream*>(find(id)); }
+  [[nodiscard]] const Stream* legacy_of(Handle context) const;
+  void join(Stream& stream, Stream& earlier);
   void advance(Epoch epoch, Tick horizon);
-  void apply_event(const Order& order, const Call& call);
-  void tidy();
+  void erase(Stream& stream);
+  void forget_idle_threads();
 
-  std::map<Key, Stream*> by_key_;
+  std::unordered_map<Stream::Key, Stream*, KeyHash> by_key_;
   std::unordered_map<StreamId, Stream> streams_;
-  std::vector<Stream*> busy_;  // those with work that is not done
-  std::unordered_map<Handle, Recording> events_;
+  std::array<std::list<Stream*>, queued_kinds> pending_;  // the stream with the latest such work first
+  std::unordered_map<Handle, ImplicitOrder> contexts_;
+  std::vector<StreamId> capturing_;
+  std::deque<StreamId> destroyed_;
+  std::size_t per_thread_count_ = 0;
+  Tick all_seen_ = 0;
+  std::vector<StreamId> newly_seen_;
+  bool all_newly_seen_ = false;
   std::uint32_t count_ = 0;
 };
 

@@ -1,43 +1,89 @@
-// The one place where the state changes.
+// The one writer of the state.
 #pragma once
 
 #include "core/state/counters.h"
 #include "core/state/histories.h"
-#include "core/state/state.h"
-#include "core/state/work.h"
+#include "core/state/observer.h"
+#include "core/state/ordering.h"
 
 namespace cuaudit::state {
 
+struct ClosedCopy {
+  PendingCopy copy;
+  Verdict verdict{};
+};
+
 class Tracker {
  public:
-  Tracker(State& state, Histories& histories, Counters& counters)
-      : state_(state), histories_(histories), counters_(counters) {}
+  Tracker(RecordSink& sink, Histories& histories, Observer& observer)
+      : state_(sink), sink_(sink), counters_(sink), histories_(histories), observer_(observer) {}
 
-  const Buffer& allocate(const Call& call, const Allocate& allocation);
-  void retire(const Call& call, Buffer& buffer);
+  [[nodiscard]] const State& state() const { return state_; }
 
-  // These take work that succeeded, failed or belongs to a graph alike.
-  void transfer(const Call& call, Stream& stream, const Transfer& transfer, CopyId copy_id);
-  void launch(const Call& call, Stream& stream, const Kernel& kernel);
-
-  // Marks work that may write anything, such as a graph whose nodes are unknown.
-  void unbounded_work(Stream& stream);
-
-  // Returns the verdict, which also goes into the counters and histories.
-  Verdict complete(const PendingCopy& copy, const Completion& completion);
+  void apply(const Call& call);
+  void apply(const Conditions& conditions) { state_.conditions = conditions; }
+  void apply(const Progress& progress);
+  // Empty for a copy that is not pending.
+  std::optional<ClosedCopy> apply(const Completion& completion);
 
  private:
-  Buffer& edit(const Buffer& buffer) { return const_cast<Buffer&>(buffer); }  // NOLINT: the state owns every buffer
-  void tell(const Call& call, const Stream* stream, const Buffer& buffer, Action action, Range range);
-  void touch(const Call& call, const Stream& stream, Buffer& buffer, Access access);
-  void write(const Call& call, Buffer& buffer, Range range, Action action);
-  void open_copy(const Call& call, const Stream& stream, const Transfer& transfer, CopyId copy_id);
-  void follow_pointers(const Copy& copy);
-  [[nodiscard]] bool is_contested(const Call& call, const Stream& stream, const BoundEndpoint& end) const;
+  // tracker.cpp
+  void apply(const Call& /*call*/, const Other& /*other*/) {}
+  void apply(const Call& /*call*/, const ReadLastError& /*read*/) {}
+  void apply(const Call& call, const Order& order);
+  void apply(const Call& call, const EnablePeer& peer);
+  // Null if the call only adds a node to a graph that is being captured.
+  Stream* enter(const Call& call);
+  void add_step(const Call& call, const Stream* stream, Buffer& buffer, Action action, Range range,
+                KernelId kernel = KernelId::none);
+  void add_access(const Call& call, const Stream& stream, Buffer& buffer, Access access);
+  void add_write(const Call& call, Buffer& buffer, Range range, Action action);
 
-  State& state_;
+  // track_memory.cpp
+  void apply(const Call& call, const Allocate& asked);
+  void apply(const Call& call, const Release& release);
+  void apply(const Call& call, const Export& exported);
+  void apply(const Call& call, const Reset& reset);
+  void apply(const Call& call, const Unload& unload);
+  const Buffer& allocate(const Call& call, const Allocate& allocation);
+  void retire(const Call& call, Buffer& buffer);
+  template <class Test>
+  void retire_if(const Call& call, const Test& test);
+
+  // track_transfers.cpp
+  void apply(const Call& call, const Copy& copy);
+  void apply(const Call& call, const CopyBatch& batch);
+  void apply(const Call& call, const Fill& fill);
+  void adopt_symbol(const Call& call, const Endpoint& end);
+  void apply_transfer(const Call& call, Stream& stream, const Transfer& transfer);
+  void queue_transfer(const Call& call, Stream& stream, const Transfer& transfer, CopyId id);
+
+  // track_launches.cpp
+  void apply(const Call& call, const Launch& launch);
+  void apply(const Call& call, const GraphBuild& build);
+  void apply(const Call& call, const GraphLaunch& launch);
+  void apply(const Call& call, const GraphDestroy& destroy);
+  void queue_kernel(const Call& call, Stream& stream, const Kernel& kernel, KernelId id);
+  void queue_graph(const Call& call, Stream& stream, const Graph& graph, CopyId first);
+  void queue_unbounded_write(Stream& stream);
+  void remember_launch(const Call& call, const Stream& stream, const Launch* launch, KernelId id);
+
+  // track_faults.cpp
+  // Whether the call, which returned a kernel's fault, is itself the launch of that kernel.
+  [[nodiscard]] bool is_faulting_launch(const Call& call) const;
+  void detect_fault(const Call& call, Status status, bool shown_by_launch);
+  void update_running();
+
+  State state_;
+  RecordSink& sink_;
+  Counters counters_;
+  OrderingCalls ordering_{state_.streams};
   Histories& histories_;
-  Counters& counters_;
+  Observer& observer_;
+  std::vector<BoundArgument> pointers_;
+  bool ran_ = false;  // the current call succeeded, or is a launch that ran and faulted
+  Progress at_fault_;
+  std::optional<Epoch> running_;  // the first of the launches that the record lists as running
 };
 
 }  // namespace cuaudit::state

@@ -6,27 +6,28 @@ namespace cuaudit::state {
 namespace {
 
 // An array has no addresses: its handle stands for all of it.
-BoundEndpoint bind_end(Buffers& buffers, const Endpoint& end, const Shape& shape, bool destination) {
+BoundEndpoint bind_end(const Buffers& buffers, const Endpoint& end, const Shape& shape, bool destination) {
   return {end, end.declared == DeclaredKind::array ? Range{end.address, 1} : end.span(shape), buffers.live(end),
           destination};
 }
 
 }  // namespace
 
-Transfer bind(Buffers& buffers, const Copy& copy) {
+Transfer bind_transfer(const Buffers& buffers, const Copy& copy) {
   return {.shape = copy.shape,
           .to = bind_end(buffers, copy.to, copy.shape, true),
           .source = bind_end(buffers, copy.from, copy.shape, false),
           .copy = &copy};
 }
 
-Transfer bind(Buffers& buffers, const Fill& fill) {
+Transfer bind_transfer(const Buffers& buffers, const Fill& fill) {
   return {.shape = fill.shape, .to = bind_end(buffers, fill.to, fill.shape, true), .fill = &fill};
 }
 
-Kernel bind_arguments(const Buffers& buffers, const Launch& launch, std::vector<BoundArgument>& storage) {
+Kernel bind_arguments(const Buffers& buffers, const Launch& launch, std::vector<BoundArgument>& storage,
+                      bool accepted) {
   storage.clear();
-  Kernel kernel{launch, storage, !launch.arguments_known};
+  Kernel kernel{launch, storage, accepted, !launch.arguments_known};
   for (const Argument& argument : launch.arguments) {
     if (argument.passing == Passing::scalar) continue;
     const Buffer* buffer = buffers.live_at(argument.address());
@@ -58,7 +59,7 @@ Access access_of(const Kernel& kernel, const BoundArgument& pointer) {
   const bool evident_output =
       passing == Passing::untyped && (pointer.buffer->written.empty() ||
                                       std::count_if(kernel.pointers.begin(), kernel.pointers.end(), in_buffer) == 1);
-  return {.by = Access::By::kernel,
+  return {.by = Accessor::kernel,
           .writes = pointer.may_write(),
           .certain = passing == Passing::pointer || passing == Passing::const_pointer || evident_output,
           .range = {pointer.argument->address(), 1},
@@ -66,7 +67,7 @@ Access access_of(const Kernel& kernel, const BoundArgument& pointer) {
 }
 
 Access access_of(const Transfer& transfer, const BoundEndpoint& end) {
-  return {.by = transfer.copy != nullptr ? Access::By::copy : Access::By::fill,
+  return {.by = transfer.copy != nullptr ? Accessor::copy : Accessor::fill,
           .writes = end.destination,
           .certain = end.span.size == transfer.bytes() && end.end.declared != DeclaredKind::array,
           .range = end.span};

@@ -1,7 +1,6 @@
 // A copy, fill or launch with its buffers looked up, as the tracker and the rules share it.
 #pragma once
 
-#include <array>
 #include <vector>
 
 #include "core/state/buffers.h"
@@ -14,7 +13,8 @@ struct BoundEndpoint {
   const Buffer* buffer;  // live; may be null
   bool destination;
 
-  [[nodiscard]] const char* role() const { return destination ? "destination" : "source"; }
+  [[nodiscard]] facts::Role role() const { return destination ? facts::Role::destination : facts::Role::source; }
+  [[nodiscard]] Memory memory() const { return buffer != nullptr ? buffer->memory() : end.pointer.memory; }
   [[nodiscard]] BufferId buffer_id() const { return buffer != nullptr ? buffer->id : BufferId::none; }
 };
 
@@ -27,13 +27,22 @@ struct Transfer {
   const Fill* fill = nullptr;
 
   [[nodiscard]] Bytes bytes() const { return shape.bytes(); }
-  [[nodiscard]] const char* noun() const { return copy != nullptr ? "copy" : "fill"; }
+  [[nodiscard]] facts::TransferKind kind() const {
+    return copy != nullptr ? facts::kind_of(direction_of(*copy)) : facts::TransferKind::fill;
+  }
   [[nodiscard]] bool is(Direction direction) const { return copy != nullptr && direction_of(*copy) == direction; }
 
   // Calls `test` on the destination and then the source, until it returns true.
   template <class Test>
   bool any_end(const Test& test) const {
     return test(to) || (source && test(*source));
+  }
+
+  // Calls `visit` on each end that lies in a buffer.
+  template <class Visit>
+  void for_each_buffer(const Visit& visit) const {
+    if (to.buffer != nullptr) visit(to);
+    if (source && source->buffer != nullptr) visit(*source);
   }
 };
 
@@ -47,16 +56,17 @@ struct BoundArgument {
 struct Kernel {
   const Launch& launch;
   const std::vector<BoundArgument>& pointers;  // every argument that is or may be one
+  bool accepted = false;                       // it ran, or was queued to
   bool may_write_any = false;                  // it may reach buffers that it is not given
   bool uses_host_memory = false;               // pinned or managed, through which it can signal the host
 };
 
-Transfer bind(Buffers& buffers, const Copy& copy);
-Transfer bind(Buffers& buffers, const Fill& fill);
+Transfer bind_transfer(const Buffers& buffers, const Copy& copy);
+Transfer bind_transfer(const Buffers& buffers, const Fill& fill);
 // `storage` backs the result's `pointers`.
-Kernel bind_arguments(const Buffers& buffers, const Launch& launch, std::vector<BoundArgument>& storage);
+Kernel bind_arguments(const Buffers& buffers, const Launch& launch, std::vector<BoundArgument>& storage, bool accepted);
 
-// What a kernel's argument says of its access. `certain` is set only where the signature settles the direction.
+// What a kernel's argument says of its access. `certain` is set only where the signature gives the direction.
 Access access_of(const Kernel& kernel, const BoundArgument& pointer);
 Access access_of(const Transfer& transfer, const BoundEndpoint& end);
 

@@ -8,7 +8,8 @@
 
 #include "core/model/format.h"
 #include "core/model/text.h"
-#include "report/forest.h"
+#include "report/findings/forest.h"
+#include "report/findings/merge.h"
 
 namespace cuaudit::report {
 namespace {
@@ -35,6 +36,12 @@ auto load(std::string_view option, const std::string& path, Bytes limit, Parse p
   }
 }
 
+// A suppression accepts a fault wherever it shows. A baseline accepts only the places that it knows, and what is bound
+// to follow from them.
+bool passes_on(Acceptance acceptance, const CausedBy& cause) {
+  return cause.proven && (acceptance == Acceptance::suppression || is_consequence(cause.link));
+}
+
 }  // namespace
 
 Accepted load_accepted(const Options& options) {
@@ -46,7 +53,7 @@ Accepted load_accepted(const Options& options) {
 void apply_accepted(Report& report, const Accepted& accepted) {
   for (const Suppression& suppression : accepted.suppressions) {
     bool used = false;
-    for (Diagnostic& entry : report.entries) {
+    for (Diagnostic& entry : report.diagnostics) {
       if (!suppression.matches(entry)) continue;
       entry.accepted = Acceptance::suppression;
       used = true;
@@ -55,14 +62,17 @@ void apply_accepted(Report& report, const Accepted& accepted) {
     report.unused_suppressions.push_back(formatted(
         "line {}: {}:{}", suppression.line, suppression.rule ? info(*suppression.rule).id : "*", suppression.pattern));
   }
-  for (const DiagnosticIndex i : parents_first(causes_of(report.entries))) {
-    Diagnostic& entry = report.entries[i];
-    if (!entry.accepted && entry.cause) entry.accepted = report.entries[*entry.cause].accepted;
+  std::vector<Diagnostic>& all = report.diagnostics;
+  const std::vector<bool> in_baseline = accepted.baseline.accepts(all);
+  for (const DiagnosticIndex i : parents_first(causes_of(all))) {
+    Diagnostic& each = all[i];
+    const std::optional<Acceptance> of_cause = each.cause ? all[each.cause->index].accepted : std::nullopt;
+    if (!each.accepted && each.cause && of_cause && passes_on(*of_cause, *each.cause)) each.accepted = of_cause;
     // A run that saw nothing proves nothing, whatever an earlier one saw.
-    if (!entry.accepted && entry.rule != Rule::nothing_audited && accepted.baseline.accepts(entry)) {
-      entry.accepted = Acceptance::baseline;
-    }
+    if (!each.accepted && each.rule != Rule::nothing_audited && in_baseline[i]) each.accepted = Acceptance::baseline;
+    if (!each.accepted && of_cause) each.cause.reset();
   }
+  merge_call_paths(all);
 }
 
 }  // namespace cuaudit::report

@@ -14,10 +14,11 @@ struct Accepted {
   Baseline baseline;
 };
 
-// Throws std::invalid_argument, naming the option, the file and the group.
+// Throws std::invalid_argument, naming the option, the file and the problem.
 Accepted load_accepted(const Options& options);
 
-// Marks the accepted entries and their consequences, and lists the suppressions that matched nothing.
+// Marks the accepted diagnostics and their proven consequences, and lists the suppressions that matched nothing. Then
+// merges call paths, after which the report is ready to be written.
 void apply_accepted(Report& report, const Accepted& accepted);
 
 }  // namespace cuaudit::report

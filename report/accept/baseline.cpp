@@ -35,9 +35,41 @@ json parse_report(std::string_view text) {
   return report;
 }
 
-std::string text_of(const json& finding, const char* key) {
-  const auto field = finding.find(key);
-  return field != finding.end() && field->is_string() ? std::string(trim(field->get_ref<const std::string&>())) : "";
+const json& field_of(const json& object, const char* key) {
+  static const json absent;
+  const auto field = object.find(key);
+  return field != object.end() ? *field : absent;
+}
+
+std::string text_of(const json& object, const char* key) {
+  const json& field = field_of(object, key);
+  return field.is_string() ? std::string(trim(field.get_ref<const std::string&>())) : "";
+}
+
+std::optional<std::uint64_t> number_of(const json& object, const char* key) {
+  const json& field = field_of(object, key);
+  return field.is_number_unsigned() ? std::optional(field.get<std::uint64_t>()) : std::nullopt;
+}
+
+Frame frame_of(const json& frame) {
+  return {.module = text_of(frame, "module"),
+          .function = text_of(frame, "function"),
+          .file = text_of(frame, "file"),
+          .line = static_cast<int>(number_of(frame, "line").value_or(0))};
+}
+
+BaselineEntryV1 entry_v1(const json& finding, const std::string& fingerprint, Level level) {
+  BaselineEntryV1 entry{.fingerprint = fingerprint,
+                        .level = level,
+                        .rule = rule_named(text_of(finding, "rule")),
+                        .count = number_of(finding, "count"),
+                        .location = frame_of(field_of(finding, "location")),
+                        .failure = failure_key(text_of(finding, "api"), text_of(finding, "status")),
+                        .text = text_of(finding, "message")};
+  entry.location.source = text_of(finding, "source");
+  for (const json& caller : field_of(finding, "callers")) entry.callers.push_back(frame_of(caller));
+  for (const json& detail : field_of(finding, "details")) entry.text += '\n' + text_of(detail, "text");
+  return entry;
 }
 
 }  // namespace
@@ -54,14 +86,24 @@ Baseline::Baseline(std::string_view json_text) {
         throw std::invalid_argument(formatted("entry {} of \"{}\" needs a fingerprint and a severity", position, list));
       }
       // A suppressed finding comes back once its suppression is removed.
-      if (text_of(finding, "accepted_by") != name_of(Acceptance::suppression)) levels_[fingerprint] = *level;
+      if (text_of(finding, "accepted_by") == name_of(Acceptance::suppression)) continue;
+      levels_[fingerprint] = *level;
+      const json& paths = field_of(finding, "call_paths");
+      for (const json& path : paths) levels_[text_of(path, "fingerprint")] = *level;
+      if (paths.is_null()) entries_v1_.push_back(entry_v1(finding, fingerprint, *level));
     }
   }
+  levels_.erase("");
 }
 
-bool Baseline::accepts(const Diagnostic& entry) const {
-  const auto known = levels_.find(entry.fingerprint);
-  return known != levels_.end() && (known->second != Level::note || entry.level == Level::note);
+std::vector<bool> Baseline::accepts(std::span<const Diagnostic> diagnostics) const {
+  std::vector<bool> accepted;
+  for (const Diagnostic& each : diagnostics) {
+    const auto known = levels_.find(each.fingerprint);
+    accepted.push_back(known != levels_.end() && (known->second != Level::note || each.level == Level::note));
+  }
+  accept_v1(entries_v1_, diagnostics, accepted);
+  return accepted;
 }
 
 }  // namespace cuaudit::report

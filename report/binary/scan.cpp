@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "core/model/function_name.h"
+#include "core/platform/cuda_modules.h"
 #include "report/binary/api_names.h"
 #include "report/binary/status/last_error.h"
 #include "report/binary/symbolize/launch.h"
@@ -68,7 +70,7 @@ class Scanner {
     if (api == "cudaGetLastError" && status == StatusUse::ignored) return;  // the idiom for clearing the error
     SiteBuilder builder;
     for (Frame& frame : frames) builder.add(std::move(frame), binary_.file().build_id());
-    Site site = builder.finish();
+    Site site = builder.finish(sources_);
     site.status = status;
     if (launch) site.kernel = kernel_launched_after(binary_, call.next());
     for (const Offset offset : return_addresses(call)) calls_.push_back({api, site, launch, offset});
@@ -117,19 +119,17 @@ class Scanner {
   Binary& binary_;
   References references_;
   LastError last_error_;
+  SourceFiles sources_;
   bool uses_cuda_ = false;  // if only through Thrust and the like
   std::set<Offset> visited_;
   std::vector<ScannedCall> calls_;
 };
 
-// A static runtime's table of messages survives stripping.
 bool hides_a_runtime(Binary& binary) {
   const auto& symbols = binary.symbols().entries();
   if (std::ranges::any_of(symbols, is_runtime_api, &FunctionSymbols::Entry::value) || binary.imports_runtime())
     return false;
-  const ByteSpan bytes = binary.file().section_named(".rodata").bytes;
-  const std::string_view constants(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-  return constants.find("CUDA driver version is insufficient for CUDA runtime version") != std::string_view::npos;
+  return platform::has_static_runtime(binary.file());
 }
 
 }  // namespace

@@ -45,11 +45,12 @@ void add_group(pugi::xml_node parent, const FindingGroup& group, const Report& r
 }
 
 void add_findings(pugi::xml_node body, const Report& report, const Options& options) {
-  const std::vector<FindingGroup> groups = groups_in(report);
+  std::vector<FindingGroup> groups = groups_in(report);
   if (groups.empty()) return;
   pugi::xml_node parent = add_section(body, "findings", "Findings");
-  const auto notes =
-      std::find_if(groups.begin(), groups.end(), [](const FindingGroup& f) { return f.level == Level::note; });
+  const auto notes = std::stable_partition(groups.begin(), groups.end(), [](const FindingGroup& group) {
+    return group.level != Level::note || group.root->last_failure;
+  });
   for (auto group = groups.begin(); group != groups.end(); ++group) {
     if (group == notes && !options.notes) {
       parent = add_element(parent, "details");
@@ -70,8 +71,10 @@ void add_copy_row(pugi::xml_node table, const CopySite& site, Bytes most) {
     const double share = 100 * static_cast<double>(bytes) / static_cast<double>(std::max<Bytes>(most, 1));
     add_element(bar, "span", {{"class", tone}, {"style", formatted("width:{:.1f}%", share)}});
   }
-  const auto verdict = add_element(row, "td", {}, describe(site.counts));
-  if (!site.first_bytes.empty()) add_element(verdict, "pre", {}, hexadecimal(site.first_bytes, " "));
+  add_element(row, "td", {{"class", "verdict"}}, describe(site.counts));
+  if (site.first_bytes.empty()) return;
+  const auto values = add_element(add_element(table, "tr"), "td", {{"colspan", "5"}, {"class", "values"}});
+  add_element(values, "pre", {}, hexadecimal(site.first_bytes, " "));
 }
 
 void add_copies(pugi::xml_node body, std::vector<CopySite> sites) {
@@ -79,7 +82,7 @@ void add_copies(pugi::xml_node body, std::vector<CopySite> sites) {
   std::stable_sort(sites.begin(), sites.end(),
                    [](const auto& a, const auto& b) { return a.counts.bytes > b.counts.bytes; });
   const auto section = add_section(body, "copies", "Bytes moved by call site");
-  const auto table = add_element(add_element(section, "table"), "tbody");
+  const auto table = add_element(add_element(add_element(section, "figure"), "table"), "tbody");
   const auto head = add_element(table, "tr");
   for (const char* title : {"Call site", "Direction", "Bytes", "", "Verdict"}) add_element(head, "th", {}, title);
   for (const CopySite& site : sites) add_copy_row(table, site, sites.front().counts.bytes);

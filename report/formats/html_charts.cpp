@@ -4,6 +4,7 @@
 #include <set>
 #include <span>
 
+#include <array>
 #include "core/model/format.h"
 #include "core/model/text.h"
 #include "report/formats/markup.h"
@@ -12,23 +13,52 @@
 namespace cuaudit::report {
 namespace {
 
-constexpr double width = 900;
+constexpr double width = 880;
 constexpr double left = 80;
 
-pugi::xml_node add_figure(pugi::xml_node parent, const std::string& caption, const std::string& label, double height) {
+constexpr double letter_width = 7.5;  // more than the average of any common font at 12 px
+
+// A drawing that is wider than the page scrolls, and keeps the size of its text.
+pugi::xml_node add_figure(pugi::xml_node parent, const std::string& caption, const std::string& label, double right,
+                          double height) {
   const auto figure = add_element(parent, "figure");
   add_element(figure, "figcaption", {}, caption);
-  return add_element(figure, "svg",
-                     {{"viewBox", formatted("0 0 {} {}", width, height)}, {"role", "img"}, {"aria-label", label}});
+  return add_element(figure, "svg", {{"width", right}, {"height", height}, {"role", "img"}, {"aria-label", label}});
 }
 
 void add_label(pugi::xml_node svg, double x, double y, const char* anchor, const char* style, std::string_view text) {
   add_element(svg, "text", {{"x", x}, {"y", y}, {"text-anchor", anchor}, {"class", style}}, text);
 }
 
-void add_level(pugi::xml_node svg, double y, std::string_view label) {
-  add_element(svg, "line", {{"x1", left}, {"x2", width}, {"y1", y}, {"y2", y}});
+void add_level(pugi::xml_node svg, double y, double right, std::string_view label) {
+  add_element(svg, "line", {{"x1", left}, {"x2", right}, {"y1", y}, {"y2", y}});
   add_label(svg, left - 8, y + 4, "end", "faint", label);
+}
+
+struct Mark {
+  std::string action, place;
+  double x = 0;
+};
+
+// Labels go above and below the lane in turn, so each must clear only the one before its neighbour. Returns the width.
+double lay_out(std::vector<Mark>& marks) {
+  constexpr double gap = 16;
+  constexpr double least_step = 60;
+  std::array<double, 2> free_from{left, left};
+  double previous = left - least_step;
+  for (std::size_t i = 0; i < marks.size(); i++) {
+    Mark& mark = marks[i];
+    const double half = letter_width * static_cast<double>(std::max(mark.action.size(), mark.place.size())) / 2;
+    previous = mark.x = std::max(free_from.at(i % 2) + half, previous + least_step);
+    free_from.at(i % 2) = mark.x + half + gap;
+  }
+  return std::max({width, free_from[0], free_from[1]});
+}
+
+Mark mark_of(const PlacedStep& placed) {
+  const Step& step = placed.step;
+  return {action_phrase(placed) + (is_copy(step.action) ? formatted(", {}", name_of(step.verdict)) : ""),
+          (placed.at ? brief_place(placed.at) : "") + (step.count > 1 ? formatted(" \u00d7{}", step.count) : "")};
 }
 
 const char* tone_of(const Step& step) {
@@ -42,34 +72,31 @@ const char* tone_of(const Step& step) {
 }  // namespace
 
 void add_timeline(pugi::xml_node parent, const PlacedHistory& history) {
-  constexpr double lane_height = 64;
+  constexpr double lane_height = 84;
   std::set<std::uint32_t> streams;
   for (const PlacedStep& placed : history.steps) streams.insert(placed.step.stream);
   const auto lane = [&](std::uint32_t stream) {
     return lane_height * (static_cast<double>(std::distance(streams.begin(), streams.find(stream))) + 0.5);
   };
   const std::string omitted = history.omitted > 0 ? ", " + counted(history.omitted, "step") + " not kept" : "";
-  const auto svg = add_figure(parent, buffer_title(history) + omitted, describe(history),
+  std::vector<Mark> marks;
+  std::ranges::transform(history.steps, std::back_inserter(marks), mark_of);
+  const double right = lay_out(marks);
+  const auto svg = add_figure(parent, buffer_title(history) + omitted, describe(history), right,
                               lane_height * static_cast<double>(streams.size()));
   for (const std::uint32_t stream : streams) {
-    add_level(svg, lane(stream), stream == 0 ? "host" : formatted("stream {}", stream));
+    add_level(svg, lane(stream), right, stream == 0 ? "host" : formatted("stream {}", stream));
   }
-  constexpr double inset = 70;
-  const double pitch =
-      (width - left - 2 * inset) / static_cast<double>(std::max<std::size_t>(history.steps.size(), 2) - 1);
   for (std::size_t i = 0; i < history.steps.size(); i++) {
     const PlacedStep& placed = history.steps[i];
     const Step& step = placed.step;
-    const double x = left + inset + pitch * static_cast<double>(i);
+    const double x = marks[i].x;
     const double y = lane(step.stream);
     const auto dot = add_element(svg, "circle", {{"cx", x}, {"cy", y}, {"r", "6"}, {"class", tone_of(step)}});
     add_element(dot, "title", {}, describe(placed));
-    // Neighbours take turns above and below the lane, so that twelve labels fit.
-    const double top = i % 2 == 0 ? y - 22 : y + 18;
-    const std::string verdict = is_copy(step.action) ? formatted(", {}", name_of(step.verdict)) : "";
-    const std::string repeats = step.count > 1 ? formatted(" \u00d7{}", step.count) : "";
-    add_label(svg, x, top, "middle", "action", formatted("{}{}", name_of(step.action), verdict));
-    add_label(svg, x, top + 12, "middle", "faint", (placed.at ? brief_place(placed.at) : "") + repeats);
+    const double top = i % 2 == 0 ? y - 25 : y + 21;
+    add_label(svg, x, top, "middle", "action", marks[i].action);
+    add_label(svg, x, top + 14, "middle", "faint", marks[i].place);
   }
 }
 
@@ -81,9 +108,9 @@ void add_memory_chart(pugi::xml_node parent, const Process& process) {
   for (const Bytes sample : samples) peak = std::max(peak, sample);
   const std::string rank = process.info.rank >= 0 ? formatted(", rank {}", process.info.rank) : "";
   const std::string caption = formatted("{}{}: peak of {}", describe(process.info), rank, format_size(peak));
-  const auto svg = add_figure(parent, caption, caption, bottom + 24);
-  add_level(svg, top, format_size(peak));
-  add_level(svg, bottom, "0");
+  const auto svg = add_figure(parent, caption, caption, width, bottom + 24);
+  add_level(svg, top, width, format_size(peak));
+  add_level(svg, bottom, width, "0");
   const double pitch = (width - left) / static_cast<double>(samples.size());
   std::string points = formatted("{},{}", left, bottom);
   for (std::size_t i = 0; i < samples.size(); i++) {

@@ -34,14 +34,17 @@ article { margin: 1rem 0; padding: .8rem 1rem; background: var(--panel); border-
 pre { padding: .5rem; background: var(--page); white-space: pre-wrap; }
 summary { cursor: pointer; }
 figure { overflow-x: auto; }
-svg { display: block; max-width: 100%; min-width: 32rem; }
+svg { display: block; }
 svg text { fill: var(--ink); font-size: 12px; }
 svg .faint { fill: var(--faint); }
 svg line { stroke: var(--rule); }
 svg circle { fill: var(--tone); }
 svg polygon { fill: var(--note); fill-opacity: .3; stroke: var(--note); }
 table { width: 100%; border-collapse: collapse; }
-th, td { padding: .3rem .6rem .3rem 0; text-align: left; border-bottom: 1px solid var(--rule); }
+th, td { padding: .3rem .6rem .3rem 0; text-align: left; border-top: 1px solid var(--rule); white-space: nowrap; }
+td.verdict { white-space: normal; min-width: 14rem; }
+td.values { border-top: 0; padding-top: 0; }
+td.values pre { margin: 0; background: var(--panel); }
 .bar { display: flex; width: 10rem; height: .7rem; } .bar span { background: var(--tone); }
 </style>
 </head>

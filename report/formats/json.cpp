@@ -21,12 +21,38 @@ Json frame_json(const Frame& frame) {
 
 Json place_json(const std::optional<Frame>& place) { return place ? frame_json(*place) : Json(); }
 
-Json remark_json(const Remark& remark) { return {{"text", remark.text}, {"location", place_json(remark.at)}}; }
+Json place_json(const std::optional<Place>& place) { return place ? frame_json(place->frame) : Json(); }
+
+Json via_json(const std::optional<Place>& place) { return place ? array_of(place->via, frame_json) : Json::array(); }
+
+Json remark_json(const Remark& remark) {
+  return {{"text", remark.text}, {"location", place_json(remark.at)}, {"via", via_json(remark.at)}};
+}
+
+Json path_json(const CallPath& path) {
+  return {{"callers", array_of(path.callers, frame_json)}, {"count", path.count}, {"fingerprint", path.fingerprint}};
+}
+
+Json paths_json(const Diagnostic& entry) {
+  std::vector<CallPath> paths{{entry.callers, entry.count, entry.fingerprint}};
+  for (const CallPath& path : entry.other_paths) {
+    paths.front().count -= path.count;
+    paths.push_back(path);
+  }
+  return array_of(paths, path_json);
+}
+
+Json ending_json(const Ending& ending) {
+  return {{"status", ending.signal == 0 ? Json(ending.status) : Json()},
+          {"signal", ending.signal != 0 ? Json(ending.signal) : Json()}};
+}
 
 Json step_json(const PlacedStep& placed) {
   const Step& step = placed.step;
   return {{"action", name_of(step.action)},
           {"location", place_json(placed.at)},
+          {"via", via_json(placed.at)},
+          {"kernel", text_or_null(placed.kernel)},
           {"verdict", is_copy(step.action) ? Json(name_of(step.verdict)) : Json()},
           {"stream", step.stream > 0 ? Json(step.stream) : Json()},
           {"count", step.count},
@@ -43,7 +69,7 @@ Json history_json(const PlacedHistory& history) {
 }
 
 Json entry_json(const Report& report, DiagnosticIndex index) {
-  const Diagnostic& entry = report.entries[index];
+  const Diagnostic& entry = report.diagnostics[index];
   Json ranks = Json::array();
   for (const ProcessIndex process : entry.processes) {
     const int rank = report.processes[process].info.rank;
@@ -51,21 +77,25 @@ Json entry_json(const Report& report, DiagnosticIndex index) {
   }
   return {{"id", index + 1},
           {"rule", info(entry.rule).id},
+          {"kind", entry.kind},
           {"severity", name_of(entry.level)},
           {"message", entry.message},
           {"count", entry.count},
-          {"caused_by", entry.cause ? Json(*entry.cause + 1) : Json()},
+          {"caused_by", entry.cause ? Json(entry.cause->index + 1) : Json()},
+          {"link", entry.cause ? Json(name_of(entry.cause->link)) : Json()},
           {"fingerprint", entry.fingerprint},
           {"location", place_json(entry.location)},
           {"callers", array_of(entry.callers, frame_json)},
+          {"call_paths", paths_json(entry)},
           {"source", text_or_null(entry.source)},
           {"details", array_of(entry.details, remark_json)},
           {"help", text_or_null(entry.help)},
           {"kernel", text_or_null(entry.kernel)},
           {"api", text_or_null(entry.api)},
-          {"status", entry.status ? Json(status_name(Status{*entry.status})) : Json()},
+          {"status", entry.status ? Json(status_name(*entry.status)) : Json()},
           {"buffer", entry.history ? history_json(*entry.history) : Json()},
           {"injected", entry.injected},
+          {"last_failure", entry.last_failure},
           {"processes", entry.processes},
           {"ranks", ranks},
           {"accepted_by", entry.accepted ? Json(name_of(*entry.accepted)) : Json()}};
@@ -73,8 +103,8 @@ Json entry_json(const Report& report, DiagnosticIndex index) {
 
 Json entries_json(const Report& report, bool accepted) {
   Json entries = Json::array();
-  for (DiagnosticIndex i = 0; i < report.entries.size(); i++) {
-    if (report.entries[i].accepted.has_value() == accepted) entries.push_back(entry_json(report, i));
+  for (DiagnosticIndex i = 0; i < report.diagnostics.size(); i++) {
+    if (report.diagnostics[i].accepted.has_value() == accepted) entries.push_back(entry_json(report, i));
   }
   return entries;
 }
@@ -126,11 +156,18 @@ std::string to_json(const Report& report, const Options& options) {
       {"schema", json_schema_version},
       {"version", CUAUDIT_VERSION},
       {"summary", summary_of(report)},
+      {"complete", !report.lacks_records},
+      {"ending", report.ending ? ending_json(*report.ending) : Json()},
       {"findings", entries_json(report, false)},
       {"accepted", entries_json(report, true)},
       {"copies", counts_json(report.copies)},
       {"calls", totals.calls},
-      {"launches", {{"total", totals.launches}, {"refused", totals.refused_launches}}},
+      {"launches",
+       {{"total", totals.launches},
+        {"ran", totals.launches_run()},
+        {"refused", totals.refused_launches},
+        {"captured", totals.captured_launches},
+        {"after_fault", totals.launches_after_fault}}},
       {"copy_sites", options.copies || options.values ? array_of(report.copy_sites, copy_site_json) : Json()},
       {"buffers", options.copies ? array_of(report.buffers, history_json) : Json()},
       {"processes", array_of(report.processes, process_json)},

@@ -30,8 +30,7 @@ void add_case(pugi::xml_node suite, const FindingGroup& group, const Report& rep
 }  // namespace
 
 std::string to_junit(const Report& report, const Options& options) {
-  std::vector<FindingGroup> groups = groups_in(report);
-  if (!options.notes) std::erase_if(groups, [](const FindingGroup& group) { return group.level == Level::note; });
+  const std::vector<FindingGroup> groups = shown_groups(report, options);
   // An error is a failed case even where it leaves the exit status alone.
   const FailOn threshold = options.fail_on == FailOn::warning ? FailOn::warning : FailOn::error;
   const auto failed = [&](const FindingGroup& group) { return fails(group.level, threshold); };
@@ -40,12 +39,16 @@ std::string to_junit(const Report& report, const Options& options) {
   const auto suite = add_element(add_element(document, "testsuites"), "testsuite",
                                  {{"name", "cuaudit"},
                                   {"tests", std::to_string(groups.size() + 1)},
-                                  {"failures", std::to_string(std::count_if(groups.begin(), groups.end(), failed))},
+                                  {"failures", std::to_string(std::count_if(groups.begin(), groups.end(), failed) +
+                                                              (report.lacks_records ? 1 : 0))},
                                   {"errors", "0"},
                                   {"skipped", "0"}});
   for (const FindingGroup& group : groups) add_case(suite, group, report, failed(group));
+  const auto run = add_element(suite, "testcase", {{"classname", "cuaudit"}, {"name", "summary"}});
   const auto summary =
-      add_element(add_element(suite, "testcase", {{"classname", "cuaudit"}, {"name", "summary"}}), "system-out");
+      report.lacks_records
+          ? add_element(run, "failure", {{"type", "incomplete-record"}, {"message", "the record is incomplete"}})
+          : add_element(run, "system-out");
   for (const Notice& notice : report.notices) add_line(summary, describe(notice, report));
   add_line(summary, summary_of(report));
   return serialise(document, pugi::format_default);

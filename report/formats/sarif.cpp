@@ -3,6 +3,8 @@
 #include <cctype>
 
 #include "core/model/format.h"
+#include "core/model/text.h"
+#include "core/rules/engine/explain.h"
 #include "report/formats/formats.h"
 #include "report/formats/json_values.h"
 #include "report/wording/detail_lines.h"
@@ -39,34 +41,40 @@ Json artifact(const std::string& path) {
   return {{"uri", percent_encoded(path)}, {"uriBaseId", root_id}};
 }
 
-Json location(const Frame& frame) {
-  Json result = Json::object();
+// GitHub refuses a result with no file or no line, so the binary's first line stands in for a missing one.
+Json location(const Frame& frame, const Report& report) {
+  Json physical;
   if (!frame.file.empty() && frame.line > 0) {
-    result["physicalLocation"] = {{"artifactLocation", artifact(frame.file)}, {"region", {{"startLine", frame.line}}}};
-  } else if (!frame.module.empty()) {
-    result["physicalLocation"] = {{"artifactLocation", artifact(frame.module)},
-                                  {"address", {{"relativeAddress", frame.offset}}}};
+    physical = {{"artifactLocation", artifact(frame.file)}, {"region", {{"startLine", frame.line}}}};
+  } else {
+    const std::string& binary = frame.module.empty() ? report.program : frame.module;
+    physical = {{"artifactLocation", artifact(binary.empty() ? "unknown" : binary)}, {"region", {{"startLine", 1}}}};
+    if (!frame.module.empty()) physical["address"] = {{"relativeAddress", frame.offset}};
   }
+  Json result{{"physicalLocation", std::move(physical)}};
   if (!frame.function.empty()) {
     result["logicalLocations"].push_back({{"fullyQualifiedName", frame.function}, {"kind", "function"}});
   }
   return result;
 }
 
-Json related_locations(const FindingGroup& group) {
+Json related_locations(const FindingGroup& group, const Report& report) {
   Json related = Json::array();
   const auto add = [&](const std::optional<Frame>& place, const std::string& text) {
     if (!place) return;
-    Json one = location(*place);
+    Json one = location(*place, report);
     one["id"] = related.size() + 1;
     one["message"] = message(printable(text));
     related.push_back(std::move(one));
   };
-  for (const Remark& detail : group.root->details) add(detail.at, describe(detail));
-  for (const Diagnostic* entry : group.consequences) add(entry->location, "so " + entry->message);
+  const auto frame_of = [](const std::optional<Place>& place) {
+    return place ? std::optional(place->frame) : std::nullopt;
+  };
+  for (const Remark& detail : group.root->details) add(frame_of(detail.at), describe(detail));
+  for (const Diagnostic* entry : group.consequences) add(entry->location, entry->message);
   for (const Frame& caller : group.root->callers) add(caller, "called from here");
   if (group.root->history) {
-    for (const PlacedStep& step : group.root->history->steps) add(step.at, "buffer " + describe(step));
+    for (const PlacedStep& step : group.root->history->steps) add(frame_of(step.at), "buffer " + describe(step));
   }
   return related;
 }
@@ -76,34 +84,37 @@ Json result(const FindingGroup& group, const Report& report) {
   std::string text = printable(headline(root));
   for (const std::string& line : detail_lines(group, report)) text += '\n' + printable(line);
   if (!root.help.empty()) text += "\nhelp: " + printable(root.help);
-  Json locations = Json::array();
-  if (root.location) locations.push_back(location(*root.location));
   return {{"ruleId", info(root.rule).id},
           {"ruleIndex", raw(root.rule)},
           {"level", name_of(group.level)},
           {"message", message(text)},
-          {"locations", locations},
-          {"relatedLocations", related_locations(group)},
-          {"partialFingerprints", {{"cuaudit/v1", root.fingerprint}}},
+          {"locations", Json::array({location(root.location.value_or(Frame{}), report)})},
+          {"relatedLocations", related_locations(group, report)},
+          {"partialFingerprints", {{"cuaudit/v1", root.fingerprint_v1}, {"cuaudit/v2", root.fingerprint}}},
           {"occurrenceCount", root.count},
           {"properties", {{"injected", root.injected}}}};
 }
 
 Json rule(const RuleInfo& row) {
+  const Explanation& about = rules::explain(row.rule);
+  constexpr std::size_t description_limit = 1024;  // GitHub's
+  const std::string_view first_paragraph = split_once(about.details, '\n').first;
   return {{"id", row.id},
-          {"help", message(formatted("Run `cuaudit explain {}` for when this fires and how to fix it.", row.id))},
+          {"shortDescription", message(about.summary)},
+          {"fullDescription", message(first_paragraph.size() < description_limit ? first_paragraph : about.summary)},
+          {"help", message(formatted("{}\n\nFaulty:\n{}\nFixed:\n{}", about.details, about.faulty, about.fixed))},
           {"defaultConfiguration", {{"level", name_of(row.level)}}}};
 }
 
 }  // namespace
 
 std::string to_sarif(const Report& report, const Options& options) {
-  std::vector<FindingGroup> groups = groups_in(report);
-  if (!options.notes) std::erase_if(groups, [](const FindingGroup& group) { return group.level == Level::note; });
+  const std::vector<FindingGroup> groups = shown_groups(report, options);
   const auto notification = [&](const Notice& notice) -> Json {
-    return {{"level", "warning"}, {"message", message(printable(describe(notice, report)))}};
+    return {{"level", report.lacks_records ? "error" : "warning"},
+            {"message", message(printable(describe(notice, report)))}};
   };
-  const Json invocation{{"executionSuccessful", true},
+  const Json invocation{{"executionSuccessful", !report.lacks_records},
                         {"toolExecutionNotifications", array_of(report.notices, notification)}};
   const Json driver{{"name", "cuaudit"}, {"version", CUAUDIT_VERSION}, {"rules", array_of(rule_table, rule)}};
   const Json run{

@@ -29,14 +29,14 @@ class Writer {
       : report_(&report), options_(&options), colour_(colour) {}
 
   std::string write() && {
-    std::uint64_t hidden_notes = 0;
+    const std::vector<FindingGroup> groups = shown_groups(*report_, *options_);
+    const std::uint64_t hidden_notes = groups_in(*report_).size() - groups.size();
     bool lacks_lines = false;
-    for (const FindingGroup& group : groups_in(*report_)) {
-      if (group.level == Level::note && !options_->notes) {
-        hidden_notes++;
-        continue;
-      }
+    for (const FindingGroup& group : groups) {
       write_group(group);
+      for (const Diagnostic* linked : group.consequences) {
+        if (linked->last_failure) write_group({.root = linked, .level = linked->level});
+      }
       lacks_lines |= group.root->location && group.root->location->file.empty();
     }
     if (options_->copies || options_->values) write_copies();

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/model/format.h"
+#include "report/places.h"
 #include "report/wording/phrases.h"
 
 namespace cuaudit::report {
@@ -43,9 +44,28 @@ std::string list_processes(std::span<const ProcessIndex> indices, const Report& 
   return joined(names, ", ");
 }
 
-std::string consequence_line(const Diagnostic& entry, const Diagnostic& root) {
-  return formatted("so {}{} [{}{}]", entry.location ? "at " + brief_place(entry.location) + ", " : "", entry.message,
-                   info(entry.rule).id, entry.level > root.level ? formatted(", {}", name_of(entry.level)) : "");
+std::string_view link_word(const CausedBy& cause) {
+  if (!cause.proven) return "then";
+  return cause.link <= Link::bad_data ? "so" : "also";
+}
+
+std::string linked_line(const Diagnostic& linked, const Diagnostic& root) {
+  const bool same_line = linked.location && place_key(linked.location) == place_key(root.location);
+  const Site own{.location = linked.location.value_or(Frame{}), .callers = linked.callers};
+  const Site beside{.callers = root.callers};
+  const std::optional<Place> place = place_of(own, std::array{&beside});
+  return formatted("{} {}{} [{}{}]", link_word(linked.cause.value_or(CausedBy{})),
+                   place && !(same_line && place->via.empty()) ? "at " + brief_place(place) + ", " : "", linked.message,
+                   info(linked.rule).id, linked.level > root.level ? formatted(", {}", name_of(linked.level)) : "");
+}
+
+void add_callers(std::vector<std::string>& lines, std::span<const Frame> callers) {
+  if (callers.empty() || callers.front().file.empty()) return;
+  std::string line = "called from " + full_place(callers.front());
+  for (const Frame& caller : callers.subspan(1, std::min<std::size_t>(callers.size() - 1, 2))) {
+    if (!caller.file.empty()) line += " via " + brief_place(std::optional(caller));
+  }
+  if (lines.empty() || lines.back() != line) lines.push_back(std::move(line));
 }
 
 }  // namespace
@@ -59,15 +79,20 @@ std::vector<std::string> detail_lines(const FindingGroup& group, const Report& r
   if (limit != SIZE_MAX)
     std::erase_if(consequences, [](const Diagnostic* entry) { return entry->level == Level::note; });
   for (const Diagnostic* entry : std::span(consequences).first(std::min(limit, consequences.size()))) {
-    lines.push_back(consequence_line(*entry, root));
+    lines.push_back(linked_line(*entry, root));
   }
   if (consequences.size() > limit) {
-    lines.push_back(formatted("and {}; --notes shows all", counted(consequences.size() - limit, "more consequence")));
+    lines.push_back(
+        formatted("and {}; --notes shows all", counted(consequences.size() - limit, "more linked finding")));
   }
 
-  if (!root.callers.empty() && !root.callers.front().file.empty()) {
-    lines.push_back("called from " + full_place(root.callers.front()));
-  }
+  add_callers(lines, root.callers);
+  for (const CallPath& path : std::span(root.other_paths).first(std::min(limit, root.other_paths.size())))
+    add_callers(lines, path.callers);
+  if (root.other_paths.size() > limit)
+    lines.push_back(formatted("and {}; --notes shows all", counted(root.other_paths.size() - limit, "more call path")));
+  if (root.last_failure && root.status) lines.emplace_back("this was the last CUDA call that failed");
+
   const std::string times = "seen " + counted(root.count, "time");
   if (report.processes.size() > 1 && !root.processes.empty()) {
     lines.push_back(times + " in " + list_processes(root.processes, report));

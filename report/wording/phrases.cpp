@@ -1,6 +1,7 @@
 #include "report/wording/phrases.h"
 
 #include "core/model/format.h"
+#include "core/model/function_name.h"
 #include "core/model/text.h"
 
 namespace cuaudit::report {
@@ -21,8 +22,15 @@ std::string brief_place(const std::optional<Frame>& place) {
   return formatted("{}:{}", file_name(place->file), place->line);
 }
 
+std::string brief_place(const std::optional<Place>& place) {
+  if (!place) return brief_place(std::optional<Frame>());
+  const std::string line = brief_place(std::optional(place->frame));
+  return place->via.empty() ? line : line + " via " + brief_place(std::optional(place->via.back()));
+}
+
 std::string full_place(const Frame& place) {
-  const std::string at = place.file.empty() ? brief_place(place) : formatted("{}:{}", place.file, place.line);
+  const std::string at =
+      place.file.empty() ? brief_place(std::optional(place)) : formatted("{}:{}", place.file, place.line);
   constexpr std::size_t longest_name = 160;  // a template's can fill a screen
   const char* cut = place.function.size() > longest_name ? "..." : "";
   return place.function.empty() ? at : formatted("{} in {}{}", at, place.function.substr(0, longest_name), cut);
@@ -34,15 +42,27 @@ std::string describe(const Remark& remark) {
   return remark.at ? remark.text + " at " + brief_place(remark.at) : remark.text;
 }
 
+std::string action_phrase(const PlacedStep& placed) {
+  const std::string kernel = formatted("kernel `{}`", bare_name(placed.kernel));
+  const Action action = placed.step.action;
+  if (!placed.kernel.empty()) {
+    if (action == Action::given_to_kernel) return "given to " + kernel;
+    if (action == Action::changed_by_kernel) return "changed by " + kernel;
+    if (action == Action::kernel_refused) return "given to refused " + kernel;
+  }
+  return std::string(name_of(action));
+}
+
 std::string describe(const PlacedStep& placed) {
   const Step& step = placed.step;
   std::vector<std::string> remarks;
-  if (is_copy(step.action)) remarks.emplace_back(name_of(step.verdict));
+  if (is_copy(step.action) || (step.action == Action::filled && step.verdict == Verdict::failed))
+    remarks.emplace_back(name_of(step.verdict));
   if (step.action == Action::changed_by_kernel && step.bytes > 0) {
     remarks.push_back(formatted("bytes {} to {}", step.offset, plus(step.offset, step.bytes - 1)));
   }
   if (step.count > 1) remarks.push_back(counted(step.count, "time"));
-  std::string text(name_of(step.action));
+  std::string text = action_phrase(placed);
   if (placed.at) text += formatted(" {}", brief_place(placed.at));
   return remarks.empty() ? text : formatted("{} ({})", text, joined(remarks, ", "));
 }

@@ -13,11 +13,17 @@ std::string counted(std::uint64_t count, std::string_view one, std::string_view 
 // "main.cu:41", or "app+0x1a2b" without debug information.
 std::string brief_place(const std::optional<Frame>& place);
 
+// "util.h:7 via main.cu:41", with the outermost of its callers.
+std::string brief_place(const std::optional<Place>& place);
+
 // "src/main.cu:41 in run()".
 std::string full_place(const Frame& place);
 
 // The message, marked if it stems from --inject.
 std::string headline(const Diagnostic& entry);
+
+// "uploaded", or "given to kernel `scale`".
+std::string action_phrase(const PlacedStep& step);
 
 std::string describe(const Remark& remark);
 std::string describe(const PlacedStep& step);

@@ -9,6 +9,7 @@ namespace cuaudit::report {
 namespace {
 
 StatusUse use_at_call(const ProcessRecord& record, const Finding& finding) {
+  if (site_of(record, finding.site).in_library) return StatusUse::read;
   return finding.failure->chevrons ? StatusUse::ignored : site_of(record, finding.site).status;
 }
 
@@ -25,7 +26,8 @@ bool is_launch(const Failure& failure) {
 
 Remark describe_ignored(const ProcessRecord& record, const Failure& failure) {
   if (!failure.readers.empty()) {
-    return {"the error was never tested: it was fetched and thrown away", place_of(record, failure.readers.front())};
+    return {"the error was never tested: it was fetched and thrown away",
+            place_of(site_of(record, failure.readers.front()))};
   }
   if (is_launch(failure)) return {"the error was never read; cudaDeviceSynchronize does not report a refused launch"};
   return {"the error was never read"};
@@ -42,13 +44,14 @@ StatusUse status_use(const ProcessRecord& record, const Finding& finding) {
 }
 
 Remark describe_status_use(const ProcessRecord& record, const Finding& finding, bool went_on) {
+  if (site_of(record, finding.site).in_library) return {"one of NVIDIA's libraries made this call"};
   const StatusUse use = status_use(record, finding);
   if (use == StatusUse::ignored) return describe_ignored(record, *finding.failure);
   if (use == StatusUse::unknown) return {"the analysis could not tell whether the program reads this error"};
   Remark remark{went_on ? "the program went on as if the call had worked, though it read the error"
                         : "the program read the error"};
   if (use_at_call(record, finding) != StatusUse::read) {
-    remark.at = place_of(record, *reader_with(record, *finding.failure, StatusUse::read));
+    remark.at = place_of(site_of(record, *reader_with(record, *finding.failure, StatusUse::read)));
   }
   return remark;
 }

@@ -1,4 +1,4 @@
-// How a failed call's status fared in the program, and the sentence that says so.
+// Whether the program read a failed call's status, and the sentence that says so.
 #pragma once
 
 #include "report/report.h"

@@ -4,11 +4,24 @@
 #include <set>
 
 #include "core/model/format.h"
-#include "report/groups.h"
+#include "report/findings/groups.h"
 #include "report/wording/phrases.h"
 
 namespace cuaudit::report {
 namespace {
+
+// Empty if the program succeeded and its record is whole.
+std::string outcome_of(const Report& report) {
+  std::vector<std::string> parts;
+  if (const auto& ending = report.ending; ending && ending->failed()) {
+    parts.push_back(ending->signal != 0 ? formatted("the program was killed by signal {}", ending->signal)
+                                        : formatted("the program exited with status {}", ending->status));
+  } else if (report.stopped_early && !report.lacks_records) {
+    parts.emplace_back("a process did not run to its end");
+  }
+  if (report.lacks_records) parts.emplace_back("the record is incomplete");
+  return joined(parts, " and ");
+}
 
 std::string group_counts(const Report& report) {
   const std::vector<FindingGroup> groups = groups_in(report);
@@ -18,12 +31,18 @@ std::string group_counts(const Report& report) {
         std::count_if(groups.begin(), groups.end(), [&](const FindingGroup& f) { return f.level == level; });
     if (count > 0) counts.push_back(counted(static_cast<std::uint64_t>(count), name_of(level)));
   }
-  if (counts.empty()) counts.emplace_back("no errors or warnings");
+  const std::string outcome = outcome_of(report);
+  if (counts.empty()) {
+    counts.push_back(outcome.empty() ? "no errors or warnings" : outcome + "; no unhandled CUDA fault was found");
+  } else if (!outcome.empty()) {
+    counts.push_back("and " + outcome);
+  }
   for (const Acceptance by : {Acceptance::suppression, Acceptance::baseline}) {
-    const auto count = std::count_if(report.entries.begin(), report.entries.end(), [&](const Diagnostic& entry) {
-      return entry.accepted == by && entry.level != Level::note &&
-             !(entry.cause && report.entries[*entry.cause].accepted);
-    });
+    const auto count =
+        std::count_if(report.diagnostics.begin(), report.diagnostics.end(), [&](const Diagnostic& entry) {
+          return entry.accepted == by && entry.level != Level::note &&
+                 !(entry.cause && report.diagnostics[entry.cause->index].accepted);
+        });
     if (count > 0)
       counts.push_back(formatted("{} {}", count, by == Acceptance::baseline ? "in the baseline" : "suppressed"));
   }
@@ -60,8 +79,13 @@ std::string summary_of(const Report& report) {
   }
   if (report.copies.total() > 0) sentences.push_back(describe(report.copies));
   if (totals.launches > 0) {
-    const std::uint64_t ran = totals.launches - std::min(totals.launches, totals.refused_launches);
-    sentences.push_back(formatted("{} of {} launches ran", ran, totals.launches));
+    std::vector<std::string> rest;
+    if (totals.captured_launches > 0) rest.push_back(formatted("{} captured into graphs", totals.captured_launches));
+    if (totals.launches_after_fault > 0)
+      rest.push_back(formatted("{} queued behind a fault", totals.launches_after_fault));
+    if (totals.undecided_launches > 0) rest.push_back(formatted("{} may have run", totals.undecided_launches));
+    sentences.push_back(formatted("{} of {} launches ran{}", totals.launches_run(), totals.launches,
+                                  rest.empty() ? "" : "; " + joined(rest, ", ")));
   }
   if (std::string platform = platform_of(report); !platform.empty()) {
     if (platform.starts_with("runtime")) platform.front() = 'R';

@@ -7,7 +7,7 @@
 #include <array>
 #include <stdexcept>
 
-#include "report/binary/elf/elf_file.h"
+#include "report/binary/elf/libelf_file.h"
 
 namespace cuaudit::report {
 namespace {

@@ -69,8 +69,9 @@ class Scenario:
                 yield f"missed {wanted}, saw {[describe(finding) for finding in (notes if mark.is_note else seen)]}"
         if self.must_fail:
             roots = [describe(finding) for finding in seen if finding["caused_by"] is None]
-            if len(roots) > 1:
-                yield f"one fault, reported as {roots}"
+            faults = int((self.directive("roots") or ["1"])[0])
+            if roots and len(roots) != faults:
+                yield f"{faults} planted, reported as {roots}"
             return
         if seen and self.kind != "TRANSPARENT":
             yield f"false alarm {[describe(finding) for finding in seen]}"

@@ -3,8 +3,8 @@
 
 #include <gmock/gmock.h>
 
+#include "report/findings/groups.h"
 #include "report/formats/formats.h"
-#include "report/groups.h"
 #include "report/wording/summary.h"
 #include "tests/report/sample.h"
 

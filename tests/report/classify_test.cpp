@@ -17,7 +17,7 @@ class Classify : public testing::Test, protected RecordBuilder {
  protected:
   [[nodiscard]] std::vector<std::string> classified() const { return outline(report()); }
   [[nodiscard]] std::string last_detail(DiagnosticIndex entry = 0) const {
-    return describe(report().entries.at(entry).details.back());
+    return describe(report().diagnostics.at(entry).details.back());
   }
 };
 
@@ -72,8 +72,8 @@ TEST_F(Classify, ADroppedCauseIsSkippedAndStillMarksInjection) {
   at(dropped).injected = true;
   raise(Rule::stale_result, dropped);
   EXPECT_THAT(classified(), ElementsAre("error out-of-bounds@10", "warning stale-result@30<10"));
-  EXPECT_FALSE(report().entries.at(0).injected);
-  EXPECT_TRUE(report().entries.at(1).injected);
+  EXPECT_FALSE(report().diagnostics.at(0).injected);
+  EXPECT_TRUE(report().diagnostics.at(1).injected);
 }
 
 TEST_F(Classify, CyclesAndMissingCausesGiveRoots) {
@@ -130,11 +130,11 @@ TEST_F(Classify, TheFirstConsequenceOfANoteTakesItsPlace) {
 TEST_F(Classify, TheLaunchStubNamesTheKernel) {
   const FindingId launch = raise(Rule::failed_launch);
   at(launch).message = "a kernel never ran";
-  EXPECT_EQ(report().entries.at(0).message, "a kernel never ran");
+  EXPECT_EQ(report().diagnostics.at(0).message, "a kernel never ran");
   at(launch).stub = add_site(1);
   record.sites.at(at(launch).stub).kernel = "k(int)";
-  EXPECT_EQ(report().entries.at(0).message, "kernel `k(int)` never ran");
-  EXPECT_EQ(report().entries.at(0).kernel, "k(int)");
+  EXPECT_EQ(report().diagnostics.at(0).message, "kernel `k(int)` never ran");
+  EXPECT_EQ(report().diagnostics.at(0).kernel, "k(int)");
 }
 
 }  // namespace

@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "report/fingerprint.h"
-#include "report/groups.h"
+#include "report/findings/fingerprint.h"
+#include "report/findings/groups.h"
 #include "report/wording/detail_lines.h"
 #include "tests/report/records.h"
 
@@ -22,7 +22,7 @@ RecordBuilder fault_at(int line, const std::string& source, const std::string& f
   return run;
 }
 
-std::string fingerprint_of(const RecordBuilder& run) { return run.report().entries.at(0).fingerprint; }
+std::string fingerprint_of(const RecordBuilder& run) { return run.report().diagnostics.at(0).fingerprint; }
 
 TEST(MessageKind, LeavesOutQuantitiesAndKeepsNames) {
   EXPECT_EQ(message_kind("copies 400 B to 0x7f00ab, 12 times"), message_kind("copies 4.0 MiB to 0x10, 3 times"));
@@ -35,7 +35,7 @@ TEST(Merge, OnePlaceReachedByTwoStacksIsOneFindingAtItsGravest) {
   run.at(run.fail(Rule::unchecked_error, StatusUse::unknown)).count = 2;
   run.site(run.fail(Rule::unchecked_error, StatusUse::ignored, FindingId{1})).location.line = 10;
   EXPECT_THAT(outline(run.report()), ElementsAre("error unchecked-error@10"));
-  EXPECT_EQ(run.report().entries.at(0).count, 3);
+  EXPECT_EQ(run.report().diagnostics.at(0).count, 3);
 }
 
 TEST(Merge, ARootIsNotHiddenUnderAnotherFault) {
@@ -49,7 +49,7 @@ TEST(Merge, ListsRanksAndProcesses) {
   std::vector<ProcessRecord> records;
   for (const int rank : {7, 2, 0, -1, 1}) records.emplace_back(fault_at(5, "").record).process.rank = rank;
   const Report report = assemble(records, {});
-  ASSERT_EQ(report.entries.size(), 1);
+  ASSERT_EQ(report.diagnostics.size(), 1);
   EXPECT_THAT(detail_lines(groups_in(report).at(0), report), ElementsAre("seen 5 times in ranks 0-2, 7, app[7]"));
 }
 
@@ -79,14 +79,14 @@ TEST(Merge, AnyRunGivesAForestOfNonNotesThatLosesNothing) {
     }
     const Report report = assemble(records, {});
     std::set<std::string> fingerprints;
-    for (const Diagnostic& entry : report.entries) {
+    for (const Diagnostic& entry : report.diagnostics) {
       occurrences -= entry.count;
       RC_ASSERT(fingerprints.insert(entry.fingerprint).second);
       std::size_t depth = 0;
-      for (auto cause = entry.cause; cause; cause = report.entries.at(*cause).cause) {
-        RC_ASSERT(report.entries.at(*cause).level != Level::note);
+      for (auto cause = entry.cause; cause; cause = report.diagnostics.at(*cause).cause) {
+        RC_ASSERT(report.diagnostics.at(*cause).level != Level::note);
         depth++;
-        RC_ASSERT(depth < report.entries.size());
+        RC_ASSERT(depth < report.diagnostics.size());
       }
     }
     RC_ASSERT(occurrences == 0U);
@@ -104,9 +104,9 @@ TEST(Fingerprint, DiffersForTwoFaultsInOneFunction) {
 TEST(Fingerprint, ASecondIdenticalLineIsNew) {
   const RecordBuilder before = fault_at(5, "copy(a, n);");
   const Report after = assemble({fault_at(9, "copy(a, n);").record, before.record}, {});
-  ASSERT_EQ(after.entries.size(), 2);
-  EXPECT_NE(after.entries[0].fingerprint, fingerprint_of(before));
-  EXPECT_EQ(after.entries[1].fingerprint, fingerprint_of(before));
+  ASSERT_EQ(after.diagnostics.size(), 2);
+  EXPECT_NE(after.diagnostics[0].fingerprint, fingerprint_of(before));
+  EXPECT_EQ(after.diagnostics[1].fingerprint, fingerprint_of(before));
 }
 
 }  // namespace

@@ -58,10 +58,10 @@ struct RecordBuilder {
 // "error unchecked-error@10", with "<20" after it if its cause is on line 20.
 inline std::vector<std::string> outline(const Report& report) {
   std::vector<std::string> lines;
-  for (const Diagnostic& entry : report.entries) {
+  for (const Diagnostic& entry : report.diagnostics) {
     std::string& line = lines.emplace_back(name_of(entry.level));
     line.append(" ").append(info(entry.rule).id).append("@").append(std::to_string(entry.location->line));
-    if (entry.cause) line.append("<").append(std::to_string(report.entries.at(*entry.cause).location->line));
+    if (entry.cause) line.append("<").append(std::to_string(report.diagnostics.at(*entry.cause).location->line));
   }
   return lines;
 }

@@ -31,6 +31,4 @@ class CudaPages {
   std::array<std::atomic<std::uint64_t>, page_count / 64> words_{};
 };
 
-inline constinit CudaPages cuda_pages;
-
 }  // namespace cuaudit::probe

@@ -1,32 +1,35 @@
 #include "core/probe/driver/driver.h"
 
+#include <dlfcn.h>
 #include <array>
 #include <atomic>
+#include "core/probe/probes.h"
 
 namespace cuaudit::probe {
 namespace {
 
 constexpr const char* driver_name = "libcuda.so.1";
 
-std::atomic<const Driver*> loaded{nullptr};
-std::atomic<bool> forbidden{false};
 // Kept, since a fork while another thread is in the loader leaves the loader unusable in the child.
 std::atomic<const std::string*> absence{nullptr};
 
 }  // namespace
 
-const Driver* driver() {
-  if (forbidden.load(std::memory_order_relaxed)) return nullptr;
-  if (const Driver* known = loaded.load(std::memory_order_acquire)) return known;
-  if (absence != nullptr) return nullptr;
-  void* library = dlopen(driver_name, RTLD_LAZY | RTLD_NOLOAD);
-  const Driver* found = library != nullptr ? new Driver{library} : nullptr;
-  dlerror();
-  loaded.store(found, std::memory_order_release);
-  return found;
+Lookup symbols_of(void* library) {
+  return [library](const char* name) { return dlsym(library, name); };
 }
 
-void forbid_driver() { forbidden = true; }
+const Driver* driver() {
+  Probes& all = probes();
+  if (all.chosen_driver) return *all.chosen_driver;
+  if (const Driver* known = all.loaded_driver.load(std::memory_order_acquire)) return known;
+  if (absence != nullptr) return nullptr;
+  void* library = dlopen(driver_name, RTLD_LAZY | RTLD_NOLOAD);
+  const Driver* found = library != nullptr ? new Driver{symbols_of(library)} : nullptr;
+  dlerror();
+  all.loaded_driver.store(found, std::memory_order_release);
+  return found;
+}
 
 std::string why_no_driver() {
   if (absence == nullptr && dlopen(driver_name, RTLD_LAZY) == nullptr) absence = new std::string(dlerror());
@@ -37,12 +40,8 @@ Current current_context() {
   const Driver* api = driver();
   CUcontext context = nullptr;
   if (api == nullptr || api->cuCtxGetCurrent(&context) != CUDA_SUCCESS || context == nullptr) return {};
-  static thread_local Current last;
-  if (last.context != handle_of(context) || last.device < 0) {
-    last = {handle_of(context), -1};
-    if (CUdevice device = -1; api->cuCtxGetDevice(&device) == CUDA_SUCCESS) last.device = device;
-  }
-  return last;
+  CUdevice device = -1;
+  return {handle_of(context), api->cuCtxGetDevice(&device) == CUDA_SUCCESS ? device : -1};
 }
 
 void find_context(Call& call) {
@@ -69,7 +68,8 @@ bool is_live(const Driver& api, CUstream stream) {
   CUstreamCaptureStatus capture{};
   if (api.cuStreamIsCapturing(stream, &capture) != CUDA_SUCCESS || capture != CU_STREAM_CAPTURE_STATUS_NONE)
     return false;
-  return current_context().context != Handle{};
+  CUcontext context = nullptr;
+  return api.cuCtxGetCurrent(&context) == CUDA_SUCCESS && context != nullptr;
 }
 
 }  // namespace cuaudit::probe

@@ -2,14 +2,20 @@
 #pragma once
 
 #include <cuda.h>
-#include <dlfcn.h>
 
 #include <string>
 
+#include <functional>
 #include "core/model/basics.h"
 #include "core/model/event.h"
 
 namespace cuaudit::probe {
+
+// Gives the address of an entry point, or null.
+using Lookup = std::function<void*(const char* name)>;
+
+// Of a library that dlopen has returned.
+Lookup symbols_of(void* library);
 
 // An entry point that this driver lacks fails when called.
 template <class Function>
@@ -18,8 +24,8 @@ class DriverFunction;
 template <class... Parameters>
 class DriverFunction<CUresult(Parameters...)> {
  public:
-  DriverFunction(void* library, const char* name)
-      : function_(reinterpret_cast<CUresult (*)(Parameters...)>(dlsym(library, name))) {}
+  DriverFunction(const Lookup& library, const char* name)
+      : function_(reinterpret_cast<CUresult (*)(Parameters...)>(library(name))) {}
 
   CUresult operator()(Parameters... arguments) const {
     return function_ != nullptr ? function_(arguments...) : CUDA_ERROR_NOT_SUPPORTED;
@@ -37,7 +43,7 @@ using LogCallback = void (*)(void* data, int level, char* message, std::size_t l
   DriverFunction<decltype(::name)> name { library, CUAUDIT_QUOTED(name) }
 
 struct Driver {
-  void* library;
+  Lookup library;
 
   CUAUDIT_ENTRY(cuCtxGetCurrent);
   CUAUDIT_ENTRY(cuCtxGetDevice);
@@ -87,11 +93,8 @@ struct Driver {
 #undef CUAUDIT_ENTRY
 #undef CUAUDIT_QUOTED
 
-// Null until the program has loaded the driver, and after `forbid_driver`.
+// That of `probes()`. Null until the program has loaded the driver.
 const Driver* driver();
-
-// For --no-verify, and for a child forked after CUDA started.
-void forbid_driver();
 
 // Why the driver cannot be loaded; empty if it is loaded or can be.
 std::string why_no_driver();

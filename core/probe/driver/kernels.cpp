@@ -13,6 +13,7 @@
 #include "core/probe/driver/driver.h"
 #include "core/probe/driver/pointers.h"
 #include "core/probe/driver/signature.h"
+#include "core/probe/probes.h"
 
 namespace cuaudit::probe {
 
@@ -24,6 +25,7 @@ struct Placed {
 
 struct KernelInfo {
   std::string_view name;
+  std::string_view symbol;
   bool layout_known = false;
   bool reads_pageable = false;
   std::vector<Placed> parameters;
@@ -36,8 +38,6 @@ namespace {
 // memory are no longer looked up.
 constexpr unsigned closely_read_launches = 8;
 constexpr std::size_t small_struct = 128;
-
-std::atomic<std::uint64_t> module_changes{0};
 
 // The driver has no call for the number of parameters: asking past the last one gives "invalid value".
 bool read_layout(const Driver& api, void* function, std::vector<Placed>& layout) {
@@ -57,7 +57,10 @@ void read_kernel(KernelInfo& kernel, const KernelCall& call, int device) {
   if (symbol == nullptr && api != nullptr && api->function_name(&symbol, call.function) != CUDA_SUCCESS) {
     api->kernel_name(&symbol, call.function);
   }
-  if (symbol != nullptr) kernel.name = intern(demangle(symbol));
+  if (symbol != nullptr) {
+    kernel.name = intern(demangle(symbol));
+    kernel.symbol = intern(symbol);
+  }
   if (api == nullptr) return;
   kernel.reads_pageable = device_attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, device) != 0;
   kernel.layout_known = kernel.name.ends_with("()") || read_layout(*api, call.function, kernel.parameters) ||
@@ -73,34 +76,6 @@ void read_kernel(KernelInfo& kernel, const KernelCall& call, int device) {
                           static_cast<std::uint16_t>(placed.bytes)};
     }
   }
-}
-
-class KernelCache {
- public:
-  std::shared_ptr<const KernelInfo> find(const KernelCall& call, int device) {
-    {
-      const std::lock_guard guard(lock_);
-      if (const auto found = kernels_.find(call.function); found != kernels_.end()) return found->second;
-    }
-    auto kernel = std::make_shared<KernelInfo>();
-    read_kernel(*kernel, call, device);
-    const std::lock_guard guard(lock_);
-    return kernels_[call.function] = std::move(kernel);
-  }
-
-  void clear() {
-    const std::lock_guard guard(lock_);
-    kernels_.clear();
-  }
-
- private:
-  std::mutex lock_;
-  std::unordered_map<void*, std::shared_ptr<const KernelInfo>> kernels_;
-};
-
-KernelCache& cache() {
-  static auto& kernels = *new KernelCache;
-  return kernels;
 }
 
 // The arguments as one buffer, if the launch passes them so.
@@ -143,10 +118,11 @@ class ArgumentReader {
  private:
   void add_members(Argument argument, std::span<const std::byte> data) {
     const std::size_t before = arguments_.size();
+    const CudaPages& pages = probes().cuda_pages;
     const bool closely = closely_ || data.size() <= small_struct;
     for (std::size_t offset = 0; offset + sizeof(void*) <= data.size(); offset += sizeof(void*)) {
       const std::uint64_t word = word_at(&data[offset], sizeof word);
-      if (!is_in_address_space(word) || !(closely || cuda_pages.may_hold(word)) || !looks_like_pointer(word)) continue;
+      if (!is_in_address_space(word) || !(closely || pages.may_hold(word)) || !looks_like_pointer(word)) continue;
       // The audit knows CUDA's own memory.
       argument.value = word;
       argument.memory = closely ? platform::host_memory_from(argument.address()) : Memory::unknown;
@@ -162,12 +138,28 @@ class ArgumentReader {
 
 }  // namespace
 
+std::shared_ptr<const KernelInfo> KernelCache::find(const KernelCall& call, int device) {
+  {
+    const std::lock_guard guard(lock_);
+    if (const auto found = kernels_.find(call.function); found != kernels_.end()) return found->second;
+  }
+  auto kernel = std::make_shared<KernelInfo>();
+  read_kernel(*kernel, call, device);
+  const std::lock_guard guard(lock_);
+  return kernels_[call.function] = std::move(kernel);
+}
+
+void KernelCache::clear() {
+  const std::lock_guard guard(lock_);
+  kernels_.clear();
+}
+
 const KernelInfo& KernelReader::find(const KernelCall& call, int device) {
-  Met& met = met_[(raw(handle_of(call.function)) * 0x9E3779B97F4A7C15U >> 32U) % met_.size()];
-  const std::uint64_t modules = module_changes.load(std::memory_order_acquire);
-  if (met.function != call.function || met.modules != modules)
-    met = {call.function, modules, cache().find(call, device)};
-  return *met.kernel;
+  Entry& entry = recent_[(raw(handle_of(call.function)) * 0x9E3779B97F4A7C15U >> 32U) % recent_.size()];
+  const std::uint64_t modules = probes().module_generation.load(std::memory_order_acquire);
+  if (entry.function != call.function || entry.modules != modules)
+    entry = {call.function, modules, probes().kernels.find(call, device)};
+  return *entry.kernel;
 }
 
 void KernelReader::describe(Launch& launch, const KernelCall& call, int device, const KnownMemory& known) {
@@ -175,6 +167,7 @@ void KernelReader::describe(Launch& launch, const KernelCall& call, int device, 
   if (call.function == nullptr) return;
   const KernelInfo& kernel = find(call, device);
   launch.kernel = kernel.name;
+  launch.symbol = kernel.symbol;
   launch.reads_pageable = kernel.reads_pageable;
   if (!kernel.layout_known) return;
   const std::span<const std::byte> packed = packed_arguments(call.extra);
@@ -219,8 +212,8 @@ LaunchLimits limits_of(void* function, int device) {
 }
 
 void modules_changed() {
-  cache().clear();
-  module_changes++;
+  probes().kernels.clear();
+  probes().module_generation++;
 }
 
 }  // namespace cuaudit::probe

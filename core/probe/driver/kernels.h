@@ -4,6 +4,8 @@
 #include <array>
 #include <memory>
 
+#include <mutex>
+#include <unordered_map>
 #include "core/decode/request.h"
 #include "core/model/operation.h"
 #include "core/probe/driver/pointers.h"
@@ -14,13 +16,24 @@ using decode::KernelCall;
 
 struct KernelInfo;
 
-// For one thread. It remembers the kernels that it has met, which spares their launches a lock.
+// What the driver has said of each kernel.
+class KernelCache {
+ public:
+  std::shared_ptr<const KernelInfo> find(const KernelCall& call, int device);
+  void clear();
+
+ private:
+  std::mutex lock_;
+  std::unordered_map<void*, std::shared_ptr<const KernelInfo>> kernels_;
+};
+
+// For one thread. It remembers recent kernels, so that their launches take no lock.
 class KernelReader {
  public:
   void describe(Launch& launch, const KernelCall& call, int device, const KnownMemory& known = {});
 
  private:
-  struct Met {
+  struct Entry {
     void* function = nullptr;
     std::uint64_t modules = 0;
     std::shared_ptr<const KernelInfo> kernel;
@@ -28,7 +41,7 @@ class KernelReader {
 
   const KernelInfo& find(const KernelCall& call, int device);
 
-  std::array<Met, 512> met_;
+  std::array<Entry, 512> recent_;
 };
 
 // `function` may be null.

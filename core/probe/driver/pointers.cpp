@@ -9,14 +9,13 @@
 
 #include "core/platform/host_memory.h"
 #include "core/probe/driver/driver.h"
+#include "core/probe/probes.h"
 
 namespace cuaudit::probe {
 namespace {
 
 constexpr Bytes searched_at_each_end = 32768;
 constexpr std::size_t most_lookups = 128;
-
-std::atomic<std::uint64_t> generation{1};
 
 template <class Answer>
 struct Cached {
@@ -73,9 +72,9 @@ Located locate(Address address) {
   return found;
 }
 
-void memory_changed() { generation.fetch_add(1, std::memory_order_release); }
+void memory_changed() { probes().memory_generation.fetch_add(1, std::memory_order_release); }
 
-std::uint64_t memory_generation() { return generation.load(std::memory_order_acquire); }
+std::uint64_t memory_generation() { return probes().memory_generation.load(std::memory_order_acquire); }
 
 PointerInfo describe_pointer(Address address) {
   if (address == Address{}) return {Memory::unmapped};
@@ -93,7 +92,7 @@ bool looks_like_pointer(std::uint64_t word) {
   constexpr std::uint64_t terabyte = std::uint64_t{1} << 40U;
   constexpr std::uint64_t cuda_low_reservation = std::uint64_t{1} << 33U;
   if (!is_in_address_space(word)) return false;
-  return word >= 126 * terabyte || is_near(word, &generation, 2 * terabyte) ||
+  return word >= 126 * terabyte || is_near(word, &most_lookups, 2 * terabyte) ||
          is_near(word, heap_start, terabyte / 256) ||
          (word >= cuda_low_reservation && word < 2 * terabyte && word % 256 == 0 && word % (1ULL << 32U) >= 1U << 21U);
 }

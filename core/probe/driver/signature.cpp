@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/model/function_name.h"
 #include "core/model/text.h"
 
 namespace cuaudit::probe {
@@ -59,26 +60,10 @@ Parameter parameter_of(std::string_view type) {
 
 }  // namespace
 
-// The list is read from its end, since a template's arguments before it can hold any bracket.
 std::vector<Parameter> parse_signature(std::string_view name) {
   std::vector<Parameter> parameters;
-  if (!name.ends_with(')')) return parameters;
-  std::size_t end = name.size() - 1;
-  int depth = 0;
-  for (std::size_t at = end; at-- > 0;) {
-    const char letter = name[at];
-    if (depth == 0 && (letter == ',' || letter == '(')) {
-      const std::string_view type = trim(name.substr(at + 1, end - at - 1));
-      if (!type.empty()) parameters.insert(parameters.begin(), parameter_of(type));
-      if (letter == '(') return parameters;
-      end = at;
-    } else if (std::string_view(")>]}").find(letter) != std::string_view::npos) {
-      depth++;
-    } else if (std::string_view("(<[{").find(letter) != std::string_view::npos) {
-      depth--;
-    }
-  }
-  return {};
+  std::ranges::transform(parameter_types(name), std::back_inserter(parameters), parameter_of);
+  return parameters;
 }
 
 }  // namespace cuaudit::probe

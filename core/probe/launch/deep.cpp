@@ -37,7 +37,7 @@ void poison(Range buffer, CUstream stream, bool wait) {
   if (wait) api->cuStreamSynchronize(stream);
 }
 
-std::optional<Status> settle(CUstream stream) {
+std::optional<Status> wait_until_idle(CUstream stream) {
   const Driver* api = driver();
   if (api == nullptr || !is_live(*api, stream)) return std::nullopt;
   const RelaxedCapture relaxed(*api);
@@ -72,7 +72,7 @@ std::optional<Snapshot::Image> Snapshot::image_of(Range buffer, CUstream stream)
 }
 
 std::optional<Snapshot> Snapshot::take(std::span<const Range> buffers, CUstream stream) {
-  if (settle(stream) != Status::success) return std::nullopt;
+  if (wait_until_idle(stream) != Status::success) return std::nullopt;
   Snapshot snapshot;
   for (const Range buffer : buffers) {
     std::optional<Image> image = image_of(buffer, stream);

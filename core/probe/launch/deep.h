@@ -14,7 +14,7 @@ namespace cuaudit::probe {
 void poison(Range buffer, CUstream stream, bool wait);
 
 // The stream's status once it is idle. Empty after some seconds, since its kernel may be waiting for the host.
-std::optional<Status> settle(CUstream stream);
+std::optional<Status> wait_until_idle(CUstream stream);
 
 class Snapshot {
  public:

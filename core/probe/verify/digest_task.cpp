@@ -183,7 +183,7 @@ class ByHostFunctions final : public DigestTask, public std::enable_shared_from_
 
   bool queue(const Driver& api, const Endpoint& end, const Shape& shape, CUstream stream) {
     if (is_host(end.pointer.memory)) return queue_step(api, end, shape, stream);
-    staging_ = scratch_->staged(api, stream);
+    staging_ = scratch_->staging_buffer(api, stream);
     if (staging_ == nullptr) return false;
     const std::lock_guard guard(staging_->queueing);
     const std::vector<Piece> pieces = cut_into_pieces(shape, scratch_->large_blocks.block_size());

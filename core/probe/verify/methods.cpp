@@ -41,11 +41,11 @@ Methods for_host(const Copy& copy, const Endpoint& end, bool destination, const 
   const bool queued = pinned && situation.asynchronous && direction_of(copy) != Direction::on_host;
   const bool in_stream_order = situation.after_the_fact || (queued && (destination || !situation.source_stable));
   Methods methods;
-  const bool kernel_safe = !situation.kernels_beside && end.pointer.block.covers(span);
+  const bool kernel_safe = !situation.hazards.kernels_beside && end.pointer.block.covers(span);
   if (!in_stream_order) {
     const bool large = pinned && span.size > worth_a_second_way && is_contiguous(end, copy.shape);
     // The kernel's share must not queue behind other work, and a destination is read before the call too.
-    if (large && kernel_safe && !situation.asynchronous && !(destination && situation.stream_busy)) {
+    if (large && kernel_safe && !situation.asynchronous && !(destination && situation.hazards.stream_busy)) {
       methods.allow(Method::shared);
     } else if (large && queued && situation.source_may_lag && end.pointer.block.covers(span)) {
       methods.allow(Method::background);
@@ -56,7 +56,7 @@ Methods for_host(const Copy& copy, const Endpoint& end, bool destination, const 
   }
   if (!pinned) return none(Verdict::captured);
   if (kernel_safe && span.size <= kernel_reads_pinned_up_to) methods.allow(Method::kernel);
-  if (!situation.host_functions_beside) methods.allow(Method::host_function);
+  if (!situation.hazards.host_functions_beside) methods.allow(Method::host_function);
   if (kernel_safe) methods.allow(Method::kernel);
   if (!kernel_safe && end.pointer.block.covers(span) && copy.shape.bytes() <= whole_read_back)
     methods.allow(Method::relay);
@@ -84,11 +84,11 @@ Methods for_device(const Copy& copy, const Endpoint& end, const Situation& situa
   const bool engine_first =
       copy.shape.bytes() <= chunk_size || (small && situation.asynchronous && direction_of(copy) == Direction::upload);
   if (engine_first) methods.allow(Method::read_back);
-  if (kernel_reaches && !situation.kernels_beside) methods.allow(Method::kernel);
+  if (kernel_reaches && !situation.hazards.kernels_beside) methods.allow(Method::kernel);
   // Large blocks are few, so they go to whole read-backs only where a staged is not safe.
-  const bool whole = small || (situation.host_functions_beside && copy.shape.bytes() <= whole_read_back);
+  const bool whole = small || (situation.hazards.host_functions_beside && copy.shape.bytes() <= whole_read_back);
   if (!engine_first && whole) methods.allow(Method::read_back);
-  if (!situation.host_functions_beside) methods.allow(Method::staged);
+  if (!situation.hazards.host_functions_beside) methods.allow(Method::staged);
   return methods;
 }
 

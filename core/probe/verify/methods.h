@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/probe/verify/digest_task.h"
+#include "core/state/hazards.h"
 
 namespace cuaudit::probe {
 
@@ -12,13 +13,11 @@ namespace cuaudit::probe {
 struct Situation {
   CUstream stream = nullptr;
   bool asynchronous = false;
-  bool stream_busy = false;
-  bool kernels_beside = false;         // a kernel on another stream may be waiting for this copy
-  bool host_functions_beside = false;  // one of the program's may be blocking the thread that runs them all
-  bool source_stable = true;           // no queued work may write a host source
-  bool source_may_lag = false;         // a settled pinned source may be hashed after the call has returned
-  bool after_the_fact = false;         // the copy is a node of a graph that has just been launched
-  bool may_stage_late = false;         // pageable memory may be used after the call has returned
+  state::StreamHazards hazards;
+  bool source_stable = true;    // no queued work may write a host source
+  bool source_may_lag = false;  // a settled pinned source may be hashed after the call has returned
+  bool after_the_fact = false;  // the copy is a node of a graph that has just been launched
+  bool may_stage_late = false;  // pageable memory may be used after the call has returned
   bool keep_sample = false;
   std::optional<Digest> before;  // what the destination is known to hold
 };

@@ -4,6 +4,7 @@
 
 #include "core/model/event.h"
 #include "core/probe/driver/headroom.h"
+#include "core/probe/probes.h"
 
 // The fat binary of digest_kernel.cu.
 asm(".pushsection .rodata\n.balign 16\n.hidden cuaudit_digest_image\ncuaudit_digest_image: .incbin "
@@ -11,21 +12,6 @@ asm(".pushsection .rodata\n.balign 16\n.hidden cuaudit_digest_image\ncuaudit_dig
 extern "C" const std::byte cuaudit_digest_image;
 
 namespace cuaudit::probe {
-namespace {
-
-// A handle is reused by the next context, and an id never is.
-struct Contexts {
-  std::mutex lock;
-  std::map<Handle, std::pair<unsigned long long, std::shared_ptr<Scratch>>> scratch;
-};
-
-Contexts& contexts() {
-  static auto& all = *new Contexts;
-  return all;
-}
-
-}  // namespace
-
 Scratch::Scratch(Current owner)
     : home(owner),
       multiprocessors(
@@ -51,24 +37,26 @@ std::shared_ptr<Scratch> Scratch::current(bool idle) {
   if (api == nullptr || now.device < 0) return nullptr;
   unsigned long long id = 0;
   api->cuCtxGetId(as_pointer<CUcontext>(now.context), &id);
-  std::shared_ptr<Scratch> scratch;
-  {
-    const std::lock_guard guard(contexts().lock);
-    auto& entry = contexts().scratch[now.context];
-    if (entry.second == nullptr || entry.first != id) entry = {id, std::make_shared<Scratch>(now)};
-    scratch = entry.second;
-  }
+  std::shared_ptr<Scratch> scratch = probes().scratch.find(now, id);
   if (idle && !scratch->tried_.load(std::memory_order_relaxed) && has_headroom(*api) && !scratch->tried_.exchange(true))
     scratch->load_kernel(*api);
   return scratch;
 }
 
-void Scratch::forget(Handle context) {
-  const std::lock_guard guard(contexts().lock);
-  contexts().scratch.erase(context);
+std::shared_ptr<Scratch> ScratchTable::find(Current context, unsigned long long id) {
+  const std::lock_guard guard(lock_);
+  Entry& entry = entries_[context.context];
+  if (entry.scratch == nullptr || entry.id != id) entry = {id, std::make_shared<Scratch>(context)};
+  return entry.scratch;
 }
 
-std::shared_ptr<StagingBuffer> Scratch::staged(const Driver& api, CUstream stream) {
+void ScratchTable::forget(const Reset& reset) {
+  const std::lock_guard guard(lock_);
+  std::erase_if(entries_,
+                [&](const auto& entry) { return reset.ends(entry.first, entry.second.scratch->home.device); });
+}
+
+std::shared_ptr<StagingBuffer> Scratch::staging_buffer(const Driver& api, CUstream stream) {
   const std::lock_guard guard(lock_);
   std::erase_if(staging_buffers_, [](const auto& entry) { return entry.second.expired(); });
   auto& known = staging_buffers_[{

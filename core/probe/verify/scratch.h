@@ -24,12 +24,11 @@ class Scratch {
   // That of the current context; null if there is none. Loading a module can wait for running kernels, so the digest
   // kernel is loaded only when `idle` says that there are none, and the GPU has room.
   static std::shared_ptr<Scratch> current(bool idle);
-  static void forget(Handle context);
 
   explicit Scratch(Current owner);
 
   [[nodiscard]] CUfunction kernel() const { return kernel_.load(std::memory_order_acquire); }
-  std::shared_ptr<StagingBuffer> staged(const Driver& api, CUstream stream);
+  std::shared_ptr<StagingBuffer> staging_buffer(const Driver& api, CUstream stream);
 
   const Current home;
   const unsigned multiprocessors;
@@ -47,6 +46,23 @@ class Scratch {
   std::atomic<bool> tried_{false};
   std::mutex lock_;
   std::map<std::pair<CUstream, std::thread::id>, std::weak_ptr<StagingBuffer>> staging_buffers_;
+};
+
+// The scratch of each context.
+class ScratchTable {
+ public:
+  std::shared_ptr<Scratch> find(Current context, unsigned long long id);
+  void forget(const Reset& reset);
+
+ private:
+  // A handle is reused by the next context, and an id never is.
+  struct Entry {
+    unsigned long long id = 0;
+    std::shared_ptr<Scratch> scratch;
+  };
+
+  std::mutex lock_;
+  std::map<Handle, Entry> entries_;
 };
 
 }  // namespace cuaudit::probe

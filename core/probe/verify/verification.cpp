@@ -90,7 +90,7 @@ void Verification::call_returned(bool succeeded) {
   if (!succeeded) gap_ = Verdict::failed;
   // An asynchronous copy within the host may still be waiting for its stream.
   const bool on_host = direction_of(copy_) == Direction::on_host;
-  const bool may_be_queued = on_host && situation_.asynchronous && situation_.stream_busy &&
+  const bool may_be_queued = on_host && situation_.asynchronous && situation_.hazards.stream_busy &&
                              !situation_.after_the_fact && !gap_ && !stream_falls_idle(situation_.stream);
   if (!source_read_first_) source_ = read(copy_.from, source_methods_);
   after_ = read(copy_.to, destination_methods_);
@@ -135,7 +135,7 @@ void Verification::fence(bool stream_idle) {
 
 void Verification::await() {
   const Clock::time_point start = Clock::now();
-  const Clock::time_point deadline = start + timeout_for(copy_, situation_.stream_busy);
+  const Clock::time_point deadline = start + timeout_for(copy_, situation_.hazards.stream_busy);
   for (Clock::time_point now = start; !ready(); now = Clock::now()) {
     if (now > deadline) {
       maybe_raced_ = copy_.to.pointer.memory == Memory::managed ||

@@ -21,7 +21,7 @@ class Verification {
   void give_up(Verdict why) { gap_ = why; }
 
   [[nodiscard]] bool ready() const;
-  [[nodiscard]] Handle context() const { return scratch_ != nullptr ? scratch_->home.context : Handle{}; }
+  [[nodiscard]] Current home() const { return scratch_ != nullptr ? scratch_->home : Current{}; }
   // Makes no driver call. A copy that is not ready is given up as unfinished.
   Completion finish();
 

@@ -1,15 +1,16 @@
-// Runs each event past the rules and then into the state. A pure function of the events: no CUDA, no I/O.
+// Gives each event to the tracker, and runs the rules on what it shows. A pure function of the events: no CUDA, no I/O.
 #pragma once
 
 #include <memory>
 #include <vector>
 
 #include "core/rules/engine/check.h"
+#include "core/rules/engine/last_errors.h"
 #include "core/state/tracker.h"
 
 namespace cuaudit::rules {
 
-class Auditor {
+class Auditor final : private state::Observer {
  public:
   explicit Auditor(RecordSink& sink);
 
@@ -17,58 +18,39 @@ class Auditor {
   void feed(const Call& call);
   void feed(const Overrun& overrun);
   void feed(const Completion& completion);
-  void feed(const Conditions& conditions) { state_.conditions = conditions; }
+  void feed(const Conditions& conditions) { tracker_.apply(conditions); }
   void feed(const DriverAttempt& attempt);
+  void feed(const Progress& progress) { tracker_.apply(progress); }
 
-  // For questions (see outlook.h). Entering a stream applies only ordering that its next work would have anyway.
-  [[nodiscard]] const State& state() const { return state_; }
-  [[nodiscard]] const Counters& counters() const { return counters_; }
-  const Stream& stream_of(const Call& call) { return state_.streams.enter(call); }
+  [[nodiscard]] const State& state() const { return tracker_.state(); }
 
  private:
-  void act(RuleContext& /*context*/, const Other& /*other*/) {}
-  void act(RuleContext& context, const Allocate& allocation);
-  void act(RuleContext& context, const Release& release);
-  void act(RuleContext& context, const Export& exported);
-  void act(RuleContext& context, const Reset& reset);
-  void act(RuleContext& context, const Unload& unload);
-  void act(RuleContext& context, const Copy& copy);
-  void act(RuleContext& context, const CopyBatch& batch);
-  void act(RuleContext& context, const Fill& fill);
-  void act(RuleContext& context, const Launch& launch);
-  void act(RuleContext& context, const GraphBuild& build);
-  void act(RuleContext& context, const GraphLaunch& launch);
-  void act(RuleContext& context, const GraphDestroy& destroy);
-  void act(RuleContext& context, const Order& order);
-  void act(RuleContext& context, const EnablePeer& peer);
-  void act(RuleContext& context, const ReadLastError& read);
+  void on_fault(const Fault& fault) override;
+  void on_failure() override;
+  void on_transfer(const Transfer& transfer, const Stream& stream) override;
+  void on_launch(const Kernel& kernel, const Stream& stream) override;
+  void on_graph_launch(const Graph& graph, const Stream& stream) override;
+  void on_release(const Release& release) override { notify(&Check::on_release, release); }
+  void on_retired(const Buffer& buffer) override;
+  void on_allocated(const Buffer& buffer) override { notify(&Check::on_allocated, buffer); }
 
-  // Null if the call only adds a node to a graph that is being captured.
-  Stream* enter(RuleContext& context);
-  void transfer(RuleContext& context, Stream& stream, const Transfer& transfer);
-  void run_graph(RuleContext& context, Stream& stream, const Graph& graph, CopyId first);
-  void adopt_symbol(const Call& call, const Endpoint& end);
-  void retire(RuleContext& context, Buffer& buffer);
-  template <class Test>
-  void retire_if(RuleContext& context, const Test& test);
-  void report_fault(RuleContext& context);
-  void explain(RuleContext& context);
-  RuleContext context_of(const Call& call) { return {state_, call, findings_, causes_, histories_}; }
+  RuleContext& begin(const Call& call) { return context_.emplace(state(), call, findings_, blame_, histories_); }
+  RuleContext& context() { return *context_; }  // NOLINT(bugprone-unchecked-optional-access): `begin` comes first
+  void explain_failure();
 
   template <class Hook, class... Arguments>
-  void notify(Hook hook, RuleContext& context, const Arguments&... arguments) {
-    for (const auto& check : checks_) (check.get()->*hook)(context, arguments...);
+  void notify(Hook hook, const Arguments&... arguments) {
+    for (const auto& check : checks_) (check.get()->*hook)(context(), arguments...);
   }
 
-  State state_;
-  Histories histories_;
-  Counters counters_;
-  Tracker tracker_;
+  state::Histories histories_;
+  state::Tracker tracker_;
   Findings findings_;
-  Causes causes_;
+  Blame blame_{tracker_.state(), findings_};
+  LastErrors last_errors_;
   std::vector<std::unique_ptr<Check>> checks_;
   std::vector<Check*> launch_checks_, call_checks_;
-  std::vector<BoundArgument> pointers_;
+  std::optional<RuleContext> context_;
   const Call no_call_;
 };
 

@@ -1,46 +1,70 @@
 #include "core/rules/engine/check.h"
 
-#include "core/rules/engine/phrases.h"
+#include <algorithm>
 
 namespace cuaudit::rules {
 
-Finding RuleContext::outline(const Subject& subject, bool failure) const {
-  Finding finding{.rule = subject.rule,
-                  .level = info(subject.rule).level,
-                  .site = subject.site,
-                  .buffer = subject.buffer,
-                  .provisional = subject.provisional,
-                  .injected = call.injected};
-  if (finding.level != Level::note) finding.cause = causes.of_buffer(subject.buffer);
+bool RuleContext::fails_as_consequence() const {
+  const std::optional<Cause> cause = blame_.general_cause(call);
+  if (!cause || cause->link == Link::capture_invalidated) return false;
+  return cause->link == Link::context_faulted || findings_.at(cause->finding).site != call.site;
+}
+
+Finding RuleContext::finding_of(Draft draft, bool failure) const {
+  Finding finding{.rule = draft.rule,
+                  .level = draft.level.value_or(info(draft.rule).level),
+                  .site = draft.site,
+                  .facts = std::move(draft.facts),
+                  .kernel = std::string(draft.kernel),
+                  .buffer = draft.buffer,
+                  .provisional = draft.provisional,
+                  .injected = draft.injected || call.injected};
   const auto* launch = std::get_if<Launch>(&call.operation);
-  if (launch != nullptr && subject.site == call.site) {
+  if (launch != nullptr && draft.site == call.site && draft.kernel.empty()) {
     finding.kernel = launch->kernel;
     finding.stub = launch->stub;
   }
   if (failure) {
-    finding.failure = Failure{.api = std::string(api_name(call)),
-                              .status = raw(call.status),
-                              .benign = info(call.api).has(trait::benign_failure),
-                              .chevrons = launch != nullptr && launch->chevrons};
+    finding.failure = Failure{.api = std::string(api_name(call.api)),
+                              .status = call.status,
+                              .benign = draft.benign || info(call.api).has(trait::benign_failure),
+                              .chevrons = launch != nullptr && launch->chevrons,
+                              .reason = call.reason};
   }
   return finding;
 }
 
-void RuleContext::fold_with_same(Finding& finding, std::uint64_t mistake, std::optional<Rule> family) {
-  const FindingId first = causes.first_with(family.value_or(finding.rule), mistake, finding.id, findings);
-  if (!findings.stands(finding.cause)) finding.cause = first;
-}
+FindingId RuleContext::raise(Draft draft, bool failure) {
+  if (draft.site == SiteId::none) draft.site = call.site;
+  const Evidence evidence = std::move(draft.evidence);
+  std::vector<Cause> causes = blame_.causes_of(evidence, call, failure);
+  // The same call going wrong in the same way again is a repeat.
+  std::erase_if(causes, [&](const Cause& cause) {
+    const Finding& earlier = findings_.at(cause.finding);
+    return earlier.site == draft.site && earlier.rule == draft.rule;
+  });
+  const Level level = draft.level.value_or(info(draft.rule).level);
+  const BufferId buffer = draft.buffer;
+  const bool follows = !causes.empty() && is_consequence(causes.front().link);
 
-void RuleContext::show_history(Finding& finding, const Buffer& buffer) {
-  finding.buffer = buffer.id;
-  histories_.publish(buffer.id);
-}
-
-void RuleContext::link(const Subject& subject, FindingId id) {
-  if (findings.at(id).level == Level::note) return;
-  histories_.publish(subject.buffer);
-  // Most provisional findings are withdrawn a moment later, and explain nothing.
-  if (!subject.provisional || subject.rule == Rule::short_copy) causes.blame_buffer(subject.buffer, id, findings);
+  const auto [id, wants_facts] = findings_.count({.rule = draft.rule,
+                                                  .site = draft.site,
+                                                  .kind = draft.facts.index(),
+                                                  .level = level,
+                                                  .status = failure ? call.status : Status::success,
+                                                  .cause = follows ? causes.front().finding : FindingId::none});
+  if (wants_facts) {
+    Finding finding = finding_of(std::move(draft), failure);
+    finding.id = id;
+    finding.causes = causes;
+    findings_.write(std::move(finding));
+  }
+  if (failure) findings_.set_last_failure(id);
+  if (!causes.empty() && causes.front().link == Link::bad_argument)
+    findings_.escalate(causes.front().finding, std::get<facts::KernelFault>(findings_.at(id).facts).status);
+  blame_.note(id, evidence, call, failure);
+  if (level != Level::note) histories_.publish(buffer);
+  return id;
 }
 
 }  // namespace cuaudit::rules

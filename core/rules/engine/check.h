@@ -1,57 +1,60 @@
-// What a rule is: hooks that see each event before it changes the state, and a way to raise findings.
+// What a rule is: hooks that see each event with the state before it, and a way to raise findings.
 #pragma once
 
 #include <memory>
-#include <span>
 
-#include "core/rules/engine/causes.h"
-#include "core/rules/engine/findings.h"
+#include "core/rules/engine/blame.h"
 #include "core/state/histories.h"
-#include "core/state/state.h"
-#include "core/state/work.h"
+#include "core/state/observer.h"
 
 namespace cuaudit::rules {
 
-using namespace state;  // NOLINT(google-build-using-namespace)
+using state::Access;
+using state::Accessor;
+using state::BoundArgument;
+using state::BoundEndpoint;
+using state::Buffer;
+using state::Epoch;
+using state::Fault;
+using state::Graph;
+using state::Kernel;
+using state::PendingCopy;
+using state::State;
+using state::Stream;
+using state::Transfer;
 
-// What a finding is about. It is known at every occurrence, while the text is built only when it is wanted.
-struct Subject {
+// A finding as a rule states it.
+struct Draft {
   Rule rule{};
-  SiteId site = SiteId::none;  // the call's, if none
-  BufferId buffer = BufferId::none;
-  int variant = 0;
+  facts::Facts facts;
+  BufferId buffer = BufferId::none;  // whose history is shown
+  SiteId site = SiteId::none;        // the call's, if none
+  std::optional<Level> level;        // the rule's, if none
+  std::string_view kernel;           // the call's, if empty and the finding is at the call's site
   bool provisional = false;
+  bool injected = false;
+  bool benign = false;  // of a failure, beyond what its API's row says
+  Evidence evidence;
 };
 
 class RuleContext {
  public:
-  RuleContext(const State& now, const Call& current, Findings& all, Causes& links, Histories& histories)
-      : state(now), call(current), findings(all), causes(links), histories_(histories) {}
+  RuleContext(const State& now, const Call& current, Findings& findings, Blame& blame, state::Histories& histories)
+      : state(now), call(current), findings_(findings), blame_(blame), histories_(histories) {}
 
   const State& state;
-  const Call& call;  // a blank one at a completion
-  Findings& findings;
-  Causes& causes;
+  const Call& call;                // a blank one at a completion
   const Stream* stream = nullptr;  // set for transfers and launches
 
-  // `write` fills in the text of a Finding, and may change its level or cause.
-  template <class Write>
-  FindingId raise(Subject subject, const Write& write) {
-    return raise(subject, false, write);
-  }
-
+  FindingId raise(Draft draft) { return raise(std::move(draft), false); }
   // Raises a finding that says what is wrong with this call. If the call failed, it becomes that failure's finding.
-  template <class Write>
-  FindingId diagnose(Subject subject, const Write& write) {
-    if (!call.succeeded()) subject.variant = raw(call.status);
-    return diagnosis_ = raise(subject, !call.succeeded(), write);
-  }
+  FindingId diagnose(Draft draft) { return diagnosis_ = raise(std::move(draft), !call.succeeded()); }
+  // Takes back one occurrence of a provisional finding.
+  void withdraw(FindingId finding) { findings_.withdraw(finding); }
 
-  // For use while writing a finding. One mistake, such as a wrong count, often shows on several lines: this folds the
-  // finding under the first that had the same `mistake` in its own rule, or in `family`.
-  void fold_with_same(Finding& finding, std::uint64_t mistake, std::optional<Rule> family = std::nullopt);
-  // Shows a buffer's history without taking the blame for what else befalls it.
-  void show_history(Finding& finding, const Buffer& buffer);
+  [[nodiscard]] const Blame& blame() const { return blame_; }
+  // Whether an outage or a fault that another call showed makes this one fail.
+  [[nodiscard]] bool fails_as_consequence() const;
 
   [[nodiscard]] FindingId diagnosis() const { return diagnosis_; }
   [[nodiscard]] bool diagnosed() const { return diagnosis_ != FindingId::none; }
@@ -64,29 +67,15 @@ class RuleContext {
   }
 
  private:
-  // Kept out of line, so that the code which runs for a correct call lies close together.
-  template <class Write>
-  [[gnu::cold, gnu::noinline]] FindingId raise(Subject subject, bool failure, const Write& write) {
-    if (subject.site == SiteId::none) subject.site = call.site;
-    const auto [id, wants_text] = findings.count({subject.rule, subject.site, subject.variant});
-    if (wants_text) {
-      Finding finding = outline(subject, failure);
-      finding.id = id;
-      write(finding);
-      findings.write(std::move(finding));
-    }
-    link(subject, id);
-    return id;
-  }
+  FindingId raise(Draft draft, bool failure);
+  [[nodiscard]] Finding finding_of(Draft draft, bool failure) const;
 
-  [[nodiscard]] Finding outline(const Subject& subject, bool failure) const;
-  void link(const Subject& subject, FindingId id);
-
-  Histories& histories_;
+  Findings& findings_;
+  Blame& blame_;
+  state::Histories& histories_;
   FindingId diagnosis_ = FindingId::none;
 };
 
-// Captured work reaches no hook until its graph is launched.
 class Check {
  public:
   Check() = default;
@@ -96,8 +85,9 @@ class Check {
 
   // A call failed, and nothing has yet looked at what it asked for.
   virtual void on_failure(RuleContext& /*context*/) {}
-  // The first call to fail with a kernel's fault. Suspects are in order of launch.
-  virtual void on_fault(RuleContext& /*context*/, std::span<const RecentLaunch* const> /*suspects*/) {}
+  // The first call to return a kernel's fault. Rules that can explain it are asked first.
+  virtual void explain_fault(RuleContext& /*context*/, const state::Suspect& /*culprit*/) {}
+  virtual void on_fault(RuleContext& /*context*/, const Fault& /*fault*/) {}
   virtual void on_transfer(RuleContext& /*context*/, const Transfer& /*transfer*/) {}
   virtual void on_overrun(RuleContext& /*context*/, const Transfer& /*transfer*/) {}
   virtual void on_launch(RuleContext& /*context*/, const Kernel& /*kernel*/) {}
@@ -109,7 +99,7 @@ class Check {
   virtual void on_retired(RuleContext& /*context*/, const Buffer& /*buffer*/) {}
 
   // These come after the change.
-  virtual void on_born(RuleContext& /*context*/, const Buffer& /*buffer*/) {}
+  virtual void on_allocated(RuleContext& /*context*/, const Buffer& /*buffer*/) {}
   virtual void on_completion(RuleContext& /*context*/, const PendingCopy& /*copy*/, const Completion& /*completion*/,
                              Verdict /*verdict*/) {}
   virtual void after_call(RuleContext& /*context*/) {}

@@ -6,28 +6,27 @@ namespace cuaudit::rules {
 namespace {
 
 // A finding that comes back after being withdrawn is written afresh, but a loop must not grow the journal for ever.
-constexpr int text_limit = 3;
+constexpr int write_limit = 3;
 constexpr std::size_t reader_limit = 8;
 
 }  // namespace
 
-Findings::Raised Findings::count(const Key& key) {
+Findings::Counted Findings::count(const Key& key) {
   const auto [slot, fresh] = ids_.try_emplace(key, static_cast<FindingId>(entries_.size() + 1));
   if (fresh) entries_.emplace_back();
   Entry& entry = entries_.at(raw(slot->second) - 1);
-  const bool wants_text = ++entry.finding.count == 1 && entry.texts < text_limit;
-  if (wants_text) {
-    entry.texts++;
+  const bool wants_facts = ++entry.finding.count == 1 && entry.writes < write_limit;
+  if (wants_facts) {
+    entry.writes++;
   } else {
     sink_.put_count(slot->second, entry.finding.count);
   }
-  return {slot->second, wants_text};
+  return {slot->second, wants_facts};
 }
 
 void Findings::write(Finding finding) {
   const FindingId id = finding.id;
   finding.count = at(id).count;
-  if (finding.cause == id) finding.cause = FindingId::none;
   sink_.put(edit(id) = std::move(finding));
 }
 
@@ -35,11 +34,11 @@ void Findings::withdraw(FindingId id) {
   if (stands(id)) sink_.put_count(id, --edit(id).count);
 }
 
-void Findings::escalate(FindingId id, Detail why) {
+void Findings::escalate(FindingId id, Status fault) {
   Finding& finding = edit(id);
-  if (finding.level == Level::error) return;
+  if (finding.then_faulted) return;
   finding.level = Level::error;
-  finding.details.push_back(std::move(why));
+  finding.then_faulted = fault;
   sink_.put(finding);
 }
 

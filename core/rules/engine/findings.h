@@ -1,8 +1,8 @@
 // The findings of a process. Repeats from one site share a finding, so their number is bounded by the program's size.
 #pragma once
 
+#include <compare>
 #include <map>
-#include <tuple>
 #include <vector>
 
 #include "core/model/process_record.h"
@@ -11,23 +11,34 @@ namespace cuaudit::rules {
 
 class Findings {
  public:
-  // `variant` tells apart findings of one rule at one site, such as failures with different statuses.
-  using Key = std::tuple<Rule, SiteId, int>;
+  // Occurrences with equal keys are repeats. One that follows from an earlier finding is kept apart from one that does
+  // not, so that accepting the earlier finding cannot hide it.
+  struct Key {
+    Rule rule{};
+    SiteId site = SiteId::none;
+    std::size_t kind = 0;
+    Level level{};
+    Status status{};
+    FindingId cause = FindingId::none;
+
+    auto operator<=>(const Key&) const = default;  // NOLINT(modernize-use-nullptr)
+  };
+  struct Counted {
+    FindingId id;
+    bool wants_facts;  // which `write` then takes
+  };
 
   explicit Findings(RecordSink& sink) : sink_(sink) {}
 
-  // Counts one more occurrence, and says whether the finding's text is wanted, which `write` then takes.
-  struct Raised {
-    FindingId id;
-    bool wants_text;
-  };
-  Raised count(const Key& key);
+  Counted count(const Key& key);
   void write(Finding finding);
 
   // Takes back one occurrence of a provisional finding.
   void withdraw(FindingId id);
-  void escalate(FindingId id, Detail why);
+  // The launch that the finding is about has faulted, which makes it an error.
+  void escalate(FindingId id, Status fault);
   void add_reader(FindingId id, SiteId reader);
+  void set_last_failure(FindingId id) { sink_.put_last_failure(id); }
 
   [[nodiscard]] const Finding& at(FindingId id) const { return entries_.at(raw(id) - 1).finding; }
   [[nodiscard]] bool stands(FindingId id) const { return id != FindingId::none && at(id).count > 0; }
@@ -35,7 +46,7 @@ class Findings {
  private:
   struct Entry {
     Finding finding;
-    int texts = 0;
+    int writes = 0;
   };
 
   Finding& edit(FindingId id) { return entries_.at(raw(id) - 1).finding; }

@@ -19,6 +19,9 @@ class MemorySink final : public RecordSink {
   void put_count(FindingId finding, std::uint64_t count) override {
     record_.findings.at(raw(finding) - 1).count = count;
   }
+  void put_last_failure(FindingId finding) override { record_.last_failure = finding; }
+  void add_kernel(std::string_view name) override { record_.kernels.emplace_back(name); }
+  void put(const RunningLaunches& running) override { record_.running = running; }
   void put(const CopyStats& stats) override { grown_to(record_.copies, stats.index) = stats; }
   void put(const BufferHistory& history) override { record_.buffers[history.id] = history; }
   void put(const MemoryCurve& curve) override { record_.memory = curve; }

@@ -10,7 +10,7 @@ namespace cuaudit::rules {
 
 class Replay {
  public:
-  // Findings, counters, histories and totals are written into `record`, which must outlive this object.
+  // Findings, counts and histories are written into `record`, which must outlive this object.
   explicit Replay(ProcessRecord& record);
   Replay(const Replay&) = delete;
   Replay& operator=(const Replay&) = delete;

@@ -1,7 +1,7 @@
 // The table in .gcc_except_table that says where each call of a function goes if it throws.
 #pragma once
 
-#include "report/binary/elf/elf_file.h"
+#include "report/binary/elf/libelf_file.h"
 
 namespace cuaudit::report {
 

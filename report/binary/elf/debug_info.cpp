@@ -81,7 +81,9 @@ std::string absolute_path(Dwarf_Die unit, const char* file) {
 }  // namespace
 
 // The units' own ranges are used, since clang writes no .debug_aranges.
-DebugInfo::DebugInfo(const ElfFile& file) : dwarf_(dwarf_begin_elf(file.handle(), DWARF_C_READ, nullptr), dwarf_end) {
+DebugInfo::DebugInfo(const ElfFile& file)
+    : elf_(open_with_libelf(file)),
+      dwarf_(elf_ == nullptr ? nullptr : dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr), dwarf_end) {
   Entries entries;
   Dwarf_CU* unit = nullptr;
   for (Dwarf_Die die; dwarf_get_units(dwarf_.get(), unit, &unit, nullptr, nullptr, &die, nullptr) == 0;) {

@@ -5,7 +5,7 @@
 
 #include <map>
 
-#include "report/binary/elf/elf_file.h"
+#include "report/binary/elf/libelf_file.h"
 #include "report/binary/x86/program.h"
 
 namespace cuaudit::report {
@@ -35,6 +35,7 @@ class DebugInfo {
   // The function around the address, then the blocks and inlined calls that lead to it.
   std::vector<Dwarf_Die> nest_at(Offset address);
 
+  LibelfFile elf_;
   std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf_;
   DieMap units_;
   std::map<Dwarf_Off, DieMap> functions_;

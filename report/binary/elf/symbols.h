@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "report/binary/elf/elf_file.h"
+#include "report/binary/elf/libelf_file.h"
 #include "report/binary/x86/program.h"
 
 namespace cuaudit::report {

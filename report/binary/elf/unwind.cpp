@@ -34,7 +34,8 @@ struct Description {
 
 }  // namespace
 
-UnwindTable::UnwindTable(const ElfFile& file) : file_(file), cfi_(dwarf_getcfi_elf(file.handle()), dwarf_cfi_end) {}
+UnwindTable::UnwindTable(const ElfFile& file)
+    : file_(file), elf_(open_with_libelf(file)), cfi_(dwarf_getcfi_elf(elf_.get()), dwarf_cfi_end) {}
 
 std::optional<UnwindTable::Function> UnwindTable::find(Offset address) const {
   const Section& table = file_.section_named(".eh_frame_hdr");
@@ -73,7 +74,7 @@ std::optional<Offset> UnwindTable::catch_for(Offset call) const {
   const auto pointer = read_at<std::int32_t>(file_.bytes_at(at), 0);
   if (!pointer || read_at<std::uint8_t>(file_.bytes_at(at - 1), 0) != sizeof *pointer) return std::nullopt;
   for (const Offset table : {at + static_cast<Offset>(*pointer), static_cast<Offset>(*pointer)}) {
-    if (!file_.section_named(".gcc_except_table").extent().contains(table)) continue;
+    if (!extent_of(file_.section_named(".gcc_except_table")).contains(table)) continue;
     const auto pad = catch_in(file_.bytes_at(table), call - function->extent.begin);
     return pad ? std::optional(function->extent.begin + *pad) : std::nullopt;
   }

@@ -4,7 +4,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "report/binary/elf/elf_file.h"
+#include "report/binary/elf/libelf_file.h"
 #include "report/binary/x86/program.h"
 
 namespace cuaudit::report {
@@ -26,6 +26,7 @@ class UnwindTable {
   [[nodiscard]] std::optional<Function> find(Offset address) const;
 
   const ElfFile& file_;
+  LibelfFile elf_;
   std::unique_ptr<Dwarf_CFI, decltype(&dwarf_cfi_end)> cfi_;
 };
 

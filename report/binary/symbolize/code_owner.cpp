@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "core/model/function_name.h"
 #include "core/model/text.h"
+#include "core/platform/cuda_modules.h"
 #include "report/binary/api_names.h"
 
 namespace cuaudit::report {
@@ -28,35 +30,6 @@ bool contains_any(std::string_view text, Words words) {
 
 std::string_view after_last(std::string_view text, char separator) { return text.substr(text.rfind(separator) + 1); }
 
-bool names_nvidia_library(std::string_view name) {
-  return starts_with_any(name, {"cublas",   "cudnn",      "cudss",    "cufft",   "cufile", "curand", "cusolver",
-                                "cusparse", "custatevec", "cutensor", "nccl",    "npp",    "nvblas", "nvcuvid",
-                                "nvidia-",  "nvinfer",    "nvjpeg",   "nvoptix", "nvrtc",  "nvshmem"});
-}
-
-// Without its return type, template arguments and parameters.
-std::string qualified_name(std::string_view function) {
-  constexpr std::string_view anonymous = "(anonymous namespace)";
-  std::string name;
-  int depth = 0;
-  for (std::size_t i = 0; i < function.size(); i++) {
-    const char letter = function[i];
-    if (function.substr(i).starts_with(anonymous)) {
-      i += anonymous.size() - 1;
-    } else if (letter == '<') {
-      depth++;
-    } else if (letter == '>') {
-      depth--;
-    } else if (depth == 0 && letter != ' ' && letter != '(') {
-      name += letter;
-    } else if (depth == 0) {
-      if (letter == '(' || name.ends_with("operator")) break;
-      name.clear();
-    }
-  }
-  return name;
-}
-
 CodeOwner owner_of_file(std::string_view file) {
   if (ends_with_any(file, {".stub.c", "/link.stub"})) return CodeOwner::glue;
   // A project may well live in a folder named cub or thrust, and those libraries are only headers.
@@ -78,8 +51,10 @@ CodeOwner owner_of_symbol(std::string_view function) {
   if (starts_with_any(name, {"libcudart_static_", "cudart::", "__cudart"})) return CodeOwner::runtime;
   if (is_api(name)) return is_c ? CodeOwner::runtime : CodeOwner::wrapper;
   if (starts_with_any(name, {"cudaOccupancyMaxPotentialBlockSize", "cudaLaunchKernelEx"})) return CodeOwner::wrapper;
-  if (is_c && name.starts_with("lib") && contains_any(name, {"_static_"})) return CodeOwner::library;
-  if (is_c && names_nvidia_library(name)) return CodeOwner::library;
+  // NVIDIA's static libraries name their inner functions libcublas_static_0123abcd.
+  if (const auto end = name.find("_static_"); is_c && end != npos && platform::is_nvidia_library(name.substr(0, end)))
+    return CodeOwner::library;
+
   if (starts_with_any(name, {"thrust::", "cub::", "cuda::std::", "cuda::__"})) return CodeOwner::toolkit;
   const bool system = starts_with_any(name, {"std::", "__gnu_cxx::", "__libc_"}) || name == "_start";
   return system ? CodeOwner::system : CodeOwner::user;
@@ -89,8 +64,8 @@ CodeOwner owner_of_symbol(std::string_view function) {
 
 CodeOwner owner_of_module(std::string_view path) {
   const std::string_view name = after_last(path, '/');
-  if (starts_with_any(name, {"libcuda.so", "libcudart", "libcupti", "libcuaudit."})) return CodeOwner::runtime;
-  if (name.starts_with("lib") && names_nvidia_library(name.substr(3))) return CodeOwner::library;
+  if (platform::is_cuda_platform(path)) return CodeOwner::runtime;
+  if (platform::is_nvidia_library(path)) return CodeOwner::library;
   const bool system = starts_with_any(name, {"libc.so", "libc-2.", "libpthread", "ld-linux", "libstdc++", "libc++",
                                              "libgcc_s", "libgomp", "libomp.", "libffi"});
   return system ? CodeOwner::system : CodeOwner::user;
@@ -105,7 +80,12 @@ CodeOwner owner_of_function(const Frame& frame) {
   return frame.file.empty() ? owner_of_symbol(frame.function) : owner_of_file(frame.file);
 }
 
-std::string bare_name(std::string_view function) { return std::string(after_last(qualified_name(function), ':')); }
+bool may_be_library_entry(const Frame& frame) {
+  return frame.file.empty() && frame.function.find('(') == npos &&
+         starts_with_any(frame.function,
+                         {"cublas", "cudnn", "cudss", "cufft", "cuFile", "curand", "cusolver", "cusparse", "custatevec",
+                          "cutensor", "nccl", "npp", "nvjpeg", "nvrtc", "nvshmem"});
+}
 
 std::string kernel_of_stub(std::string_view function) {
   const std::string name = bare_name(function);

@@ -23,8 +23,8 @@ CodeOwner owner_of_module(std::string_view path);
 
 CodeOwner owner_of_function(const Frame& frame);
 
-// "void ns::scale<float>(float*)" gives "scale".
-std::string bare_name(std::string_view function);
+// A C function that is named like those of NVIDIA's libraries. The name alone does not show that it is one.
+bool may_be_library_entry(const Frame& frame);
 
 // The kernel that a launch stub of nvcc or clang starts, demangled. Empty for any other function.
 std::string kernel_of_stub(std::string_view function);

@@ -22,6 +22,8 @@ class Resolver::Cache {
     return entry->second && entry->second->file().build_id() == module.build_id ? entry->second.get() : nullptr;
   }
 
+  SourceFiles sources;
+
  private:
   std::map<std::string, std::unique_ptr<Binary>> binaries_;
 };
@@ -51,7 +53,7 @@ class Resolution {
     drop_runtime();
   }
 
-  Site site() {
+  Site site(SourceFiles& sources) {
     SiteBuilder builder;
     for (std::size_t i = 0; i < entries_.size() && !builder.is_complete(); i++) {
       const StackEntry& entry = entries_[i];
@@ -63,7 +65,7 @@ class Resolution {
       add_tail_calls(builder, *binary, i);
       add_frames(builder, *binary, entry.offset);
     }
-    Site site = builder.finish();
+    Site site = builder.finish(sources);
     if (Binary* binary = begins_launch(stack_.api) && !entries_.empty() ? open_(*entries_[0].module) : nullptr) {
       site.kernel = kernel_launched_after(*binary, entries_[0].offset);
     }
@@ -118,7 +120,7 @@ class Resolution {
     if (first != entries_.end()) entries_.erase(entries_.begin(), first);
   }
 
-  // Adds the functions that ran between a entry and the one inside it, and jumped on.
+  // Adds the functions that ran between an entry and the one inside it, and jumped on.
   void add_tail_calls(SiteBuilder& builder, Binary& binary, std::size_t index) {
     const Instruction* call = binary.instruction_around(entries_[index].offset - 1);
     if (call == nullptr || call->op != Op::call) return;
@@ -164,7 +166,7 @@ Resolver::~Resolver() = default;
 
 Site Resolver::resolve(std::span<const Module> modules, const Stack& stack, bool analyse_status) {
   Resolution resolution([this](const Module& module) { return cache_->open(module); }, modules, stack);
-  Site site = resolution.site();
+  Site site = resolution.site(cache_->sources);
   if (analyse_status && !site.in_library) site.status = resolution.status();
   return site;
 }

@@ -1,29 +1,12 @@
 #include "report/binary/symbolize/site_builder.h"
 
-#include <fstream>
-
+#include "core/model/function_name.h"
 #include "core/model/text.h"
 
 namespace cuaudit::report {
 namespace {
 
 constexpr std::size_t most_callers = 8;
-constexpr std::uintmax_t largest_source_file = 16U << 20U;
-constexpr std::size_t longest_source_line = 400;
-
-std::string source_line(const Frame& frame) {
-  std::error_code error;
-  // Fails for anything but a regular file. Files of /proc pass, but claim to be empty.
-  const auto size = std::filesystem::file_size(frame.file, error);
-  if (error || size == 0 || size > largest_source_file) return {};
-  std::ifstream stream(frame.file);
-  std::string text;
-  for (int line = 0; line < frame.line; line++) {
-    if (!std::getline(stream, text)) return {};
-  }
-  if (text.ends_with('\r')) text.pop_back();
-  return text.substr(0, longest_source_line);
-}
 
 }  // namespace
 
@@ -49,13 +32,14 @@ std::vector<Frame> frames_at(Binary& binary, Offset return_address) {
 // nvcc gives the function that a launch calls the kernel's own name, and the file and line of its definition.
 bool SiteBuilder::is_host_side_of_kernel(const Frame& frame) const {
   if (!after_stub_ || bare_name(frame.function) != bare_name(site_.kernel)) return false;
-  const auto parameters = [](std::string_view name) { return name.substr(std::min(name.rfind('('), name.size())); };
-  return parameters(frame.function).empty() || parameters(frame.function) == parameters(site_.kernel);
+  const std::vector<std::string_view> types = parameter_types(frame.function);
+  return !frame.function.ends_with(')') || types == parameter_types(site_.kernel);
 }
 
 void SiteBuilder::add(Frame frame, const std::string& build_id, CodeOwner module_owner) {
   if (is_complete()) return;
   CodeOwner owner = module_owner == CodeOwner::user ? owner_of_function(frame) : module_owner;
+  if (site_.in_library && found_ != Found::user && may_be_library_entry(frame)) owner = CodeOwner::library;
   if (owner == CodeOwner::glue) {
     if (std::string kernel = kernel_of_stub(frame.function); !kernel.empty() && found_ != Found::user) {
       site_.kernel = std::move(kernel);
@@ -80,8 +64,9 @@ void SiteBuilder::add(Frame frame, const std::string& build_id, CodeOwner module
 
 bool SiteBuilder::is_complete() const { return saw_main_ || site_.callers.size() == most_callers; }
 
-Site SiteBuilder::finish() {
-  site_.source = source_line(site_.location);
+Site SiteBuilder::finish(SourceFiles& sources) {
+  site_.source = sources.line_of(site_.location);
+  for (Frame& caller : site_.callers) caller.source = sources.line_of(caller);
   return std::move(site_);
 }
 

@@ -3,6 +3,7 @@
 
 #include "core/model/site.h"
 #include "report/binary/symbolize/code_owner.h"
+#include "report/binary/symbolize/source_files.h"
 #include "report/binary/x86/binary.h"
 
 namespace cuaudit::report {
@@ -19,7 +20,7 @@ class SiteBuilder {
   [[nodiscard]] bool is_complete() const;
 
   // With no frame of the user's, the location is the first one outside CUDA.
-  Site finish();
+  Site finish(SourceFiles& sources);
 
  private:
   [[nodiscard]] bool is_host_side_of_kernel(const Frame& frame) const;

@@ -1,10 +1,8 @@
 #include "report/binary/x86/binary.h"
 
-#include <elfutils/libdwelf.h>
-
+#include "core/model/function_name.h"
 #include "core/model/text.h"
 #include "report/binary/api_names.h"
-#include "report/binary/symbolize/code_owner.h"
 
 namespace cuaudit::report {
 namespace {
@@ -15,8 +13,7 @@ std::optional<ElfFile> find_debug_file(const ElfFile& file) {
   if (id.empty() || !file.section_named(".debug_info").bytes.empty()) return std::nullopt;
   std::vector<std::filesystem::path> candidates{"/usr/lib/debug/.build-id/" + id.substr(0, 2) + "/" + id.substr(2) +
                                                 ".debug"};
-  GElf_Word checksum = 0;
-  if (const char* link = dwelf_elf_gnu_debuglink(file.handle(), &checksum)) {
+  if (const std::string_view link = file.section_named(".gnu_debuglink").string_at(0); !link.empty()) {
     candidates.push_back(file.path().parent_path() / link);
     candidates.push_back(file.path().parent_path() / ".debug" / link);
   }

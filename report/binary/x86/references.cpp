@@ -22,7 +22,7 @@ References::References(Binary& binary) : binary_(binary), code_{UINT64_MAX, 0} {
   const auto& sections = binary.file().sections();
   for (const Section& section : sections) {
     if (!section.is_code()) continue;
-    code_ = {std::min(code_.begin, section.extent().begin), std::max(code_.end, section.extent().end)};
+    code_ = {std::min(code_.begin, extent_of(section).begin), std::max(code_.end, extent_of(section).end)};
   }
   const GotSlots& slots = binary.got_slots();
   if (!slots.empty()) got_ = {slots.begin()->first, slots.rbegin()->first + 1};
@@ -30,7 +30,7 @@ References::References(Binary& binary) : binary_(binary), code_{UINT64_MAX, 0} {
 
   for (const Section& section : sections) {
     if (is_plt(section)) {
-      for (Offset entry = section.extent().begin; entry < section.extent().end; entry += plt_alignment) {
+      for (Offset entry = extent_of(section).begin; entry < extent_of(section).end; entry += plt_alignment) {
         add_indirection(entry, binary.callee_at(entry));
       }
     } else if (section.is_code()) {

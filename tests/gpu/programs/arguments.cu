@@ -43,11 +43,12 @@ FAULTY(host_pointer_not_used_yet) {
   return device_holds(data, 2);
 }
 
+// bug-reports: "looks like a host pointer"
 FAULTY(host_pointer_in_struct_argument) {
   require_separate_address_spaces();
   Values values = sequence();
   float* data = device_sequence();
-  twice_view<<<blocks, threads>>>({count, fixed ? data : values.data()});  // expect: host-pointer-in-kernel
+  twice_view<<<blocks, threads>>>({count, fixed ? data : values.data()});  // expect: kernel-fault
   return device_holds(data, 2);
 }
 

@@ -1,0 +1,389 @@
+// What each kind of finding establishes, as typed fields. The reporter words them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/model/history.h"
+#include "core/model/operation.h"
+#include "core/model/rules.h"
+#include "core/model/status.h"
+
+namespace cuaudit::facts {
+
+// Parts that several kinds share.
+
+enum class TransferKind : std::uint8_t { upload, download, copy, fill };
+enum class Role : std::uint8_t { destination, source };
+
+constexpr TransferKind kind_of(Direction direction) {
+  if (direction == Direction::upload) return TransferKind::upload;
+  return direction == Direction::download ? TransferKind::download : TransferKind::copy;
+}
+
+// The rule of a copy or fill that failed as a consequence of an earlier failure.
+constexpr Rule rule_for_failed(TransferKind transfer) {
+  return transfer == TransferKind::fill ? Rule::unchecked_error : Rule::noop_copy;
+}
+
+struct BufferOffset {
+  SiteId allocated = SiteId::none;
+  Bytes size = 0;
+  Bytes offset = 0;
+  bool freed = false;
+};
+
+struct PassedArgument {
+  Argument argument;
+  std::optional<BufferOffset> buffer;  // that it points into
+};
+
+struct LaunchCall {
+  Dim3 grid, block;
+  Bytes shared = 0;
+  std::optional<std::vector<PassedArgument>> arguments;
+};
+
+struct Digests {
+  std::optional<Digest> source, before, after;
+};
+
+// What else could explain a copy whose ends differ.
+enum class Race : std::uint8_t { none, possible, likely };
+
+struct Free {
+  SiteId site = SiteId::none;
+  bool by_reset = false;
+};
+
+// Calls that failed.
+
+enum class Outage : std::uint8_t {
+  no_driver,
+  old_driver,
+  stub_library,
+  no_device,
+  devices_busy,
+  driver_not_ready,
+  forked,
+  not_initialized,
+};
+
+struct CudaUnavailable {
+  static constexpr std::string_view kind = "cuda-unavailable";
+  Outage outage{};
+  bool first = false;  // of the failures that this outage caused
+  bool launch = false;
+};
+
+struct DriverNotStarted {
+  static constexpr std::string_view kind = "driver-not-started";
+  std::string loader_error;  // empty if the driver loaded
+};
+
+struct CallFailed {
+  static constexpr std::string_view kind = "call-failed";
+};
+
+struct AllocationFailed {
+  static constexpr std::string_view kind = "allocation-failed";
+  Bytes bytes = 0;
+};
+
+struct TransferFailed {
+  static constexpr std::string_view kind = "transfer-failed";
+  TransferKind transfer{};
+  Bytes bytes = 0;
+};
+
+struct LaunchRefused {
+  static constexpr std::string_view kind = "launch-refused";
+  LaunchCall launch;
+  LaunchLimits limits;
+};
+
+struct InvalidFree {
+  static constexpr std::string_view kind = "invalid-free";
+  enum class Problem : std::uint8_t { interior, wrong_call, already_freed, host_memory, unknown_pointer };
+  Problem problem{};
+  Bytes offset = 0;
+  Memory memory{};
+  AllocationKind allocation{};
+  Free first_free;
+};
+
+// Pointers and sizes.
+
+struct WrongPointer {
+  static constexpr std::string_view kind = "wrong-pointer";
+  enum class Problem : std::uint8_t {
+    swapped,
+    address_of_pointer,
+    null,
+    not_a_symbol,
+    host_for_device,
+    device_for_host,
+    unmapped,
+  };
+  Problem problem{};
+  TransferKind transfer{};
+  Role role{};
+  Address address{};
+  Bytes bytes = 0;
+};
+
+struct WrongDirection {
+  static constexpr std::string_view kind = "wrong-direction";
+  TransferKind transfer{};
+};
+
+struct Overrun {
+  static constexpr std::string_view kind = "overrun";
+  TransferKind transfer{};
+  Role role{};
+  Memory memory{};
+  bool symbol = false;
+  Bytes offset = 0;
+  Bytes span = 0;
+  Bytes block = 0;
+};
+
+struct PitchMismatch {
+  static constexpr std::string_view kind = "pitch-mismatch";
+  TransferKind transfer{};
+  Role role{};
+  Bytes used = 0;
+  Bytes pitch = 0;
+  Bytes row_bytes = 0;
+  SiteId allocated = SiteId::none;
+};
+
+struct ShortCopy {
+  static constexpr std::string_view kind = "short-copy";
+  TransferKind transfer{};
+  Bytes moved = 0;
+  Bytes block = 0;
+  Bytes count = 0;
+  Bytes element_size = 0;  // 0 if the count is the size of a pointer
+};
+
+struct MemsetValue {
+  static constexpr std::string_view kind = "memset-value";
+  std::string api;
+  std::int64_t value = 0;
+};
+
+struct FreedEndpoint {
+  static constexpr std::string_view kind = "freed-endpoint";
+  TransferKind transfer{};
+  Role role{};
+  Free free;
+};
+
+struct FreedArgument {
+  static constexpr std::string_view kind = "freed-argument";
+  Argument argument;
+  Free free;
+};
+
+struct FreedInGraph {
+  static constexpr std::string_view kind = "freed-in-graph";
+  Free free;
+};
+
+struct Leak {
+  static constexpr std::string_view kind = "leak";
+  Memory memory{};
+};
+
+// Kernels.
+
+struct Suspect {
+  SiteId site = SiteId::none;
+  std::string kernel;  // empty if unknown
+  std::string symbol;
+  std::uint64_t number = 0;       // among that kernel's launches, from 1; 0 if unknown
+  std::uint64_t last_number = 0;  // where several from this site are suspected
+  bool graph = false;
+};
+
+struct KernelFault {
+  static constexpr std::string_view kind = "kernel-fault";
+  Status status{};
+  std::vector<Suspect> suspects;  // the finding is placed at the first
+  std::uint64_t suspect_count = 0;
+  bool unseen_work = false;  // work that was not seen, or is no longer remembered, may have faulted instead
+  LaunchCall launch;         // of the first suspect
+  std::string reported_by;   // an API; empty if the launch itself showed the fault
+  SiteId reported_at = SiteId::none;
+
+  [[nodiscard]] bool certain() const { return suspect_count == 1 && !unseen_work; }
+};
+
+struct HostPointer {
+  static constexpr std::string_view kind = "host-pointer";
+  Argument argument;
+  LaunchCall launch;
+};
+
+struct WrongDevice {
+  static constexpr std::string_view kind = "wrong-device";
+  Argument argument;
+  int device = 0;
+  int buffer_device = 0;
+  SiteId allocated = SiteId::none;
+};
+
+struct ShallowCopy {
+  static constexpr std::string_view kind = "shallow-copy";
+  Bytes offset = 0;
+};
+
+struct NoopKernel {
+  static constexpr std::string_view kind = "noop-kernel";
+  LaunchCall launch;
+};
+
+// Contents.
+
+struct CopyHadNoEffect {
+  static constexpr std::string_view kind = "copy-had-no-effect";
+  TransferKind transfer{};
+  Bytes bytes = 0;
+  Digests digests;
+  Race race{};
+};
+
+struct CopyCorrupted {
+  static constexpr std::string_view kind = "copy-corrupted";
+  TransferKind transfer{};
+  Bytes bytes = 0;
+  Digests digests;
+  Race race{};
+  std::optional<Range> first_bad;
+};
+
+struct RedundantCopy {
+  static constexpr std::string_view kind = "redundant-copy";
+  TransferKind transfer{};
+  Bytes bytes = 0;
+};
+
+struct StaleResult {
+  static constexpr std::string_view kind = "stale-result";
+  Action written_as{};
+  SiteId written_at = SiteId::none;
+};
+
+struct LostResult {
+  static constexpr std::string_view kind = "lost-result";
+  std::string kernel;
+  SiteId launched = SiteId::none;
+};
+
+struct UnwrittenDownload {
+  static constexpr std::string_view kind = "unwritten-download";
+  Bytes offset = 0;
+  Bytes bytes = 0;
+  bool whole = false;
+  bool given_to_kernel = false;
+};
+
+struct UnwrittenArgument {
+  static constexpr std::string_view kind = "unwritten-argument";
+};
+
+// Order.
+
+struct SourceChanged {
+  static constexpr std::string_view kind = "source-changed";
+  TransferKind transfer{};
+  Digests digests;
+};
+
+struct SourceReleased {
+  static constexpr std::string_view kind = "source-released";
+  TransferKind transfer{};
+  std::string api;
+  SiteId released = SiteId::none;
+};
+
+struct UnsyncedCopy {
+  static constexpr std::string_view kind = "unsynced-copy";
+  Bytes bytes = 0;
+};
+
+struct PageableAsync {
+  static constexpr std::string_view kind = "pageable-async";
+  TransferKind transfer{};
+};
+
+enum class Accessor : std::uint8_t { copy, fill, kernel };
+
+struct RacingAccess {
+  Accessor by{};
+  bool writes = false;
+  std::string kernel;
+};
+
+struct StreamRace {
+  static constexpr std::string_view kind = "stream-race";
+  RacingAccess later, earlier;
+  SiteId earlier_site = SiteId::none;
+};
+
+// The copy's side of a StreamRace that was raised at a launch.
+struct CopyOverlapsKernel {
+  static constexpr std::string_view kind = "copy-overlaps-kernel";
+  SiteId launched = SiteId::none;
+};
+
+// Version 1 of the journal stored findings as sentences.
+
+struct Sentence {
+  std::string text;
+  SiteId site = SiteId::none;
+};
+
+struct Worded {
+  static constexpr std::string_view kind = "worded";
+  std::string message;
+  std::vector<Sentence> details;
+  std::string help;
+};
+
+// The `kind` of each is stored in journals and is part of fingerprints, so it never changes.
+using Facts = std::variant<CallFailed, CudaUnavailable, DriverNotStarted, AllocationFailed, TransferFailed,
+                           LaunchRefused, InvalidFree, WrongPointer, WrongDirection, Overrun, PitchMismatch, ShortCopy,
+                           MemsetValue, FreedEndpoint, FreedArgument, FreedInGraph, Leak, KernelFault, HostPointer,
+                           WrongDevice, ShallowCopy, NoopKernel, CopyHadNoEffect, CopyCorrupted, RedundantCopy,
+                           StaleResult, LostResult, UnwrittenDownload, UnwrittenArgument, SourceChanged, SourceReleased,
+                           UnsyncedCopy, PageableAsync, StreamRace, CopyOverlapsKernel, Worded>;
+
+}  // namespace cuaudit::facts
+
+namespace cuaudit {
+
+template <>
+inline constexpr auto names_of<facts::TransferKind> = spelled("upload", "download", "copy", "fill");
+template <>
+inline constexpr auto names_of<facts::Role> = spelled("destination", "source");
+template <>
+inline constexpr auto names_of<facts::Race> = spelled("none", "possible", "likely");
+template <>
+inline constexpr auto names_of<facts::Accessor> = spelled("copy", "fill", "kernel");
+template <>
+inline constexpr auto names_of<facts::Outage> = spelled("no-driver", "old-driver", "stub-library", "no-device",
+                                                        "devices-busy", "driver-not-ready", "forked",
+                                                        "not-initialized");
+template <>
+inline constexpr auto names_of<facts::InvalidFree::Problem> = spelled("interior", "wrong-call", "already-freed",
+                                                                      "host-memory", "unknown-pointer");
+template <>
+inline constexpr auto names_of<facts::WrongPointer::Problem> = spelled("swapped", "address-of-pointer", "null",
+                                                                       "not-a-symbol", "host-for-device",
+                                                                       "device-for-host", "unmapped");
+
+}  // namespace cuaudit

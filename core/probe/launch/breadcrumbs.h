@@ -1,0 +1,80 @@
+// Breadcrumbs: a word that the stream writes to pinned memory behind a launch, and so shows that the launch has ended.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <deque>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "core/model/event.h"
+#include "core/platform/brief_lock.h"
+#include "core/probe/verify/scratch.h"
+#include "core/state/streams.h"
+
+namespace cuaudit::probe {
+
+// A breadcrumb costs 1.5 us. This allows 10,000 at once, and after that 2% of the time that passes.
+class BreadcrumbBudget {
+ public:
+  using Clock = std::chrono::steady_clock;
+  static constexpr int burst = 10000;
+  static constexpr std::chrono::microseconds interval{75};
+
+  [[nodiscard]] bool allows(Clock::time_point now) const { return next_.load(std::memory_order_relaxed) <= now; }
+  void spend(Clock::time_point now) { next_ = std::max(next_.load(), now - burst * interval) + interval; }
+
+ private:
+  std::atomic<Clock::time_point> next_{Clock::time_point::min()};
+};
+
+class Breadcrumbs {
+ public:
+  // A stream holds 1022 operations before a launch blocks, and each breadcrumb is one.
+  static constexpr std::size_t outstanding_limit = 256;
+  static constexpr std::size_t outstanding_limit_behind_host = 4;
+
+  // A launch that has just been queued by this thread.
+  struct Launch {
+    Tick tick = 0;
+    std::uint32_t thread = 0;
+    state::StreamId stream{};
+    CUstream handle = nullptr;
+    bool may_wait_for_host = false;  // the stream may stand still until the program does more
+  };
+
+  [[nodiscard]] bool within_budget() const { return budget_.allows(BreadcrumbBudget::Clock::now()); }
+
+  // Does nothing if a limit is reached or the driver refuses.
+  void queue_behind(const Launch& launch);
+
+  // Makes no driver call.
+  std::vector<Breadcrumb> read();
+
+  void forget(const Reset& reset);
+
+ private:
+  // One thread's breadcrumbs in one stream. The word counts those that have arrived.
+  struct Trail {
+    std::shared_ptr<Scratch> scratch;
+    Block slot;
+    std::uint32_t arrived = 0;
+    Tick finished = 0;
+    std::deque<Tick> outstanding;
+
+    [[nodiscard]] std::uint32_t& word() const;
+    void update();
+  };
+  using Key = std::pair<state::StreamId, std::uint32_t>;
+
+  bool has_trail_or_room(Key key);
+  void add_trail(Key key, const Driver& api);
+  std::size_t outstanding_in(state::StreamId stream);
+
+  BreadcrumbBudget budget_;
+  platform::BriefLock lock_;  // never held across a driver call
+  std::map<Key, Trail> trails_;
+};
+
+}  // namespace cuaudit::probe

@@ -1,0 +1,1 @@
+cuaudit_stage(process USES journal platform probe record)

@@ -1,0 +1,51 @@
+#include "core/record/hooks/breadcrumb_hook.h"
+
+#include <utility>
+
+namespace cuaudit::record {
+namespace {
+
+using state::Queued;
+
+bool may_be_new_fault(const state::State& state, Handle context) {
+  const auto known = state.contexts.find(context);
+  return known != state.contexts.end() ? !known->second.faulted : !state.has_faulted;
+}
+
+std::optional<probe::Breadcrumbs::Launch> queued_launch(const state::State& state, const Call& call, Tick tick) {
+  const state::Streams& streams = state.streams;
+  const state::Stream* stream = streams.find(call);
+  if (stream == nullptr || stream->capture != state::StreamId::none || state.conditions.launch_blocking)
+    return std::nullopt;
+  return {{tick, call.thread, stream->id, as_pointer<CUstream>(call.stream),
+           streams.pending(Queued::value_wait) || streams.pending(Queued::host_blocking) ||
+               streams.pending(Queued::host_function)}};
+}
+
+}  // namespace
+
+void BreadcrumbHook::before(CallFrame& frame) {
+  launching_ = is_launch(frame.call().operation);
+  if (launching_) session_.launches_in_progress.fetch_add(1, std::memory_order_relaxed);
+}
+
+void BreadcrumbHook::after(CallFrame& frame) {
+  const Call& call = frame.call();
+  if (call.succeeded() || !is_sticky(call.status)) return;
+  if (!session_.query([&](const state::State& state) { return may_be_new_fault(state, call.context); })) return;
+  const bool others_launching = session_.launches_in_progress > (launching_ ? 1U : 0U);
+  session_.feed(Progress{Progress::Occasion::fault, session_.breadcrumbs.read(), others_launching});
+}
+
+void BreadcrumbHook::recorded(CallFrame& frame) {
+  if (!std::exchange(launching_, false)) return;
+  session_.launches_in_progress.fetch_sub(1, std::memory_order_relaxed);
+  const Call& call = frame.call();
+  if (!call.succeeded()) return;
+  session_.stalls.start();
+  if (!session_.breadcrumbs.within_budget()) return;
+  const auto launch = session_.query([&](const state::State& state) { return queued_launch(state, call, frame.tick); });
+  if (launch) session_.breadcrumbs.queue_behind(*launch);
+}
+
+}  // namespace cuaudit::record

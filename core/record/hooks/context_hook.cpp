@@ -1,0 +1,76 @@
+#include "core/record/hooks/context_hook.h"
+
+#include <cstring>
+
+#include "core/model/format.h"
+#include "core/model/text.h"
+#include "core/probe/probes.h"
+#include "core/record/guard.h"
+#include "core/state/hazards.h"
+
+namespace cuaudit::record {
+namespace {
+
+// Of the call that this thread is inside.
+constinit thread_local std::string* reason = nullptr;
+
+void on_driver_log(void* /*data*/, int level, char* message, std::size_t length) {
+  constexpr std::size_t longest = 400;
+  if (in_own_code || reason == nullptr || level != 0) return;
+  guarded([&] {
+    const std::string_view text = trim({message, strnlen(message, std::min(length, longest))});
+    if (reason->empty() && !text.starts_with("Returning ")) *reason = text;
+  });
+}
+
+std::string describe(const Runtime* runtime) {
+  int version = 0;
+  if (runtime == nullptr || runtime->version == nullptr || runtime->version(&version) != 0) return {};
+  return formatted("{}.{} ({})", version / 1000, version % 1000 / 10, runtime->is_static ? "static" : "shared");
+}
+
+}  // namespace
+
+// Once for each context, at a moment when no kernel can be running.
+void ContextHook::prepare(CallFrame& frame) {
+  const Call& call = frame.call();
+  if (call.context == prepared_ || call.device < 0) return;
+  if (call.context == session_.prepared_context) {
+    prepared_ = call.context;
+    return;
+  }
+  if (!session_.platform_known.exchange(true)) {
+    session_.note_platform(probe::device_name(call.device), describe(frame.info.runtime));
+    if (const probe::Driver* driver = probe::driver()) driver->register_log(on_driver_log, nullptr, nullptr);
+  }
+  if (!is_any<Launch, GraphLaunch, Order>(call.operation) || session_.query(state::kernels_pending)) return;
+  probe::Scratch::current(true);
+  session_.prepared_context = prepared_ = call.context;
+}
+
+void ContextHook::before(CallFrame& frame) {
+  prepare(frame);
+  reason = &frame.call().reason;
+}
+
+void ContextHook::nested(CallFrame& frame, const decode::Request& inner) {
+  auto* reset = frame.operation<Reset>();
+  const auto* inner_reset = std::get_if<Reset>(&inner.call.operation);
+  if (reset != nullptr && inner_reset != nullptr && reset->device < 0) reset->device = inner_reset->device;
+}
+
+void ContextHook::after(CallFrame& frame) {
+  reason = nullptr;
+  Call& call = frame.call();
+  if (call.status == Status::insufficient_driver) call.reason = probe::why_no_driver();
+  if (!call.succeeded()) return;
+  if (frame.operation<Allocate>() != nullptr) prepare(frame);
+  if (const auto* reset = frame.operation<Reset>()) {
+    session_.pending.abandon(*reset);
+    session_.breadcrumbs.forget(*reset);
+    probe::probes().scratch.forget(*reset);
+    session_.prepared_context = prepared_ = Handle{};
+  }
+}
+
+}  // namespace cuaudit::record

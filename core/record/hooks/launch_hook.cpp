@@ -1,0 +1,77 @@
+#include "core/record/hooks/launch_hook.h"
+
+#include <algorithm>
+
+#include "core/probe/driver/graphs.h"
+#include "core/state/hazards.h"
+
+namespace cuaudit::record {
+namespace {
+
+// Such a kernel may be waiting for something that the host does only after the launch has returned.
+bool may_poll(const Launch& launch) {
+  return std::ranges::count(launch.arguments, Passing::volatile_pointer, &Argument::passing) != 0;
+}
+
+}  // namespace
+
+void LaunchHook::describe(Call& call, Launch& launch, const probe::KernelCall& kernel) {
+  probe::find_context(call);
+  function_ = kernel.function;
+  launch.arguments = std::move(spare_arguments_);
+  kernels_.describe(launch, kernel, call.device, [this](Address address) {
+    return session_.query([&](const state::State& state) {
+      const state::Buffer* buffer = state.buffers.live_at(address);
+      return buffer != nullptr && buffer->kind() != AllocationKind::array ? buffer->memory() : Memory::unknown;
+    });
+  });
+  if (!session_.options.deep || !launch.arguments_known || may_poll(launch)) return;
+  const auto reach = session_.query([&](const state::State& state) {
+    return state::stream_hazards(state, call).may_wait_for_host ? std::nullopt
+                                                                : std::optional(state::reach_of(state, launch));
+  });
+  if (reach) snapshot_ = probe::Snapshot::take(*reach, as_pointer<CUstream>(call.stream));
+}
+
+void LaunchHook::before(CallFrame& frame) {
+  auto* launch = frame.operation<Launch>();
+  frame.request.kernel.symbol = frame.info.kernel_symbol;
+  if (launch != nullptr && frame.request.kernel.function != nullptr)
+    describe(frame.call(), *launch, frame.request.kernel);
+}
+
+void LaunchHook::nested(CallFrame& frame, const decode::Request& inner) {
+  auto* launch = frame.operation<Launch>();
+  if (launch != nullptr && is_any<Launch>(inner.call.operation)) describe(frame.call(), *launch, inner.kernel);
+  if (is_any<Unload>(inner.call.operation)) probe::modules_changed();
+}
+
+void LaunchHook::complete(CallFrame& frame, Launch& launch) {
+  const Call& call = frame.call();
+  if (!call.succeeded()) {
+    if (call.device >= 0) launch.limits = probe::limits_of(function_, call.device);
+    if (launch.kernel.empty()) launch.stub = sites_.of(call.api, frame.info);
+  } else if (snapshot_) {
+    auto* stream = as_pointer<CUstream>(call.stream);
+    launch.outcome = probe::wait_until_idle(stream);
+    if (launch.outcome == Status::success) launch.effects = snapshot_->effects(stream);
+  }
+  function_ = nullptr;
+  snapshot_.reset();
+}
+
+void LaunchHook::after(CallFrame& frame) {
+  const Call& call = frame.call();
+  if (auto* launch = frame.operation<Launch>()) return complete(frame, *launch);
+  if (is_any<Reset, Unload>(call.operation)) probe::modules_changed();
+  auto* build = frame.operation<GraphBuild>();
+  if (build != nullptr && call.succeeded() && frame.request.source_graph != Handle{}) {
+    probe::read_graph(*build, frame.request.source_graph, call.device);
+  }
+}
+
+void LaunchHook::recorded(CallFrame& frame) {
+  if (auto* launch = frame.operation<Launch>()) spare_arguments_ = std::move(launch->arguments);
+}
+
+}  // namespace cuaudit::record

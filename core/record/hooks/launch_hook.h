@@ -1,0 +1,35 @@
+// Gathers the evidence for kernels: a launch's name and arguments, its effects under --deep, and a graph's nodes.
+#pragma once
+
+#include <optional>
+
+#include "core/probe/driver/kernels.h"
+#include "core/probe/launch/deep.h"
+#include "core/record/call_frame.h"
+#include "core/record/session.h"
+
+namespace cuaudit::record {
+
+class LaunchHook final : public Hook {
+ public:
+  LaunchHook(Session& session, ThreadSites& sites) : session_(session), sites_(sites) {}
+
+  void before(CallFrame& frame) override;
+  void nested(CallFrame& frame, const decode::Request& inner) override;
+  void after(CallFrame& frame) override;
+  void recorded(CallFrame& frame) override;
+
+ private:
+  // The driver is about to get the launch. Only its handle leads to the kernel's name and parameters.
+  void describe(Call& call, Launch& launch, const probe::KernelCall& kernel);
+  void complete(CallFrame& frame, Launch& launch);
+
+  Session& session_;
+  ThreadSites& sites_;
+  probe::KernelReader kernels_;
+  std::vector<Argument> spare_arguments_;  // the last launch's, kept for their storage
+  void* function_ = nullptr;
+  std::optional<probe::Snapshot> snapshot_;
+};
+
+}  // namespace cuaudit::record

@@ -1,0 +1,125 @@
+#include "core/state/copies.h"
+
+#include <algorithm>
+
+namespace cuaudit::state {
+namespace {
+
+// Work that races with a copy does not restore this many bytes exactly, so an unchanged destination is no accident.
+constexpr Bytes min_size_for_certain_noop = 1024;
+// Running kernels are signalled through a few bytes, which they change while those are being copied.
+constexpr Bytes max_flag_size = 256;
+// A new access is compared with this many of a buffer's latest copies.
+constexpr std::size_t compared_limit = 64;
+
+bool may_write(const Access& access, Range range) {
+  return access.writes && (access.by == Accessor::kernel || access.range.overlaps(range));
+}
+
+// Whether work that is not ordered with the call may be writing the end.
+bool is_contested(const Call& call, const Stream& stream, const Streams& streams, const BoundEndpoint& end) {
+  if (end.buffer == nullptr) return !is_pageable(end.end.pointer.memory) && streams.concurrent(Queued::work, call);
+  const auto unordered = [&](Epoch epoch) { return !streams.certainly_precedes(epoch, stream); };
+  if (end.buffer->shared_outside() || unordered(end.buffer->accesses.dropped_write())) return true;
+  return std::ranges::any_of(end.buffer->accesses, [&](const Access& access) {
+    const bool interleaved = access.thread != call.thread && access.epoch.tick > call.entered;
+    return may_write(access, end.span) && (interleaved || unordered(access.epoch));
+  });
+}
+
+bool is_reachable(const BoundEndpoint& end) {
+  const Buffer* buffer = end.buffer;
+  return buffer != nullptr &&
+         (buffer->escaped || buffer->kind() == AllocationKind::symbol || buffer->kind() == AllocationKind::array);
+}
+
+}  // namespace
+
+Verdict verdict_of(const PendingCopy& copy, const Completion& completion, const Streams& streams) {
+  if (completion.gap) return *completion.gap;
+  if (!completion.source || !completion.after) return Verdict::unfinished;
+  if (completion.source == completion.after) return Verdict::verified;
+  if (copy.in_graph) return Verdict::captured;
+  if (completion.source_changed()) return Verdict::raced;
+  if (completion.before == completion.after && copy.bytes >= min_size_for_certain_noop) return Verdict::mismatch;
+  const bool raced = copy.raced || (copy.bytes < max_flag_size && copy.may_have_raced(streams));
+  return raced ? Verdict::raced : Verdict::mismatch;
+}
+
+void PendingCopies::open(CopyId id, const Call& call, const Transfer& transfer, const Stream& stream,
+                         const Streams& streams, Tick now, std::uint32_t stats_index) {
+  if (!transfer.source) return;
+  const bool reachable = transfer.any_end(is_reachable);
+  copies_[id] = {
+      .api = call.api,
+      .site = call.site,
+      .epoch = {stream.id, now},
+      .thread = call.thread,
+      .stats_index = stats_index,
+      .bytes = transfer.bytes(),
+      .direction = direction_of(*transfer.copy),
+      .to = transfer.to.span,
+      .from = transfer.source->span,
+      .to_buffer = transfer.to.buffer_id(),
+      .from_buffer = transfer.source->buffer_id(),
+      .asynchronous = call.is_async(),
+      .in_graph = std::holds_alternative<GraphLaunch>(call.operation),
+      .injected = call.injected,
+      .reachable = reachable,
+      .raced = transfer.any_end([&](const BoundEndpoint& end) { return is_contested(call, stream, streams, end); }),
+      .maybe_raced = streams.concurrent(reachable ? Queued::kernel : Queued::unbounded_write, call)};
+}
+
+void PendingCopies::attach(CopyId id, Buffer& buffer) {
+  const PendingCopy* copy = find(id);
+  if (copy == nullptr) return;
+  BufferCopies& list = buffer.copies;
+  const bool same_queue = list.stream == copy->epoch.stream && list.thread == copy->thread;
+  list.stream = list.ids.empty() || same_queue ? copy->epoch.stream : StreamId::none;
+  list.thread = copy->thread;
+  list.ids.push_back(id);
+}
+
+void PendingCopies::note_access(Buffer& buffer, const Access& access, const Call& call, const Stream& stream,
+                                const Streams& streams) {
+  BufferCopies& list = buffer.copies;
+  if (!access.writes || list.ids.empty() || (list.stream == stream.id && list.thread == call.thread)) return;
+  if (list.ids.size() > compared_limit) list.last_uncompared_write = access.epoch.tick;
+  for (const CopyId id : std::span(list.ids).last(std::min(compared_limit, list.ids.size()))) {
+    const auto found = copies_.find(id);
+    if (found == copies_.end()) continue;
+    PendingCopy& copy = found->second;
+    if (!may_write(access, copy.to) && !may_write(access, copy.from)) continue;
+    const bool interleaved = copy.thread != call.thread && call.entered < copy.epoch.tick;
+    copy.raced |= interleaved || !streams.certainly_precedes(copy.epoch, stream);
+  }
+}
+
+std::optional<PendingCopy> PendingCopies::close(CopyId id, Buffers& buffers) {
+  auto node = copies_.extract(id);
+  if (!node) return std::nullopt;
+  PendingCopy& copy = node.mapped();
+  for (const Range end : {copy.to, copy.from}) {
+    Buffer* buffer = buffers.live_at(end.begin);
+    if (buffer == nullptr) continue;
+    BufferCopies& list = buffer->copies;
+    copy.maybe_raced |= list.last_uncompared_write > copy.epoch.tick;
+    // Closed copies are removed together, once they are half of the list.
+    if (2 * ++list.closed < list.ids.size()) continue;
+    std::erase_if(list.ids, [this](CopyId each) { return !copies_.contains(each); });
+    list.closed = 0;
+  }
+  return copy;
+}
+
+const PendingCopy* PendingCopies::find(CopyId id) const {
+  const auto found = copies_.find(id);
+  return found == copies_.end() ? nullptr : &found->second;
+}
+
+std::uint64_t PendingCopies::verified_uploads(SiteId site) const {
+  const auto found = verified_uploads_.find(site);
+  return found == verified_uploads_.end() ? 0 : found->second;
+}
+
+}  // namespace cuaudit::state

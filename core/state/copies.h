@@ -1,0 +1,62 @@
+// The copies that have no verdict yet, and the work that may race with them.
+#pragma once
+
+#include <unordered_map>
+
+#include "core/state/work.h"
+
+namespace cuaudit::state {
+
+struct PendingCopy {
+  Api api{};
+  SiteId site = SiteId::none;
+  Epoch epoch;
+  std::uint32_t thread = 0;
+  std::uint32_t stats_index = 0;
+  Bytes bytes = 0;
+  Direction direction{};
+  Range to, from;
+  BufferId to_buffer = BufferId::none, from_buffer = BufferId::none;
+  bool asynchronous = false;
+  bool in_graph = false;
+  bool injected = false;
+  bool reachable = false;    // an end can be written by a kernel that is not given it
+  bool raced = false;        // work that was given an end may have written it while the digests were taken
+  bool maybe_raced = false;  // so might work that was not given it
+
+  [[nodiscard]] bool may_have_raced(const Streams& streams) const {
+    return maybe_raced || streams.queued_beside(reachable ? Queued::kernel : Queued::unbounded_write, epoch);
+  }
+  [[nodiscard]] BufferId device_buffer() const { return direction == Direction::download ? from_buffer : to_buffer; }
+};
+
+// Whether the ends differ with nothing to show that the source changed. Unless raced, the copy itself is to blame.
+inline bool may_have_gone_wrong(const PendingCopy& copy, const Completion& completion, Verdict verdict) {
+  return verdict == Verdict::mismatch || (verdict == Verdict::raced && !copy.in_graph && !completion.source_changed());
+}
+
+Verdict verdict_of(const PendingCopy& copy, const Completion& completion, const Streams& streams);
+
+class PendingCopies {
+ public:
+  // Before the transfer's own accesses are added to its buffers.
+  void open(CopyId id, const Call& call, const Transfer& transfer, const Stream& stream, const Streams& streams,
+            Tick now, std::uint32_t stats_index);
+  // After them.
+  void attach(CopyId id, Buffer& buffer);
+  // Marks the buffer's copies that the new access, queued on `stream`, may race with.
+  void note_access(Buffer& buffer, const Access& access, const Call& call, const Stream& stream,
+                   const Streams& streams);
+  // Empty for a copy that is not pending.
+  std::optional<PendingCopy> close(CopyId id, Buffers& buffers);
+
+  [[nodiscard]] const PendingCopy* find(CopyId id) const;
+  [[nodiscard]] std::uint64_t verified_uploads(SiteId site) const;
+  void count_verified_upload(SiteId site) { verified_uploads_[site]++; }
+
+ private:
+  std::unordered_map<CopyId, PendingCopy> copies_;
+  std::unordered_map<SiteId, std::uint64_t> verified_uploads_;
+};
+
+}  // namespace cuaudit::state

@@ -1,0 +1,124 @@
+// The tracker's handling of kernels and graphs.
+#include "core/state/tracker.h"
+
+namespace cuaudit::state {
+
+void Tracker::queue_unbounded_write(Stream& stream) {
+  for (const Queued kind : {Queued::work, Queued::kernel, Queued::unbounded_write})
+    state_.streams.mark(stream, kind, state_.now);
+  state_.last_unbounded_write = state_.last_kernel = state_.now;
+}
+
+void Tracker::queue_kernel(const Call& call, Stream& stream, const Kernel& kernel, KernelId id) {
+  const auto& effects = kernel.launch.effects;
+  const Action given =
+      std::holds_alternative<GraphLaunch>(call.operation) ? Action::used_by_graph : Action::given_to_kernel;
+  for (const BoundArgument& pointer : kernel.pointers) {
+    if (pointer.buffer == nullptr) continue;
+    Buffer& buffer = state_.buffers.edit(*pointer.buffer);
+    add_step(call, &stream, buffer, ran_ ? given : Action::kernel_refused, buffer.range(), id);
+    if (!ran_) continue;
+    add_access(call, stream, buffer, access_of(kernel, pointer));
+    if (pointer.argument->passing == Passing::volatile_pointer)
+      state_.streams.mark(stream, Queued::value_wait, state_.now);
+    buffer.given_to_kernel = true;
+    if (pointer.argument->typed_pointer()) buffer.element_size = pointer.argument->size;
+    if (pointer.may_write() && (!effects || buffer.memory() == Memory::pinned))
+      add_write(call, buffer, buffer.range(), given);
+  }
+  if (!ran_) return;
+
+  state_.streams.mark(stream, Queued::work, state_.now);
+  state_.streams.mark(stream, Queued::kernel, state_.now);
+  state_.last_kernel = state_.now;
+  if (!effects && (kernel.may_write_any || state_.conditions.deep)) queue_unbounded_write(stream);
+  if (kernel.uses_host_memory) {
+    // The kernel may raise a flag that the host polls, or wait for one.
+    state_.streams.mark(stream, Queued::host_blocking, state_.now);
+    state_.streams.wait_for({stream.id, state_.now - 1}, stream.clock, 0);
+  }
+  if (!effects) return;
+  for (const BufferChange& effect : *effects) {
+    Buffer* buffer = state_.buffers.live_at(effect.buffer);
+    if (buffer == nullptr || effect.changed.empty()) continue;
+    for (const Range& changed : effect.changed) add_write(call, *buffer, changed, Action::changed_by_kernel);
+    const Address begin = effect.changed.front().begin;
+    add_step(call, &stream, *buffer, Action::changed_by_kernel, {begin, effect.changed.back().end() - begin}, id);
+  }
+}
+
+// `launch` is null for a graph.
+void Tracker::remember_launch(const Call& call, const Stream& stream, const Launch* launch, KernelId id) {
+  static const Launch none;
+  const Launch& it = launch != nullptr ? *launch : none;
+  state_.launches.add({.site = call.site,
+                       .kernel = id,
+                       .epoch = {stream.id, state_.now},
+                       .dependency = stream.clock.latest,
+                       .number = state_.kernels.count_launch(id),
+                       .thread = call.thread,
+                       .device = call.device,
+                       .grid = it.grid,
+                       .block = it.block,
+                       .shared = it.shared,
+                       .arguments_known = it.arguments_known,
+                       .reads_pageable = it.reads_pageable,
+                       .graph = launch == nullptr,
+                       .finished = state_.conditions.launch_blocking && call.succeeded()},
+                      it.arguments, state_.streams);
+}
+
+void Tracker::apply(const Call& call, const Launch& launch) {
+  Stream* stream = enter(call);
+  if (stream == nullptr) return counters_.count_captured_launch();
+  const Kernel kernel = bind_arguments(state_.buffers, launch, pointers_, ran_);
+  const KernelId id = state_.kernels.identify(launch);
+  observer_.on_launch(kernel, *stream);
+  queue_kernel(call, *stream, kernel, id);
+  if (!ran_) return;
+
+  // --deep waits for the stream before and after a kernel. That places a fault, but orders nothing for the program.
+  if (launch.outcome) state_.launches.mark_finished(stream->id);
+  remember_launch(call, *stream, &launch, id);
+  if (launch.outcome == Status::success) state_.launches.mark_finished(stream->id);
+  if (launch.outcome && is_sticky(*launch.outcome)) detect_fault(call, *launch.outcome, true);
+}
+
+void Tracker::apply(const Call& call, const GraphBuild& build) {
+  if (call.succeeded()) state_.graphs[build.graph] = {build, state_.now};
+}
+
+void Tracker::queue_graph(const Call& call, Stream& stream, const Graph& graph, CopyId first) {
+  observer_.on_graph_launch(graph, stream);
+  std::uint64_t next = raw(first);
+  for (const Copy& copy : graph.build.copies)
+    queue_transfer(call, stream, bind_transfer(state_.buffers, copy), first == CopyId{} ? first : CopyId{next++});
+  for (const Fill& fill : graph.build.fills) queue_transfer(call, stream, bind_transfer(state_.buffers, fill), {});
+  for (const Launch& launch : graph.build.launches) {
+    const KernelId id = state_.kernels.identify(launch);
+    state_.kernels.count_launch(id);
+    queue_kernel(call, stream, bind_arguments(state_.buffers, launch, pointers_, true), id);
+  }
+}
+
+void Tracker::apply(const Call& call, const GraphLaunch& launch) {
+  Stream* stream = enter(call);
+  if (stream == nullptr) return counters_.count_captured_launch();
+  if (!ran_) return;
+  const auto found = state_.graphs.find(launch.graph);
+  if (found != state_.graphs.end()) queue_graph(call, *stream, found->second, launch.first_copy);
+  remember_launch(call, *stream, nullptr, KernelId::none);
+  state_.streams.mark(*stream, Queued::work, state_.now);
+  // What a graph's uploads carry is not looked at, so any buffer may have been written through it.
+  state_.last_unbounded_write = state_.now;
+  if (found != state_.graphs.end() && found->second.build.complete) return;
+
+  queue_unbounded_write(*stream);
+  for (const Queued kind : {Queued::host_blocking, Queued::host_function, Queued::value_wait})
+    state_.streams.mark(*stream, kind, state_.now);
+  state_.streams.may_have_waited_for(*stream);
+}
+
+void Tracker::apply(const Call& /*call*/, const GraphDestroy& destroy) { state_.graphs.erase(destroy.graph); }
+
+}  // namespace cuaudit::state

@@ -1,0 +1,102 @@
+// The tracker's handling of allocations, frees and resets.
+#include <algorithm>
+
+#include "core/state/tracker.h"
+
+namespace cuaudit::state {
+namespace {
+
+constexpr std::size_t failed_allocation_limit = 16;
+
+bool uses_device_memory(AllocationKind kind) {
+  return kind == AllocationKind::device || kind == AllocationKind::managed || kind == AllocationKind::pooled ||
+         kind == AllocationKind::mapped;
+}
+
+bool outlives_reset(AllocationKind kind) { return kind == AllocationKind::pooled || kind == AllocationKind::mapped; }
+
+// A retry sets the same variable. A helper's local variable serves every caller, so the stack must be the same too.
+void note_outcome(std::vector<FailedAllocation>& failed, const Call& call, const Allocate& allocation) {
+  std::erase_if(failed, [&](const FailedAllocation& each) {
+    return each.allocation.result == allocation.result && each.site == call.site;
+  });
+  if (call.succeeded() || allocation.result == Address{} || info(call.api).has(trait::benign_failure)) return;
+  if (failed.size() == failed_allocation_limit) failed.erase(failed.begin() + failed_allocation_limit / 2);
+  failed.push_back({allocation, call.site});
+}
+
+}  // namespace
+
+const Buffer& Tracker::allocate(const Call& call, const Allocate& allocation) {
+  Buffer& buffer = state_.buffers.add(allocation, call, state_.now);
+  if (uses_device_memory(buffer.kind())) counters_.allocated(buffer.range().size, state_.now);
+  if (buffer.kind() != AllocationKind::symbol) add_step(call, nullptr, buffer, Action::allocated, buffer.range());
+  return buffer;
+}
+
+void Tracker::retire(const Call& call, Buffer& buffer) {
+  observer_.on_retired(buffer);
+  if (uses_device_memory(buffer.kind())) counters_.freed(buffer.range().size, state_.now);
+  add_step(call, nullptr, buffer, Action::freed, buffer.range());
+  histories_.close(buffer.id);
+  state_.buffers.retire(buffer, call, state_.now);
+}
+
+template <class Test>
+void Tracker::retire_if(const Call& call, const Test& test) {
+  auto& all = state_.buffers.all();
+  for (auto next = all.begin(); next != all.end();) {
+    Buffer& buffer = (next++)->second;
+    if (test(buffer)) retire(call, buffer);
+  }
+}
+
+void Tracker::apply(const Call& call, const Allocate& asked) {
+  note_outcome(state_.failed_allocations, call, asked);
+  if (!call.succeeded() || asked.range.begin == Address{} || asked.range.size == 0) return;
+  Allocate allocation = asked;
+  // A captured allocation belongs to its graph, which makes and frees it again at each launch.
+  if (allocation.kind == AllocationKind::pooled && enter(call) == nullptr) allocation.kind = AllocationKind::imported;
+
+  const bool borrowed = allocation.kind == AllocationKind::symbol || allocation.kind == AllocationKind::imported;
+  const Buffer* known = state_.buffers.live_at(allocation.range.begin);
+  if (borrowed && known != nullptr && known->range().covers(allocation.range)) return;
+  // Another thread's free of this address may have returned without being recorded yet.
+  for (Buffer* stale : state_.buffers.overlapping(allocation.range)) retire(call, *stale);
+  observer_.on_allocated(allocate(call, allocation));
+}
+
+void Tracker::apply(const Call& call, const Release& release) {
+  if (call.is_async() && enter(call) == nullptr) return;
+  observer_.on_release(release);
+  if (!call.succeeded()) return;
+  bool waits = release.range.begin != Address{} && !call.is_async() && release.kind != AllocationKind::mapped;
+  for (Buffer* buffer : state_.buffers.overlapping({release.range.begin, std::max<Bytes>(release.range.size, 1)})) {
+    waits &= buffer->kind() != AllocationKind::pooled;
+    if (buffer->born <= call.entered) retire(call, *buffer);
+  }
+  if (waits) state_.streams.wait_for_context(call.context, release.kind == AllocationKind::device ? call.entered : 0);
+}
+
+void Tracker::apply(const Call& /*call*/, const Export& exported) {
+  if (Buffer* buffer = state_.buffers.live_at(exported.address)) buffer->exported = true;
+}
+
+void Tracker::apply(const Call& call, const Reset& reset) {
+  if (!call.succeeded()) return;
+  retire_if(call, [&](const Buffer& buffer) {
+    return reset.ends(buffer.context, buffer.device) && !outlives_reset(buffer.kind());
+  });
+  if (reset.context == Handle{} && reset.device < 0) state_.streams.forget_context({});
+  std::erase_if(state_.contexts, [&](const auto& entry) {
+    const bool ended = reset.ends(entry.first, entry.second.device);
+    if (ended) state_.streams.forget_context(entry.first);
+    return ended;
+  });
+}
+
+void Tracker::apply(const Call& call, const Unload& /*unload*/) {
+  retire_if(call, [](const Buffer& buffer) { return buffer.kind() == AllocationKind::symbol; });
+}
+
+}  // namespace cuaudit::state

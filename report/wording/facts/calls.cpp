@@ -1,0 +1,131 @@
+// The wording of calls that failed.
+#include "core/model/format.h"
+#include "core/model/text.h"
+#include "report/wording/facts/terms.h"
+
+namespace cuaudit::report {
+namespace {
+
+using facts::Outage;
+
+constexpr const char* test_the_status = "test the status, and stop or recover when it is not cudaSuccess";
+
+struct OutageText {
+  const char* what;
+  const char* help;
+};
+
+OutageText text_of(Outage outage) {
+  switch (outage) {
+    case Outage::no_driver:
+      return {"there is no NVIDIA driver",
+              "install the driver, or give the container the GPU, and test the status of the first CUDA call"};
+    case Outage::old_driver:
+      return {"the driver is older than the program's CUDA runtime",
+              "update the driver, or build with an older toolkit"};
+    case Outage::stub_library:
+      return {"the toolkit's stub was loaded in place of the driver", "take the stubs folder out of the library path"};
+    case Outage::no_device:
+      return {"no GPU is visible",
+              "check CUDA_VISIBLE_DEVICES and nvidia-smi, and test the status of the first CUDA call"};
+    case Outage::devices_busy:
+      return {"every GPU is busy or barred", "check the compute mode in nvidia-smi, and who else is using the GPU"};
+    case Outage::driver_not_ready:
+      return {"the driver's parts do not match or are not ready", "reboot after a driver update, and check nvidia-smi"};
+    case Outage::forked:
+      return {"this process was forked after CUDA had started",
+              "fork before the first CUDA call, or start the child with exec"};
+    default:
+      return {"the driver is not initialised", "call cuInit(0) first, and test its status"};
+  }
+}
+
+Wording word_free(const Subject& subject, const facts::InvalidFree& facts) {
+  using Problem = facts::InvalidFree::Problem;
+  const std::string given = subject.api() + " is given ";
+  switch (facts.problem) {
+    case Problem::interior:
+      return {formatted("{}a pointer {} bytes into a buffer", given, facts.offset),
+              {},
+              "free the pointer that the allocation returned"};
+    case Problem::wrong_call: {
+      const std::string_view right = free_call_for(facts.allocation);
+      return {formatted("{}a {}, which it cannot free", given, block_noun(facts.memory)),
+              {},
+              formatted("use {}", right.empty() ? "the call that its owner provides" : right)};
+    }
+    case Problem::already_freed:
+      return {given + "a buffer that has already been freed",
+              {subject.remark(facts.first_free.by_reset ? "it was destroyed with its context" : "it was first freed",
+                              facts.first_free.site)},
+              "free it once, and set the pointer to null"};
+    default:
+      return {given + (facts.problem == Problem::host_memory ? "ordinary host memory"
+                                                             : "a pointer that CUDA never returned"),
+              {},
+              "free each block with the counterpart of the call that allocated it"};
+  }
+}
+
+}  // namespace
+
+Wording word(const Subject& subject, const facts::CallFailed& /*facts*/) {
+  return subject.with_status({subject.api() + " failed", {}, test_the_status});
+}
+
+Wording word(const Subject& subject, const facts::CudaUnavailable& facts) {
+  const OutageText outage = text_of(facts.outage);
+  const std::string failed = facts.launch ? kernel_phrase(subject.kernel) + " never ran" : subject.api() + " failed";
+  Wording wording{facts.first ? failed + ": " + outage.what : failed,
+                  {{formatted("{} returned {}", subject.api(), status_name(subject.status()))}},
+                  outage.help};
+  if (!subject.reason().empty()) wording.details.push_back({subject.reason()});
+  return wording;
+}
+
+Wording word(const Subject& /*subject*/, const facts::DriverNotStarted& facts) {
+  const bool loaded = facts.loader_error.empty();
+  Wording wording{formatted("the program tried to start CUDA, but {}",
+                            loaded ? "the driver found no usable GPU" : text_of(Outage::no_driver).what),
+                  {},
+                  "run it on a GPU, or keep its symbols to learn which calls failed"};
+  if (!loaded) wording.details.push_back({facts.loader_error});
+  wording.details.push_back({"its runtime is static and stripped, so its calls cannot be seen without a GPU"});
+  return wording;
+}
+
+Wording word(const Subject& subject, const facts::AllocationFailed& facts) {
+  Wording wording = subject.with_status(
+      {formatted("{} could not allocate {}", subject.api(), format_size(facts.bytes)), {}, test_the_status});
+  if (const auto as_signed = static_cast<std::int64_t>(facts.bytes); as_signed < 0) {
+    wording.details.push_back(
+        {formatted("the size is {} as a signed number, so its arithmetic overflowed", as_signed)});
+    wording.help = "compute the size in size_t, and test the status";
+  }
+  return wording;
+}
+
+Wording word(const Subject& subject, const facts::TransferFailed& facts) {
+  return subject.with_status({formatted("the {} of {} failed and left its destination as it was",
+                                        name_of(facts.transfer), format_size(facts.bytes)),
+                              {},
+                              "test the status of each copy"});
+}
+
+Wording word(const Subject& subject, const facts::InvalidFree& facts) {
+  return subject.with_status(word_free(subject, facts));
+}
+
+Wording word(const Subject& subject, const facts::Worded& facts) {
+  constexpr std::string_view unnamed = "a kernel";
+  Wording wording{facts.message, {}, facts.help};
+  // Only the launch stub named this kernel, after the sentence was stored.
+  if (const auto at = facts.message.find(unnamed); at != std::string::npos && subject.finding.kernel.empty()) {
+    wording.message.replace(at, unnamed.size(), kernel_phrase(subject.kernel));
+  }
+  for (const facts::Sentence& detail : facts.details)
+    wording.details.push_back(subject.remark(detail.text, detail.site));
+  return wording;
+}
+
+}  // namespace cuaudit::report

@@ -1,0 +1,140 @@
+// The wording of a kernel's fault: which launch it was, what the error means, and how to find the line in the kernel.
+#include <algorithm>
+
+#include "core/model/format.h"
+#include "core/model/text.h"
+#include "report/wording/facts/terms.h"
+#include "report/wording/phrases.h"
+
+namespace cuaudit::report {
+namespace {
+
+using facts::KernelFault;
+using facts::Suspect;
+
+std::string kernel_or_graph(const Suspect& suspect) {
+  return suspect.graph ? "a kernel of this graph" : kernel_phrase(suspect.kernel);
+}
+
+// "launch 3 of kernel `k`", "launches 3 to 9 of kernel `k`".
+std::string launch_phrase(const Suspect& suspect) {
+  if (suspect.graph) return "a kernel of a graph";
+  if (suspect.number == 0 || suspect.kernel.empty()) return kernel_phrase(suspect.kernel);
+  if (suspect.last_number <= suspect.number)
+    return formatted("launch {} of {}", suspect.number, kernel_phrase(suspect.kernel));
+  return formatted("launches {} to {} of {}", suspect.number, suspect.last_number, kernel_phrase(suspect.kernel));
+}
+
+std::string culprit_phrase(const KernelFault& fault) {
+  if (fault.suspects.empty()) return "earlier work";
+  const Suspect& first = fault.suspects.front();
+  if (fault.certain()) return first.graph ? kernel_or_graph(first) : launch_phrase(first);
+  if (fault.suspect_count == 1) return launch_phrase(first) + ", or work that was not seen,";
+  return formatted("one of these {} launches{}", fault.suspect_count,
+                   fault.unseen_work ? ", or work that was not seen," : "");
+}
+
+// What the arguments suggest. A word inside a struct may be padding or unused, so it is only a possibility.
+void add_argument_hints(Wording& wording, const facts::LaunchCall& launch) {
+  constexpr Bytes largest_int_offset = Bytes{1} << 31U;
+  bool large_buffer = false;
+  std::optional<std::uint16_t> hinted;
+  for (const auto& [argument, buffer] : launch.arguments.value_or(std::vector<facts::PassedArgument>{})) {
+    if (argument.typed_pointer() && argument.value == 0)
+      wording.details.push_back({argument_phrase(argument) + " is null"});
+    const bool freed = buffer && buffer->freed;
+    if (argument.passing == Passing::member && (freed || is_pageable(argument.memory)) && hinted != argument.index) {
+      hinted = argument.index;
+      wording.details.push_back({formatted("argument {} holds a word that looks like a {} pointer; it may be unused",
+                                           argument.index + 1, freed ? "freed" : "host")});
+    }
+    // A pointer that is not at the start of its block is usually a slice of a pool, whose own size is unknown.
+    if (buffer && argument.typed_pointer() && buffer->offset == 0 && buffer->size > largest_int_offset &&
+        !large_buffer) {
+      large_buffer = true;
+      wording.details.push_back(
+          {formatted("{} points to a buffer of {}, in which a 32-bit index or byte offset can overflow",
+                     argument_phrase(argument), format_size(buffer->size))});
+      wording.help = "compute the kernel's indices in 64 bits, and check them against its buffers";
+    }
+  }
+}
+
+struct Advice {
+  const char* help;
+  bool sanitizer_helps = true;
+};
+
+Advice advice_for(Status status) {
+  switch (status) {
+    case Status::assertion:
+      return {"an assert in the kernel failed; its file, line and condition are on the program's standard error"};
+    case Status::launch_timeout:
+      return {
+          "the display watchdog stopped the kernel; split its work, end any endless loop, or use a GPU with no display",
+          false};
+    case Status::ecc_uncorrectable:
+    case Status::contained:
+    case Status::external_device:
+      return {"the hardware reported this error; check `nvidia-smi -q -d ECC` and the kernel log for Xid messages",
+              false};
+    case Status::mps_client_terminated:
+      return {"the MPS server ended this client; check the server's log", false};
+    case Status::illegal_instruction:
+    case Status::invalid_pc:
+      return {"check for a bad function pointer or virtual call, a missing return, or inline PTX that this GPU lacks"};
+    case Status::misaligned_address:
+      return {"check each pointer cast: an access must be aligned to the size of its type"};
+    case Status::hardware_stack:
+      return {"limit the kernel's recursion, or raise cudaLimitStackSize"};
+    case Status::invalid_address_space:
+      return {"check for an atomic or an intrinsic that is given local or shared memory"};
+    case Status::tensor_memory_leak:
+      return {"free all tensor memory before the kernel ends"};
+    case Status::launch_failure:
+      return {"check for a call of __trap, and check the kernel's indices against its buffers"};
+    default:
+      return {"check the kernel's indices against its buffers"};
+  }
+}
+
+std::string sanitizer_command(const ProcessInfo& process, const KernelFault& fault) {
+  std::vector<std::string> words{"compute-sanitizer"};
+  if (fault.certain() && !fault.suspects.empty() && !fault.suspects.front().symbol.empty()) {
+    const Suspect& culprit = fault.suspects.front();
+    words.insert(words.end(), {"--kernel-name", "kne=" + culprit.symbol});
+    if (culprit.number != 0)
+      words.insert(words.end(), {"--launch-skip", std::to_string(culprit.number - 1), "--launch-count", "1"});
+  }
+  if (process.command.empty()) words.push_back(process.program);
+  words.insert(words.end(), process.command.begin(), process.command.end());
+  std::ranges::transform(words, words.begin(), shell_word);
+  return joined(words, " ");
+}
+
+}  // namespace
+
+Wording word(const Subject& subject, const KernelFault& facts) {
+  const std::string faulted = " faulted with " + status_name(facts.status);
+  const Advice advice = advice_for(facts.status);
+  Wording wording{culprit_phrase(facts) + faulted,
+                  {},
+                  advice.help,
+                  (facts.suspects.empty() ? "earlier work" : kernel_or_graph(facts.suspects.front())) + faulted};
+  if (facts.suspect_count > 1) {
+    for (const Suspect& suspect : facts.suspects)
+      wording.details.push_back(subject.remark(launch_phrase(suspect), suspect.site));
+  } else if (!facts.suspects.empty() && !facts.suspects.front().graph) {
+    wording.details.push_back(describe_launch(subject, facts.launch));
+    if (is_address_fault(facts.status)) add_argument_hints(wording, facts.launch);
+  }
+  if (!facts.reported_by.empty())
+    wording.details.push_back(subject.remark("first reported by " + facts.reported_by, facts.reported_at));
+  if (facts.suspect_count > 1)
+    wording.help = "run with CUDA_LAUNCH_BLOCKING=1 to learn which launch it was; " + wording.help;
+  if (advice.sanitizer_helps)
+    wording.help += ". For the line in the kernel, run: " + sanitizer_command(subject.record.process, facts);
+  return wording;
+}
+
+}  // namespace cuaudit::report

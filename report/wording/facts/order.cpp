@@ -1,0 +1,62 @@
+// The wording of findings about the order of asynchronous work.
+#include "core/model/format.h"
+#include "core/model/text.h"
+#include "report/wording/facts/terms.h"
+
+namespace cuaudit::report {
+namespace {
+
+constexpr const char* wait_first = "wait for the stream, or for an event recorded after the copy, first";
+constexpr const char* order_them = "use one stream for both, or order them with an event or cudaStreamSynchronize";
+
+std::string accessor_phrase(const facts::RacingAccess& access) {
+  return access.by == facts::Accessor::kernel ? kernel_phrase(access.kernel) : formatted("a {}", name_of(access.by));
+}
+
+std::string_view verb(const facts::RacingAccess& access) {
+  if (!access.writes) return "reads";
+  return access.by == facts::Accessor::kernel ? "may write" : "writes";
+}
+
+}  // namespace
+
+Wording word(const Subject& /*subject*/, const facts::SourceChanged& facts) {
+  return {formatted("the pinned source changed while its {} was still queued", name_of(facts.transfer)),
+          {{"what arrived is not what the buffer held at the call"}, describe_digests(facts.digests)},
+          wait_first};
+}
+
+Wording word(const Subject& subject, const facts::SourceReleased& facts) {
+  return {formatted("the pinned source was released while its {} was still queued", name_of(facts.transfer)),
+          {subject.remark(facts.api + " released it", facts.released)},
+          wait_first};
+}
+
+Wording word(const Subject& /*subject*/, const facts::UnsyncedCopy& facts) {
+  return {formatted("the asynchronous download of {} is never waited for", format_size(facts.bytes)),
+          {{"the call returns before the data arrives, so the host may read what was there before"}},
+          "call cudaStreamSynchronize on its stream before reading the result"};
+}
+
+Wording word(const Subject& /*subject*/, const facts::PageableAsync& facts) {
+  return {formatted("the asynchronous {} uses pageable memory, so the call holds up the host", name_of(facts.transfer)),
+          {},
+          "allocate the host buffer with cudaMallocHost"};
+}
+
+Wording word(const Subject& subject, const facts::StreamRace& facts) {
+  return {
+      formatted("{} {} a buffer that {} on another stream {}, with nothing to order them", accessor_phrase(facts.later),
+                verb(facts.later), accessor_phrase(facts.earlier), verb(facts.earlier)),
+      {subject.remark("that work was queued", facts.earlier_site),
+       {"only the legacy default stream and blocking streams wait for each other"}},
+      order_them};
+}
+
+Wording word(const Subject& subject, const facts::CopyOverlapsKernel& facts) {
+  return {"the copy may still be running when the kernel starts",
+          {subject.remark("the kernel was launched", facts.launched)},
+          order_them};
+}
+
+}  // namespace cuaudit::report

@@ -1,0 +1,88 @@
+#include "report/wording/facts/terms.h"
+
+#include <bit>
+
+#include "core/model/format.h"
+#include "core/model/text.h"
+#include "report/wording/phrases.h"
+
+namespace cuaudit::report {
+namespace {
+
+std::string dimensions(Dim3 size) {
+  return size.y == 1 && size.z == 1 ? std::to_string(size.x) : formatted("({}, {}, {})", size.x, size.y, size.z);
+}
+
+std::string scalar_value(const Argument& argument) {
+  if (argument.type == "float")
+    return formatted("{}", std::bit_cast<float>(static_cast<std::uint32_t>(argument.value)));
+  if (argument.type == "double") return formatted("{}", std::bit_cast<double>(argument.value));
+  if (argument.type.starts_with("unsigned") || argument.size > 8) return std::to_string(argument.value);
+  const unsigned unused_bits = 64U - 8U * argument.size;
+  return std::to_string(static_cast<std::int64_t>(argument.value << unused_bits) >> unused_bits);
+}
+
+std::string value_of(const Subject& subject, const facts::PassedArgument& passed) {
+  const Argument& argument = passed.argument;
+  if (argument.passing == Passing::member) return "{...}";
+  if (argument.passing == Passing::scalar) return argument.size == 0 ? "{...}" : scalar_value(argument);
+  if (const auto& buffer = passed.buffer) {
+    return formatted("[{}{} from {}]{}", buffer->freed ? "freed " : "", format_size(buffer->size),
+                     brief_place(subject.place(buffer->allocated)),
+                     buffer->offset == 0 ? "" : formatted(" + {} B", buffer->offset));
+  }
+  if (is_pageable(argument.memory)) return formatted("[{} memory]", name_of(argument.memory));
+  return argument.value == 0 ? "null" : formatted("{:#x}", argument.value);
+}
+
+}  // namespace
+
+std::string kernel_phrase(std::string_view kernel) {
+  constexpr std::size_t longest = 160;
+  if (kernel.empty()) return "a kernel";
+  return formatted("kernel `{}{}`", kernel.substr(0, longest), kernel.size() > longest ? "..." : "");
+}
+
+std::string exact_size(Bytes bytes) {
+  return bytes < 1024 ? counted(bytes, "byte") : formatted("{} bytes ({})", bytes, format_size(bytes));
+}
+
+std::string_view block_noun(Memory memory) {
+  switch (memory) {
+    case Memory::heap:
+      return "heap block";
+    case Memory::pinned:
+      return "pinned buffer";
+    case Memory::managed:
+      return "managed buffer";
+    case Memory::array:
+      return "array";
+    default:
+      return "device buffer";
+  }
+}
+
+std::string argument_phrase(const Argument& argument) {
+  const std::string type = argument.type.empty() ? "" : formatted(" ({})", argument.type.substr(0, 80));
+  return formatted("{}argument {}{}", argument.passing == Passing::member ? "a member of " : "", argument.index + 1,
+                   type);
+}
+
+Remark describe_launch(const Subject& subject, const facts::LaunchCall& launch) {
+  std::string text = formatted("it was launched as <<<{}, {}", dimensions(launch.grid), dimensions(launch.block));
+  text += launch.shared == 0 ? ">>>" : formatted(", {}>>>", launch.shared);
+  if (!launch.arguments) return {text};
+  std::vector<std::string> values;
+  for (const facts::PassedArgument& passed : *launch.arguments) {
+    if (passed.argument.index == values.size()) values.push_back(value_of(subject, passed));
+  }
+  return {formatted("{}({})", text, joined(values, ", "))};
+}
+
+Remark describe_digests(const facts::Digests& digests) {
+  const auto hex = [](std::optional<Digest> digest) { return digest ? formatted("{:016x}", raw(*digest)) : "unknown"; };
+  return {formatted("digests: source {}, destination {} before and {} after", hex(digests.source), hex(digests.before),
+                    hex(digests.after))};
+}
+
+}  // namespace cuaudit::report
