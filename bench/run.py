@@ -36,7 +36,7 @@ START = Row("start", "Start of a process with no CUDA", 200)
 GROUPS = {
     "calls": [row.name for row in CALLS],
     "gpu": [*(row.name for row in CALLS), RESNET.name, TRIVIAL.name, "growth"],
-    "host": [MALLOC.name, START.name, "merge"],
+    "host": [MALLOC.name, START.name, "merge", "findings"],
 }
 
 
@@ -80,6 +80,8 @@ def measure(wanted: set[str], stopwatch: Stopwatch, workloads: Path, trivial: Pa
         print(f"\n{scale.growth(stopwatch, workloads)}", flush=True)
     if "merge" in wanted:
         print(f"\n{scale.merge(stopwatch, trivial)}")
+    if "findings" in wanted:
+        print(f"\n{scale.many_findings(stopwatch)}")
     return all({"native", "cuaudit"} <= row.samples.keys() for row in timed)
 
 

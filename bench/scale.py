@@ -66,3 +66,20 @@ def merge(stopwatch: Stopwatch, trivial: Path, ranks: int = 1000) -> str:
         return f"Merging {ranks:,} journals failed."
     taken = duration(statistics.median(samples))
     return f"Merging {ranks:,} journals into {len(report['findings'])} findings takes {taken}."
+
+
+def many_findings(stopwatch: Stopwatch, count: int = 30_000) -> str:
+    """Every line of one source file ignores a failed call."""
+    source, journals = stopwatch.work / "findings.cu", stopwatch.work / "findings.out"
+    functions = [f"void part{n}() {{\n" + "  cudaSetDevice(-1);\n" * 100 + "}\n" for n in range(count // 100)]
+    calls = "".join(f"  part{n}();\n" for n in range(len(functions)))
+    source.write_text(f"{''.join(functions)}int main() {{\n{calls}}}\n")
+    program = harness.compile_cuda(source, stopwatch.work / "findings", "compute_75", ["-g"])
+    harness.run([stopwatch.cuaudit, "--out", journals, program], {"CUDA_VISIBLE_DEVICES": "-1"})
+    samples = []
+    for _ in range(3):
+        start = time.perf_counter()
+        harness.run([stopwatch.cuaudit, "report", "--notes", "--json", stopwatch.work / "findings.json", journals])
+        samples.append(time.perf_counter() - start)
+    found = len((harness.read_report(stopwatch.work / "findings.json") or {}).get("findings", []))
+    return f"Reporting {found:,} findings in one source file, as text and JSON, takes {duration(statistics.median(samples))}."

@@ -16,7 +16,7 @@ from worker import Worker
 SANITIZERS = ("memcheck", "initcheck")
 TOOLS = ("native", "cuaudit", "--no-verify", *SANITIZERS)
 HEADER = (
-    f"| Workload | Native | {' | '.join(TOOLS[1:])} | Added by cuaudit | Bytes verified | Must reach |\n"
+    f"| Workload | Native | {' | '.join(TOOLS[1:])} | Added by cuaudit | Bytes verified | Limit |\n"
     f"{'|---' * (len(TOOLS) + 4)}|"
 )
 

@@ -20,7 +20,7 @@ JournalFolder::JournalFolder(const std::string& out) : kept_(!out.empty()) {
   if (error) throw std::system_error(error, kept_ ? "cannot write --out " + out : "cannot write to TMPDIR");
 }
 
-void JournalFolder::tidy() const {
+void JournalFolder::clean_up() const {
   std::error_code ignored;
   if (kept_) {
     fs::remove(path_, ignored);  // only if it is empty

@@ -13,10 +13,10 @@ class JournalFolder {
   explicit JournalFolder(const std::string& out);
   JournalFolder(const JournalFolder&) = delete;
   JournalFolder& operator=(const JournalFolder&) = delete;
-  ~JournalFolder() { tidy(); }
+  ~JournalFolder() { clean_up(); }
 
   // What the destructor does.
-  void tidy() const;
+  void clean_up() const;
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 

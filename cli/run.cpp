@@ -50,7 +50,7 @@ void report_after_kill(const JournalFolder& folder, const Options& options) {
     report_on(files, run, options, report::load_accepted(options), [] {});
   }
   std::cout.flush();
-  folder.tidy();
+  folder.clean_up();
 }
 
 Ending audit_program(const Invocation& invocation) {

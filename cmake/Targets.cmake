@@ -19,7 +19,7 @@ function(cuaudit_product_options target)
 endfunction()
 
 # The current folder's sources as the static library cuaudit_<name>. USES lists the stages that it links besides model.
-# tests/layers checks the includes against those lists.
+# tests/layers checks the includes.
 function(cuaudit_stage name)
   cmake_parse_arguments(ARG "" "" "USES;EXCEPT" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)

@@ -78,30 +78,33 @@ bool adopt(CUpti_CallbackDomain domain, CUpti_CallbackId id, std::string_view na
 
 void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) noexcept {
   if (domain != CUPTI_CB_DOMAIN_DRIVER_API && domain != CUPTI_CB_DOMAIN_RUNTIME_API) return note_shutdown();
-  record::Recorder* recorder = process::recorder();
-  if (recorder == nullptr) return;
-  const auto& call = *static_cast<const CUpti_CallbackData*>(data);
+  if (record::Recorder* recorder = process::recorder())
+    dispatch(*recorder, domain, id, *static_cast<const CUpti_CallbackData*>(data), CUAUDIT_RETURN_SLOT());
+}
+
+void dispatch(record::Recorder& recorder, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+              const CUpti_CallbackData& call, platform::ReturnSlot caller) noexcept {
   const std::size_t index = index_of(domain, id);
   const bool entering = call.callbackSite == CUPTI_API_ENTER;
   const Route& route = routes[index];
-  const record::CallFrame* top = recorder->top();
-  const bool nested = entering ? !recorder->takes(route.api->id) : top == nullptr || top->info.callback != index;
-  if (call.context != nullptr) recorder->note_context(handle_of(call.context));
+  const record::CallFrame* top = recorder.top();
+  const bool nested = entering ? !recorder.takes(route.api->id) : top == nullptr || top->info.callback != index;
+  if (call.context != nullptr) recorder.note_context(handle_of(call.context));
   if (nested && (!entering || domain == CUPTI_CB_DOMAIN_RUNTIME_API)) return;
 
   const record::CallInfo call_info{.api = route.api->id,
                                    .per_thread = route.per_thread,
-                                   .caller = CUAUDIT_RETURN_SLOT(),
+                                   .caller = caller,
                                    .old_batch_abi = route.old_batch_abi,
                                    .kernel_symbol = route.api->has(trait::launches) ? call.symbolName : nullptr,
                                    .callback = static_cast<std::uint32_t>(index)};
   const auto decode = [&](decode::Request& request) { decoders[raw(route.api->id)](request, call.functionParams); };
   if (nested) {
-    recorder->enter_nested(call_info, record::Decoding(decode));
+    recorder.enter_nested(call_info, record::Decoding(decode));
   } else if (entering) {
-    recorder->enter(call_info, record::Decoding(decode));
+    recorder.enter(call_info, record::Decoding(decode));
   } else {
-    recorder->leave(call_info, record::Decoding(decode), *static_cast<const int*>(call.functionReturnValue));
+    recorder.leave(call_info, record::Decoding(decode), *static_cast<const int*>(call.functionReturnValue));
   }
 }
 

@@ -4,6 +4,7 @@
 #include <cupti_callbacks.h>
 
 #include <string_view>
+#include "core/record/recorder.h"
 
 namespace cuaudit::cupti {
 
@@ -14,5 +15,9 @@ inline constexpr CUpti_CallbackId id_limit = 2048;
 bool adopt(CUpti_CallbackDomain domain, CUpti_CallbackId id, std::string_view name);
 
 void CUPTIAPI on_callback(void* user, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) noexcept;
+
+// What `on_callback` does with an adopted API's callback, once it has the thread's recorder.
+void dispatch(record::Recorder& recorder, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+              const CUpti_CallbackData& call, platform::ReturnSlot caller) noexcept;
 
 }  // namespace cuaudit::cupti

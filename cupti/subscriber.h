@@ -1,4 +1,4 @@
-// The way in through CUPTI, which sees static runtimes, the driver API and NVIDIA's libraries.
+// Subscribes to CUPTI, which sees static runtimes, the driver API and NVIDIA's libraries.
 #pragma once
 
 namespace cuaudit::cupti {

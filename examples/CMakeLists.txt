@@ -1,2 +1,2 @@
-cuaudit_script_test(examples.reports stories.py ARGS check)
-cuaudit_script_test(examples.demo stories.py ARGS show)
+cuaudit_script_test(examples.reports demo.py ARGS check)
+cuaudit_script_test(examples.demo demo.py ARGS show)

@@ -103,6 +103,8 @@ Report assemble(std::vector<ProcessRecord> records, const Options& options, std:
     merger.add(diagnose(record, failed), process);
     report.lacks_records |= record.cut;
     add(report.totals, record.totals);
+    if (record.left_launches_unfinished())
+      report.unfinished_launches = plus(report.unfinished_launches, plus(record.running.count, record.running.queued));
     report.totals.calls = plus(report.totals.calls, record.open_calls.size());
     for (const CopyStats& stats : record.copies) add(report.copies, stats);
     for (const std::string& text : notices_of(record)) {

@@ -125,6 +125,7 @@ struct Report {
   std::vector<Diagnostic> diagnostics;
   std::vector<Process> processes;
   Totals totals;
+  std::uint64_t unfinished_launches = 0;  // of processes that were stopped
   CopyCounts copies;
   std::vector<CopySite> copy_sites;  // these two only in an itemised report
   std::vector<PlacedHistory> buffers;
@@ -136,6 +137,10 @@ struct Report {
   std::optional<ScanCounts> scan;
   std::string program;                // stands in as the location of a finding that has none
   std::filesystem::path source_root;  // relative paths start here
+
+  [[nodiscard]] std::uint64_t launches_run() const {
+    return totals.launches_run() - std::min(totals.launches_run(), unfinished_launches);
+  }
 };
 
 }  // namespace cuaudit::report

@@ -21,6 +21,11 @@ function(cuaudit_unit_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" LABELS "${ARG_LABELS}")
 endfunction()
 
+add_library(cuaudit_fake_driver STATIC support/fake_driver.cpp)
+target_compile_options(cuaudit_fake_driver PRIVATE -O0)
+target_link_libraries(cuaudit_fake_driver PUBLIC cuaudit_probe)
+cuaudit_warnings(cuaudit_fake_driver)
+
 file(GLOB suites RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite ${suites})
   get_filename_component(folder ${suite} DIRECTORY)

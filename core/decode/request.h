@@ -27,7 +27,7 @@ struct Request {
   bool sources_read_early = false;  // a batch may read its sources out of stream order
 
   // Known to the decoder.
-  bool succeeded = false;       // for a late decoder: the call has written its results
+  bool succeeded = false;       // for a decoder that runs on exit: the call has written its results
   bool per_thread = false;      // stream 0 is the thread's own
   bool old_batch_abi = false;   // CUDA 12.8 and 12.9 have one more parameter before the stream
   Configuration configuration;  // the thread's latest

@@ -49,6 +49,7 @@ struct RunningLaunches {
 
   std::uint32_t count = 0;    // may be more than are listed
   std::uint32_t certain = 0;  // 1 if breadcrumbs showed it; otherwise these had only not been waited for
+  std::uint64_t queued = 0;   // launches behind these
   std::array<Launch, 4> first{};
 };
 
@@ -96,6 +97,9 @@ struct ProcessRecord {
   std::vector<Module> modules;
   std::map<SiteId, Stack> stacks;  // from a journal
   std::map<SiteId, Site> sites;    // filled by the reporter from `stacks`, or read from a log
+
+  // A program that succeeds may leave kernels behind, and they say nothing about it.
+  [[nodiscard]] bool left_launches_unfinished() const { return running.count != 0 && (!exited || exit_status != 0); }
 };
 
 // Where the audit puts its results as they change. Each `put` replaces the earlier value with the same id.

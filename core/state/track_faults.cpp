@@ -53,6 +53,7 @@ void Tracker::apply(const Progress& progress) {
       return std::ranges::count(progress.breadcrumbs, suspect.launch.epoch.tick, &Breadcrumb::next) != 0;
     };
     running.count = static_cast<std::uint32_t>(unfinished.started.size());
+    running.queued = unfinished.not_started;
     running.certain = std::ranges::all_of(unfinished.started, is_awaited) ? 1 : 0;
     for (std::size_t i = 0; i < std::min(running.first.size(), unfinished.started.size()); i++) {
       const QueuedLaunch& launch = unfinished.started[i].launch;

@@ -164,7 +164,7 @@ std::string to_json(const Report& report, const Options& options) {
       {"calls", totals.calls},
       {"launches",
        {{"total", totals.launches},
-        {"ran", totals.launches_run()},
+        {"ran", report.launches_run()},
         {"refused", totals.refused_launches},
         {"captured", totals.captured_launches},
         {"after_fault", totals.launches_after_fault}}},

@@ -35,8 +35,7 @@ std::vector<std::string> notices_of(const ProcessRecord& record) {
   for (const OpenCall& call : record.open_calls) {
     notices.push_back(describe(Remark{call.api, place_of(site_of(record, call.site))}) + " never returned");
   }
-  if (record.running.count != 0 && (!record.exited || record.exit_status != 0))
-    notices.push_back(describe_running(record));
+  if (record.left_launches_unfinished()) notices.push_back(describe_running(record));
   if (record.cut) notices.emplace_back("the record was cut off, so later calls and findings are missing");
   return notices;
 }

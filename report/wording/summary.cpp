@@ -84,7 +84,8 @@ std::string summary_of(const Report& report) {
     if (totals.launches_after_fault > 0)
       rest.push_back(formatted("{} queued behind a fault", totals.launches_after_fault));
     if (totals.undecided_launches > 0) rest.push_back(formatted("{} may have run", totals.undecided_launches));
-    sentences.push_back(formatted("{} of {} launches ran{}", totals.launches_run(), totals.launches,
+    if (report.unfinished_launches > 0) rest.push_back(formatted("{} not seen to finish", report.unfinished_launches));
+    sentences.push_back(formatted("{} of {} launches ran{}", report.launches_run(), totals.launches,
                                   rest.empty() ? "" : "; " + joined(rest, ", ")));
   }
   if (std::string platform = platform_of(report); !platform.empty()) {

@@ -14,7 +14,11 @@ TEST(CodeOwner, OfModules) {
   EXPECT_EQ(owner_of_module("/wheel/libcudart-9335f6a2.so.12"), CodeOwner::runtime);
   EXPECT_EQ(owner_of_module("/usr/lib/libcublasLt.so.13"), CodeOwner::library);
   EXPECT_EQ(owner_of_module("/lib/libc.so.6"), CodeOwner::system);
-  EXPECT_EQ(owner_of_module("/opt/libcuda_helpers.so"), CodeOwner::user);
+  EXPECT_EQ(owner_of_module("/wheel/libcublas-0a1b2c3d.so.12"), CodeOwner::library);
+  for (const char* own : {"/opt/libcuda_helpers.so", "libcusolver_utils.so", "libcudart_shim.so.1", "libnvidia-demo.so",
+                          "libnpp.so", "cublas"}) {
+    EXPECT_EQ(owner_of_module(own), CodeOwner::user) << own;
+  }
   EXPECT_EQ(owner_of_module("/opt/libcudart/app"), CodeOwner::user);
 }
 
@@ -31,7 +35,9 @@ TEST(CodeOwner, OfSymbols) {
   EXPECT_EQ(of_symbol("cudaMemcpy_ptds"), CodeOwner::runtime);
   EXPECT_EQ(of_symbol("__cudart512"), CodeOwner::runtime);
   EXPECT_EQ(of_symbol("cudaError cudaMalloc<int>(int**, unsigned long)"), CodeOwner::wrapper);
-  EXPECT_EQ(of_symbol("cublasSgemm_v2"), CodeOwner::library);
+  EXPECT_EQ(of_symbol("libcublas_static_0123abcd"), CodeOwner::library);
+  for (const char* own : {"cublas_upload", "cusolverHelper", "nppScale", "libmine_static_init"})
+    EXPECT_EQ(of_symbol(own), CodeOwner::user) << own;
   EXPECT_EQ(of_symbol("void thrust::copy<A>(A)"), CodeOwner::toolkit);
   EXPECT_EQ(of_symbol("std::vector<int> download<int>(thrust::device_ptr<int>)"), CodeOwner::user);
   EXPECT_EQ(of_symbol("cublasCheck(cublasStatus_t)"), CodeOwner::user);

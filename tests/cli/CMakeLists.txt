@@ -9,5 +9,6 @@ cuaudit_warnings(cli_fake_driver)
 
 set(places COMMAND=$<TARGET_FILE:cuaudit_command> PROGRAMS=${CMAKE_CURRENT_BINARY_DIR})
 cuaudit_unittest_classes(test_run.py ENVIRONMENT ${places})
+cuaudit_unittest_classes(test_outputs.py ENVIRONMENT ${places})
 cuaudit_unittest_classes(test_verbs.py ENVIRONMENT ${places})
 cuaudit_unittest_classes(test_watch.py ENVIRONMENT ${places})

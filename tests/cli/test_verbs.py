@@ -115,7 +115,7 @@ class Doctor(CommandCase):
         self.assertRegex(text, "(?s)CUDA calls will fail here.*problem +CUPTI")
 
     def test_a_file_that_is_not_elf(self) -> None:
-        self.assertIn("not an x86-64 ELF file", self.cuaudit(2, "doctor", SOURCE).stderr)
+        self.assertIn("not an ELF executable", self.cuaudit(2, "doctor", SOURCE).stderr)
 
 
 if __name__ == "__main__":

@@ -80,7 +80,7 @@ TEST_F(Journal, LaterValuesReplaceEarlierOnes) {
   ProcessRecord record = sample_record();
   write_record(writer_, record);
   record.process.gpu = "another";
-  record.findings[0].message = "reworded";
+  record.findings[0].level = Level::note;
   record.copies[0].bytes++;
   record.buffers.begin()->second.omitted++;
   writer_.put(record.process);
@@ -89,6 +89,38 @@ TEST_F(Journal, LaterValuesReplaceEarlierOnes) {
   writer_.put(record.copies[0]);
   writer_.put(record.buffers.begin()->second);
   EXPECT_EQ(entries_of(read_journal(writer_.path())), entries_of(record));
+}
+
+template <std::size_t... index>
+std::vector<facts::Facts> one_of_each(std::index_sequence<index...> /*kinds*/) {
+  return {facts::Facts(std::in_place_index<index>)...};
+}
+
+TEST_F(Journal, KeepsEveryKindOfFindingWithItsCauses) {
+  std::vector<Finding> findings;
+  for (const facts::Facts& each : one_of_each(std::make_index_sequence<std::variant_size_v<facts::Facts>>())) {
+    writer_.put(findings.emplace_back(Finding{.id = static_cast<FindingId>(findings.size() + 1),
+                                              .facts = each,
+                                              .causes = {{FindingId{1}, Link::unset_pointer, true, true, true}}}));
+  }
+  const ProcessRecord record = read_journal(writer_.path());
+  ASSERT_EQ(record.findings.size(), findings.size());
+  for (std::size_t i = 0; i < findings.size(); i++) {
+    EXPECT_EQ(record.findings[i].facts.index(), i);
+    EXPECT_EQ(encode(record.findings[i]), encode(findings[i]));
+  }
+}
+
+TEST_F(Journal, KeepsHowTheProcessEndedAndWhatWasRunning) {
+  writer_.add_kernel("scale(float*)");
+  writer_.put(RunningLaunches{1, 1, 5, {{{SiteId{3}, KernelId{1}, 24}}}});
+  writer_.put_last_failure(FindingId{2});
+  writer_.mark_exited(3);
+  const ProcessRecord record = read_journal(writer_.path());
+  EXPECT_THAT(record.kernels, testing::ElementsAre("scale(float*)"));
+  EXPECT_EQ(record.running.first[0].number, 24U);
+  EXPECT_EQ(record.last_failure, FindingId{2});
+  EXPECT_EQ(record.exit_status, 3);
 }
 
 TEST_F(Journal, KeepsAPathThatIsNotUtf8) {
@@ -166,7 +198,7 @@ TEST(StoredJournal, WhatCannotBeReadIsRefusedWithItsCause) {
   const std::vector<std::pair<std::string, const char*>> cases{
       {"", "not a cuaudit journal"},
       {patched(0, 'C'), "not a cuaudit journal"},
-      {patched(offsetof(Header, version), version + 1), "version 2 is newer"},
+      {patched(offsetof(Header, version), version + 1), "version 3 is newer"},
       {patched(offsetof(Header, memory.sample_count), MemoryCurve::sample_limit + 1), "damaged"},
       {patched(header_size, Kind{99}), "unknown kind 99"},
       {patched(header_size + sizeof(EntryHead), '?'), "parse error"},

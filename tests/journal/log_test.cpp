@@ -57,8 +57,19 @@ TEST(Log, RoundTrips) { expect_sample(log_of(sample_events(), TemporaryFolder().
 
 TEST(Log, Version1Opens) { expect_sample(version_1()); }
 
-TEST(Log, TheSampleHasEveryKindOfEventAndOperation) {
-  std::set<std::size_t> events;
+const Event progress = Progress{Progress::Occasion::stalled, {{3, 5}}, true};
+
+TEST(Log, KeepsBreadcrumbs) {
+  EXPECT_EQ(encoded(visit(log_of({progress}, TemporaryFolder().path())).events), encoded({progress}));
+}
+
+TEST(Log, TakesAFunctionOfANewerToolkit) {
+  const auto line = decode_log_line(R"({"type":"call","api":"cudaNovel"})");
+  EXPECT_EQ(std::get<Call>(std::get<Event>(line)).api, unlisted_api);
+}
+
+TEST(Log, TheSamplesHaveEveryKindOfEventAndOperation) {
+  std::set<std::size_t> events{progress.index()};
   std::set<std::size_t> operations;
   for (const Event& event : sample_events()) events.insert(event.index());
   for (const Operation& operation : sample_operations()) operations.insert(operation.index());
@@ -137,11 +148,11 @@ TEST(Log, WhatCannotBeReadIsRefusedWithItsLineAndCause) {
   const std::vector<std::pair<std::string, const char*>> cases{
       {"", "the file is empty"},
       {"hello", "line 1: not a cuaudit log"},
-      {R"({"type":"header","cuaudit_log":2})", "line 1: log version 2 is newer"},
+      {R"({"type":"header","cuaudit_log":3})", "line 1: log version 3 is newer"},
       {header() + R"({"type":"call"})", "line 2: an event stands outside any process"},
       {header() + R"({"type":"site"})", "line 2: a site does not follow its process"},
       {in_process + R"({"type":"novel"})", R"(line 3: unknown value "novel")"},
-      {in_process + R"({"type":"call","api":"cudaNovel"})", R"(line 3: unknown value "cudaNovel")"},
+      {in_process + R"({"type":"call","api":"novel"})", R"(line 3: unknown value "novel")"},
       {in_process + R"({"type":"call","thread":1.5})", "line 3: a whole number was expected"},
       {in_process + "{", "line 3: "},
       {in_process + std::string((std::size_t{16} << 20U) + 1, ' '), "line 3: longer than the limit of 16"},

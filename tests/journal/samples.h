@@ -22,25 +22,21 @@ inline ProcessRecord sample_record() {
   const Frame frame{"/opt/app", 0x1234, "run()", "main.cu", 41};
   record.sites = {{first, {frame, {frame}, "  copy(\"a\");", "00ff", "scale(float*)", StatusUse::ignored, true}}};
   record.open_calls = {{"cuMemFree", second}};
-  record.findings = {{FindingId{1},
-                      Rule::failed_launch,
-                      Level::error,
-                      first,
-                      "never ran",
-                      {{"too many threads", second}},
-                      "use fewer",
-                      "scale(float*)",
-                      second,
-                      BufferId{5},
-                      FindingId{2},
-                      true,
-                      Failure{"cudaLaunchKernel", 9, true, true, {second}},
-                      true,
-                      true,
-                      7},
-                     {.id = FindingId{2}, .rule = Rule::leak, .message = "withdrawn"}};
+  record.findings = {{.id = FindingId{1},
+                      .rule = Rule::failed_launch,
+                      .level = Level::error,
+                      .site = first,
+                      .facts = facts::Worded{"never ran", {{"too many threads", second}}, "use fewer"},
+                      .kernel = "scale(float*)",
+                      .stub = second,
+                      .buffer = BufferId{5},
+                      .failure = Failure{"cudaLaunchKernel", Status::invalid_configuration, true, true, {second}},
+                      .provisional = true,
+                      .injected = true,
+                      .count = 7},
+                     {.id = FindingId{2}, .rule = Rule::leak, .facts = facts::Worded{"withdrawn"}}};
   record.copies = {{0, first, Direction::download, 2, {0xAB, 0xCD}, Digest{UINT64_MAX}, 300, 200, {2, 0, 1}}};
-  const Step step{Action::uploaded, Verdict::raced, first, 1, 2, 3, 4, 5, 6};
+  const Step step{Action::uploaded, Verdict::raced, first, 1, KernelId::none, 2, 3, 4, 5, 6};
   record.buffers[BufferId{5}] = {BufferId{5}, {Address{0x7000}, 4096}, Memory::managed, 1, 8, {step}};
   return record;
 }
@@ -117,7 +113,7 @@ inline void write_record(journal::Writer& writer, const ProcessRecord& record) {
   for (const OpenCall& call : record.open_calls) writer.set_open_call(raw(call.site), call.site);
   writer.put(record.totals);
   writer.put(record.memory);
-  if (record.exited) writer.mark_exited();
+  if (record.exited) writer.mark_exited(record.exit_status);
 }
 
 // The finished log of one process, made by way of a file of events in `folder`.
@@ -126,7 +122,7 @@ inline std::string log_of(const std::vector<Event>& events, const std::filesyste
   journal::EventLog log(journal);
   for (const Event& event : events) log.write(event);
   std::ostringstream out;
-  journal::write_log_header(out, 1);
+  journal::write_log_header(out, 1, std::nullopt);
   journal::write_log_process(out, journal, sample_record());
   journal::remove_events(journal);
   return out.str();

@@ -133,7 +133,7 @@ TEST_P(DeviceDigest, PitchesAndDepths) {
   expect_host_digests(layouts);
 }
 
-TEST(Echo, HoldsNothingOfAnEarlierOne) {
+TEST(PolledReadBack, HoldsNothingOfAnEarlierOne) {
   const Gpu* gpu = open_gpu();
   if (gpu == nullptr) GTEST_SKIP() << "no usable GPU";
   const std::shared_ptr<probe::Scratch> scratch = probe::Scratch::current(true);
@@ -142,16 +142,16 @@ TEST(Echo, HoldsNothingOfAnEarlierOne) {
   const Endpoint end{.address = device_block(*gpu, sent.size())};
   for (const auto* on_device : {&sent, &zeros, &sent, &zeros}) {
     check(gpu->copy(raw(end.address), raw(address_of(on_device->data())), sent.size()));
-    const auto echo = probe::DigestTask::start_polled_readback(sent, end, scratch, nullptr);
-    ASSERT_NE(echo, nullptr);
-    EXPECT_TRUE(on_device == &sent || !echo->holds(sent));
+    const auto read_back = probe::DigestTask::start_polled_readback(sent, end, scratch, nullptr);
+    ASSERT_NE(read_back, nullptr);
+    EXPECT_TRUE(on_device == &sent || !read_back->holds(sent));
     check(gpu->synchronize());
-    EXPECT_TRUE(echo->holds(*on_device));
-    echo->fence(true);
+    EXPECT_TRUE(read_back->holds(*on_device));
+    read_back->fence(true);
   }
 }
 
-TEST(Echo, IsWholeOnceItIsSeen) {
+TEST(PolledReadBack, IsWholeOnceItIsSeen) {
   const Gpu* gpu = open_gpu();
   if (gpu == nullptr) GTEST_SKIP() << "no usable GPU";
   const std::shared_ptr<probe::Scratch> scratch = probe::Scratch::current(true);
@@ -160,11 +160,11 @@ TEST(Echo, IsWholeOnceItIsSeen) {
   const Endpoint end{.address = device_block(*gpu, sent.size())};
   check(gpu->copy(raw(end.address), raw(address_of(sent.data())), sent.size()));
   for (int round = 0; round < 200000; round++) {
-    const auto echo = probe::DigestTask::start_polled_readback(sent, end, scratch, nullptr);
-    ASSERT_NE(echo, nullptr);
-    for (int look = 0; !echo->holds(sent); look++) ASSERT_LT(look, 1000000000);
-    echo->fence(true);
-    ASSERT_EQ(sums_of(echo->parts()), expected) << round;
+    const auto read_back = probe::DigestTask::start_polled_readback(sent, end, scratch, nullptr);
+    ASSERT_NE(read_back, nullptr);
+    for (int look = 0; !read_back->holds(sent); look++) ASSERT_LT(look, 1000000000);
+    read_back->fence(true);
+    ASSERT_EQ(sums_of(read_back->parts()), expected) << round;
   }
 }
 

@@ -13,7 +13,7 @@ namespace cuaudit::test {
 
 // The calls that the probes themselves never make.
 struct Gpu {
-  void* library;
+  probe::Lookup library;
 
   probe::DriverFunction<decltype(cuInit)> init{library, "cuInit"};
   probe::DriverFunction<decltype(cuDevicePrimaryCtxRetain)> retain_context{library, "cuDevicePrimaryCtxRetain"};
@@ -35,7 +35,7 @@ inline void check(CUresult result) {
 inline const Gpu* open_gpu() {
   void* library = dlopen("libcuda.so.1", RTLD_LAZY);
   if (library == nullptr) return nullptr;
-  static const Gpu gpu{library};
+  static const Gpu gpu{probe::symbols_of(library)};
   CUcontext context = nullptr;
   if (gpu.init(0) != CUDA_SUCCESS || gpu.retain_context(&context, 0) != CUDA_SUCCESS) return nullptr;
   check(gpu.set_context(context));

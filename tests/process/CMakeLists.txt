@@ -14,6 +14,7 @@ set_target_properties(own_libraries PROPERTIES ENABLE_EXPORTS ON)
 
 set(places COMMAND=$<TARGET_FILE:cuaudit_command> PROGRAMS=${CMAKE_CURRENT_BINARY_DIR} CC=${CMAKE_C_COMPILER}
   PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli)
+cuaudit_unittest_classes(test_coverage.py ENVIRONMENT ${places})
 cuaudit_unittest_classes(test_ends.py ENVIRONMENT ${places})
 cuaudit_unittest_classes(test_programs.py ENVIRONMENT ${places})
 cuaudit_unittest_classes(test_runtimes.py ENVIRONMENT ${places})

@@ -95,7 +95,8 @@ class Linkage(ProcessCase):
         self.assertIn("cudaMemcpy_ptds", names)
         wrapper = (
             r"(__)?cuda[A-Z]\w+|InitializeInjection|__asan_default_options|"
-            r"(m|c|re|v|pv|aligned_)alloc|reallocarray|(posix_)?memalign|free|_exit|_Exit|dl(open|close)"
+            r"(m|c|re|v|pv|aligned_)alloc|reallocarray|(posix_)?memalign|free|_exit|_Exit|dl(open|close)|"
+            r"f?exec\w+|posix_spawnp?|system|popen"
         )
         self.assertEqual([name for name in names if not re.fullmatch(wrapper, name)], [])
 

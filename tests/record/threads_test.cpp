@@ -108,6 +108,14 @@ TEST(Threads, CollidingHeapBlocksAreForgottenButNeverWrong) {
   EXPECT_GT(known, 0);
 }
 
+TEST(Threads, EqualTextsAreInternedOnce) {
+  std::array<std::vector<const char*>, thread_count> interned;
+  on_each_thread([&](std::uint32_t thread) {
+    for (int i = 0; i < 3000; i++) interned.at(thread).push_back(intern("kernel " + std::to_string(i)).data());
+  });
+  for (const auto& each : interned) EXPECT_EQ(each, interned[0]);
+}
+
 class SharedSession : public testing::Test {
  protected:
   [[nodiscard]] ProcessRecord journal() const { return journal::read_journal(session_.writer.path()); }
@@ -132,14 +140,15 @@ TEST_F(SharedSession, EveryCallAndVerdictIsCountedOnce) {
       session_.writer.set_open_call(thread, SiteId::none);
       record::Verifications pending;
       pending.emplace_back(copy.copy_id, Verdict::busy);
-      session_.add_pending(pending);
-      if (round % 3 == 0) session_.collect(round % 2 == 0);
+      session_.pending.add(pending);
+      if (round % 3 == 0) session_.pending.collect_oldest();
+      if (round % 7 == 0) session_.pending.collect_all();
       session_.note_gap("a gap that every thread notes");
     }
   });
-  session_.collect(true);
+  session_.pending.collect_all();
 
-  EXPECT_FALSE(session_.has_pending());
+  EXPECT_TRUE(session_.pending.empty());
   const ProcessRecord record = journal();
   EXPECT_EQ(record.totals.calls, thread_count * rounds);
   ASSERT_EQ(record.copies.size(), 1U);

@@ -1,1 +1,2 @@
 cuaudit_script_test(recordings.replay replay.py)
+cuaudit_script_test(recordings.second_fault second_fault.py)

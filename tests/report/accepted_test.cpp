@@ -15,11 +15,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::StartsWith;
 
-Report judged(const RecordBuilder& run, const Accepted& known) {
-  Report report = run.report();
-  apply_accepted(report, known);
-  return report;
-}
+Report judged(const RecordBuilder& run, const Accepted& known) { return run.accepted(known); }
 
 bool passes(const RecordBuilder& run, const Accepted& known) { return !fails(judged(run, known), FailOn::warning); }
 Accepted baseline_of(const Report& report) { return {.baseline = Baseline(to_json(report, {}))}; }
@@ -95,11 +91,51 @@ TEST(Baseline, ANoteDoesNotExcuseALaterError) {
   EXPECT_FALSE(passes(run, known));
 }
 
-TEST(Baseline, NeverExcusesABlindRun) {
-  Report blind;
-  raise_nothing_audited(blind);
-  apply_accepted(blind, baseline_of(blind));
-  EXPECT_TRUE(fails(blind, FailOn::error));
+// An overrun inside a wrapper, reached from that line.
+FindingId use_wrapper(RecordBuilder& run, int line, const std::string& source, std::uint64_t count = 1) {
+  const FindingId id = run.raise(Rule::out_of_bounds);
+  run.at(id).count = count;
+  run.site(id).location.line = 5;
+  run.site(id).callers = {{.function = "main", .file = "main.cu", .line = line, .source = source}};
+  return id;
+}
+
+TEST(Baseline, TellsCallersApart) {
+  RecordBuilder before;
+  use_wrapper(before, 40, "upload(a);");
+  use_wrapper(before, 41, "upload(b);");
+  ASSERT_EQ(before.report().diagnostics.size(), 1U);
+  RecordBuilder after;
+  use_wrapper(after, 50, "upload(a);");
+  use_wrapper(after, 52, "upload(b);");
+  EXPECT_TRUE(passes(after, baseline_of(before.report())));
+
+  after.at(use_wrapper(after, 51, "upload(c);")).causes = {{FindingId{1}, Link::same_range}};
+  const std::string text = to_text(judged(after, baseline_of(before.report())), {});
+  EXPECT_THAT(text, HasSubstr("called from main.cu:51"));
+  EXPECT_THAT(text, HasSubstr("1 error, 1 in the baseline."));
+}
+
+TEST(Baseline, WithNoCallPathsAcceptsAsManyCallersAsItCouldHaveSeen) {
+  RecordBuilder run;
+  use_wrapper(run, 40, "upload(a);", 3);
+  const auto baseline_v1 = [fingerprint = run.report().diagnostics.at(0).fingerprint_v1](int count) {
+    return Accepted{.baseline =
+                        Baseline(R"({"schema": 1, "findings": [{"severity": "error", "fingerprint": ")" + fingerprint +
+                                 R"(", "callers": [{"function": "main", "line": 40}], "count": )" +
+                                 std::to_string(count) + "}]}")};
+  };
+  EXPECT_TRUE(passes(run, baseline_v1(3)));
+  use_wrapper(run, 30, "upload(b);");
+  EXPECT_THAT(to_text(judged(run, baseline_v1(3)), {}), HasSubstr("called from main.cu:30"));
+  EXPECT_TRUE(passes(run, baseline_v1(4)));
+}
+
+TEST(Baseline, NeverExcusesARunThatSawNoCall) {
+  Report empty;
+  raise_nothing_audited(empty);
+  apply_accepted(empty, baseline_of(empty));
+  EXPECT_TRUE(fails(empty, FailOn::error));
 }
 
 TEST(Baseline, RefusesWhatIsNotAReport) {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "report/findings/fingerprint.h"
+#include "report/findings/fingerprint_v1.h"
 #include "report/findings/groups.h"
 #include "report/wording/detail_lines.h"
 #include "tests/report/records.h"
@@ -24,13 +25,14 @@ RecordBuilder fault_at(int line, const std::string& source, const std::string& f
 
 std::string fingerprint_of(const RecordBuilder& run) { return run.report().diagnostics.at(0).fingerprint; }
 
-TEST(MessageKind, LeavesOutQuantitiesAndKeepsNames) {
-  EXPECT_EQ(message_kind("copies 400 B to 0x7f00ab, 12 times"), message_kind("copies 4.0 MiB to 0x10, 3 times"));
-  EXPECT_NE(message_kind("cudaMemcpy2D failed"), message_kind("cudaMemcpy3D failed"));
-  EXPECT_NE(message_kind("kernel `k<32>` never ran"), message_kind("kernel `k<64>` never ran"));
+TEST(FingerprintV1, LeavesOutQuantitiesAndKeepsNames) {
+  EXPECT_EQ(without_quantities("copies 400 B to 0x7f00ab, 12 times"),
+            without_quantities("copies 4.0 MiB to 0x10, 3 times"));
+  EXPECT_NE(without_quantities("cudaMemcpy2D failed"), without_quantities("cudaMemcpy3D failed"));
+  EXPECT_NE(without_quantities("kernel `k<32>` never ran"), without_quantities("kernel `k<64>` never ran"));
 }
 
-TEST(Merge, OnePlaceReachedByTwoStacksIsOneFindingAtItsGravest) {
+TEST(Merge, OnePlaceReachedByTwoStacksIsOneFindingAtItsHighestLevel) {
   RecordBuilder run;
   run.at(run.fail(Rule::unchecked_error, StatusUse::unknown)).count = 2;
   run.site(run.fail(Rule::unchecked_error, StatusUse::ignored, FindingId{1})).location.line = 10;
@@ -62,10 +64,12 @@ ProcessRecord random_record() {
                              static_cast<FindingId>(below(size + 1)));
     Finding& finding = run.at(id);
     finding.failure->benign = below(2) == 0;
-    finding.uses_cause = below(2) == 0;
+    for (Cause& cause : finding.causes)
+      cause = {cause.finding, static_cast<Link>(below(12)), below(2) == 0, below(2) == 0, below(2) == 0};
     finding.count = below(5) == 0 ? 0 : 1;
     if (below(3) == 0) finding.failure.reset();
     run.site(id).location.line = below(4);
+    run.site(id).callers = {{.file = "main.cu", .line = below(3)}};
   }
   return run.record;
 }
@@ -77,14 +81,15 @@ TEST(Merge, AnyRunGivesAForestOfNonNotesThatLosesNothing) {
     for (const ProcessRecord& record : records) {
       for (const Finding& finding : record.findings) occurrences += finding.count;
     }
-    const Report report = assemble(records, {});
+    Report report = assemble(records, {});
+    apply_accepted(report, {});
     std::set<std::string> fingerprints;
     for (const Diagnostic& entry : report.diagnostics) {
       occurrences -= entry.count;
       RC_ASSERT(fingerprints.insert(entry.fingerprint).second);
       std::size_t depth = 0;
-      for (auto cause = entry.cause; cause; cause = report.diagnostics.at(*cause).cause) {
-        RC_ASSERT(report.diagnostics.at(*cause).level != Level::note);
+      for (auto cause = entry.cause; cause; cause = report.diagnostics.at(cause->index).cause) {
+        RC_ASSERT(report.diagnostics.at(cause->index).level != Level::note);
         depth++;
         RC_ASSERT(depth < report.diagnostics.size());
       }
@@ -95,6 +100,15 @@ TEST(Merge, AnyRunGivesAForestOfNonNotesThatLosesNothing) {
 
 TEST(Fingerprint, SurvivesMovedLinesAnotherCheckoutAndReformatting) {
   EXPECT_EQ(fingerprint_of(fault_at(5, "copy(a, n);")), fingerprint_of(fault_at(90, "\tcopy(a,n);  // why\r", "/new")));
+}
+
+TEST(Fingerprint, DoesNotDependOnSizes) {
+  RecordBuilder small = fault_at(5, "copy(a, n);");
+  RecordBuilder large = small;
+  small.at(FindingId{1}).facts = facts::UnwrittenDownload{.whole = true};
+  large.at(FindingId{1}).facts = facts::UnwrittenDownload{.bytes = 4096};
+  EXPECT_NE(small.report().diagnostics.at(0).message, large.report().diagnostics.at(0).message);
+  EXPECT_EQ(fingerprint_of(small), fingerprint_of(large));
 }
 
 TEST(Fingerprint, DiffersForTwoFaultsInOneFunction) {

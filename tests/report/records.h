@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/model/process_record.h"
+#include "report/accept/accepted.h"
 #include "report/assemble.h"
 
 namespace cuaudit::report {
@@ -24,15 +25,15 @@ struct RecordBuilder {
                                .rule = rule,
                                .level = info(rule).level,
                                .site = add_site(10 * static_cast<int>(raw(id))),
-                               .message = "something went wrong",
-                               .cause = cause,
+                               .facts = facts::Worded{"something went wrong"},
                                .count = 1});
+    if (cause != FindingId::none) at(id).causes = {{cause, Link::unavailable}};
     return id;
   }
 
   FindingId fail(Rule rule, StatusUse status, FindingId cause = FindingId::none) {
     const FindingId id = raise(rule, cause);
-    at(id).failure = Failure{.api = "cudaMalloc", .status = 2};
+    at(id).failure = Failure{.api = "cudaMalloc", .status = Status::out_of_memory};
     site(id).status = status;
     return id;
   }
@@ -40,7 +41,7 @@ struct RecordBuilder {
   // A copy that fails for want of what `cause` should have produced.
   FindingId fail_using(FindingId cause, StatusUse status) {
     const FindingId id = fail(Rule::noop_copy, status, cause);
-    at(id).uses_cause = true;
+    at(id).causes.at(0).uses_result = true;
     return id;
   }
 
@@ -52,7 +53,13 @@ struct RecordBuilder {
 
   Finding& at(FindingId id) { return record.findings.at(raw(id) - 1); }
   Site& site(FindingId id) { return record.sites.at(at(id).site); }
-  [[nodiscard]] Report report(const Options& options = {}) const { return assemble({record}, options); }
+  [[nodiscard]] Report report(const Options& options = {}) const { return accepted({}, options); }
+
+  [[nodiscard]] Report accepted(const Accepted& known, const Options& options = {}) const {
+    Report result = assemble({record}, options);
+    apply_accepted(result, known);
+    return result;
+  }
 };
 
 // "error unchecked-error@10", with "<20" after it if its cause is on line 20.
@@ -61,7 +68,7 @@ inline std::vector<std::string> outline(const Report& report) {
   for (const Diagnostic& entry : report.diagnostics) {
     std::string& line = lines.emplace_back(name_of(entry.level));
     line.append(" ").append(info(entry.rule).id).append("@").append(std::to_string(entry.location->line));
-    if (entry.cause) line.append("<").append(std::to_string(report.diagnostics.at(*entry.cause).location->line));
+    if (entry.cause) line.append("<").append(std::to_string(report.diagnostics.at(entry.cause->index).location->line));
   }
   return lines;
 }

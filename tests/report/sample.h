@@ -13,8 +13,10 @@ inline void add_sample_buffer(RecordBuilder& run, SiteId launch, SiteId download
       .range = {Address{0x7000}, size},
       .memory = Memory::device,
       .step_count = 4,
-      .steps = {Step{Action::allocated, {}, run.add_site(35), 0, 1}, Step{Action::uploaded, {}, upload, 1, 1},
-                Step{Action::kernel_refused, {}, launch, 2, 1}, Step{Action::downloaded, {}, download, 1, 1}}};
+      .steps = {Step{Action::allocated, {}, run.add_site(35), 0, {}, 1}, Step{Action::uploaded, {}, upload, 1, {}, 1},
+                Step{Action::kernel_refused, {}, launch, 2, KernelId{1}, 1},
+                Step{Action::downloaded, {}, download, 1, {}, 1}}};
+  run.record.kernels = {"scale(float*, int)"};
   for (const auto& [site, direction] : {std::pair{upload, Direction::upload}, {download, Direction::download}}) {
     run.record.copies.push_back({0, site, direction, 3, {1, 2, 0xff}, Digest{0xabc}, size, size, {1}});
   }
@@ -28,15 +30,14 @@ inline RecordBuilder sample_run() {
   Finding& refused = run.at(launch);
   refused.failure->chevrons = true;
   refused.kernel = "scale(float*, int)";
-  refused.message = "kernel `scale(float*, int)` never ran";
-  refused.details = {{"a block of 2048 threads exceeds this GPU's limit of 1024 (cudaErrorInvalidValue)"}};
-  refused.help = "use at most 1024 threads a block, and test cudaGetLastError() after the launch";
+  refused.failure->status = Status::invalid_value;
+  refused.facts = facts::LaunchRefused{{.grid = {512}, .block = {2048}}, {.threads = 1024}};
   refused.buffer = BufferId{1};
   run.site(launch).location.line = 41;
   run.site(launch).source = "  scale<<<blocks, 2048>>>(d_image, n);";
 
   const FindingId stale = run.raise(Rule::stale_result, launch);
-  run.at(stale).message = "the download returned the bytes that were uploaded";
+  run.at(stale).facts = facts::StaleResult{Action::uploaded};
   run.site(stale).location.line = 44;
   add_sample_buffer(run, run.at(launch).site, run.at(stale).site);
   run.record.process.gpu = "NVIDIA H100";
@@ -49,8 +50,8 @@ inline RecordBuilder run_with_text(const std::string& text) {
   RecordBuilder run = sample_run();
   run.raise(Rule::leak);
   for (Finding& finding : run.record.findings) {
-    finding.message = finding.kernel = finding.help = text;
-    finding.details = {{text, finding.site}};
+    finding.kernel = text;
+    finding.facts = facts::Worded{text, {{text, finding.site}}, text};
     finding.injected = true;
   }
   for (auto& [id, site] : run.record.sites) {
@@ -58,6 +59,7 @@ inline RecordBuilder run_with_text(const std::string& text) {
     site.callers = {site.location};
   }
   run.record.process = {text, 7, 0, text, text, text, {text}};
+  run.record.kernels = {text};
   run.record.open_calls = {{text, SiteId{1}}};
   return run;
 }

@@ -43,15 +43,15 @@ class Sample(unittest.TestCase):
 class Content(Sample):
     def test_json_links_a_consequence_to_its_cause(self) -> None:
         report = json.loads(self.sample("report.json").read_bytes())
-        found = [(f["id"], f["rule"], f["caused_by"], f["location"]["line"]) for f in report["findings"]]
-        self.assertEqual(found[:2], [(1, "failed-launch", None, 41), (2, "stale-result", 1, 44)])
+        found = [(f["id"], f["rule"], f["caused_by"], f["location"]["line"]) for f in report["findings"][:2]]
+        self.assertEqual(found, [(1, "failed-launch", None, 41), (2, "stale-result", 1, 44)])
         self.assertEqual([(f["rule"], f["accepted_by"]) for f in report["accepted"]], [("short-copy", "suppression")])
         self.assertEqual((report["copies"]["verified"], report["copies"]["verified_bytes"]), (2, 8 << 20))
         self.assertEqual(report["copy_sites"][0]["first_bytes"], "0102ff")
 
     def test_sarif_has_one_result_a_fault(self) -> None:
         run = json.loads(self.sample("report.sarif").read_bytes())["runs"][0]
-        launch, fill = run["results"]
+        launch, fill, _ = run["results"]
         self.assertEqual((launch["level"], fill["level"]), ("error", "warning"))
         self.assertEqual(run["tool"]["driver"]["rules"][launch["ruleIndex"]]["id"], "failed-launch")
         place = launch["locations"][0]["physicalLocation"]
@@ -59,9 +59,18 @@ class Content(Sample):
         self.assertEqual(launch["relatedLocations"][0]["physicalLocation"]["region"], {"startLine": 44})
         self.assertNotEqual(launch["partialFingerprints"], fill["partialFingerprints"])
 
+    def test_sarif_has_what_github_requires(self) -> None:
+        run = json.loads(self.sample("report.sarif").read_bytes())["runs"][0]
+        places = [result["locations"][0]["physicalLocation"] for result in run["results"]]
+        self.assertEqual((places[-1]["artifactLocation"]["uri"], places[-1]["region"]), ("app", {"startLine": 1}))
+        for rule in run["tool"]["driver"]["rules"]:
+            for part in ("shortDescription", "fullDescription"):
+                self.assertTrue(0 < len(rule[part]["text"]) <= 1024, rule["id"])
+            self.assertIn("Fixed:", rule["help"]["text"])
+
     def test_junit_fails_the_errors_alone(self) -> None:
         suite = ElementTree.parse(self.sample("report.xml")).getroot()[0]
-        self.assertEqual((suite.get("tests"), suite.get("failures"), len(suite)), ("3", "1", 3))
+        self.assertEqual((suite.get("tests"), suite.get("failures"), len(suite)), ("4", "1", 4))
         self.assertEqual([failure.get("type") for failure in suite.iter("failure")], ["failed-launch"])
 
     def test_markup_comes_back_as_text_and_marked_as_injected(self) -> None:
@@ -127,7 +136,7 @@ class Browser(Sample):
         page = self.load(self.sample("report.html"))
         for text in ("scale<<<blocks, 2048>>>(d_image, n);", "stream 2", "host-to-device", "app[7]: peak of 4.0 MiB"):
             self.assertIn(text, page.texts)
-        self.assertEqual((page.tags.count("article"), page.tags.count("svg")), (2, 3))
+        self.assertEqual((page.tags.count("article"), page.tags.count("svg")), (3, 3))
 
     def test_markup_in_names_adds_no_element(self) -> None:
         page = self.load(self.sample("report.html", MARKUP))

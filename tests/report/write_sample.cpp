@@ -12,8 +12,8 @@ int main(int argc, char** argv) {
   RecordBuilder run = argc > 2 ? run_with_text(argv[2]) : sample_run();
   run.raise(cuaudit::Rule::memset_value);
   run.raise(cuaudit::Rule::short_copy);
-  Report report = run.report(options);
-  apply_accepted(report, {parse_suppressions("short-copy:main.cu\nleak:nowhere")});
+  run.at(run.raise(cuaudit::Rule::lost_result)).site = cuaudit::SiteId::none;
+  const Report report = run.accepted({parse_suppressions("short-copy:main.cu\nleak:nowhere")}, options);
   for (const auto& [name, render] : {std::pair{"report.json", &to_json},
                                      {"report.sarif", to_sarif},
                                      {"report.xml", to_junit},

@@ -32,7 +32,7 @@ TEST(BusyBuffer, ACopyStillRacesWithItsLastKernel) {
     program.on(copies).copy_async(other, buffer);
     ASSERT_EQ(program.alarms(), waits ? "" : "warning[stream-race]");
     if (waits) continue;
-    EXPECT_EQ(program.finding(Rule::stream_race).details.at(0).site, last);
+    EXPECT_EQ(std::get<facts::StreamRace>(program.finding(Rule::stream_race).facts).earlier_site, last);
   }
 }
 
@@ -51,7 +51,7 @@ TEST(BusyBuffer, AKernelStillRacesWithACopyBetweenKernels) {
   EXPECT_EQ(program.alarms(), "warning[stream-race]");
 }
 
-TEST(BusyBuffer, ItsStoryKeepsTheFirstAndLastStepsInOrder) {
+TEST(BusyBuffer, ItsHistoryKeepsTheFirstAndLastStepsInOrder) {
   for (const int launches : {10, 11, 17, 200, 1003}) {
     Program program;
     const Endpoint buffer = program.allocate();
@@ -60,9 +60,9 @@ TEST(BusyBuffer, ItsStoryKeepsTheFirstAndLastStepsInOrder) {
     const BufferHistory& history = program.record().buffers.begin()->second;
     std::vector<SiteId> expected(sites.begin(), sites.begin() + 5);
     expected.insert(expected.end(), sites.end() - 5, sites.end());
-    std::vector<SiteId> told;
-    for (const Step& step : std::span(history.steps).subspan(1, 10)) told.push_back(step.site);
-    EXPECT_EQ(told, expected) << launches;
+    std::vector<SiteId> kept;
+    for (const Step& step : std::span(history.steps).subspan(1, 10)) kept.push_back(step.site);
+    EXPECT_EQ(kept, expected) << launches;
     EXPECT_EQ(history.steps.back().action, Action::freed);
     EXPECT_EQ(history.omitted, static_cast<std::uint64_t>(launches) - 10);
   }

@@ -31,11 +31,26 @@ TEST_F(Devices, MemoryOfAnotherGpuIsAWarning) {
 
 TEST_F(Devices, AFaultMakesItAnErrorAndFoldsUnderIt) {
   const SiteId site = use_device(1).launch(first_);
+  const Tick faulting = tick();
   launch(second_);
+  feed(Progress{Progress::Occasion::fault, {{0, faulting}}});
   wait_for_device(illegal_address);
   EXPECT_EQ(alarms(), "error[wrong-device]");
   EXPECT_EQ(finding(Rule::kernel_fault).site, site);
-  EXPECT_EQ(finding(Rule::kernel_fault).cause, finding(Rule::wrong_device).id);
+  EXPECT_EQ(finding(Rule::kernel_fault).causes.at(0).finding, finding(Rule::wrong_device).id);
+}
+
+TEST_F(Devices, AnUnrelatedFaultOnTheSameBufferStaysApart) {
+  use_device(1).launch(first_);
+  call(Api::api_cudaMemset, Fill{first_, {2 * buffer_size}}, Status::invalid_value);
+  EXPECT_EQ(alarms(), "warning[wrong-device] error[out-of-bounds]");
+}
+
+TEST_F(Devices, ResettingAPrimaryContextWaitsForNoOtherGpu) {
+  use_device(1).launch(second_);
+  copy_async(allocate(Memory::pinned), second_);
+  use_device(0).call(Api::api_cuDevicePrimaryCtxReset_v2, Reset{.device = 0});
+  EXPECT_EQ(alarms(), "warning[unsynced-copy]");
 }
 
 TEST_F(Devices, PeerAccessAllowsIt) {

@@ -87,6 +87,11 @@ class Program {
     call(Api::api_cudaDeviceSynchronize, Order{Ordering::wait_for_context}, status);
   }
 
+  // The tick of the latest call.
+  [[nodiscard]] Tick tick() const { return record_.totals.calls; }
+
+  void feed(const Event& event) { replay_.feed(event); }
+
   // The first finding of that rule that stands; one with a count of 0 if there is none.
   [[nodiscard]] Finding finding(Rule rule) const {
     for (const Finding& each : record_.findings) {
@@ -99,7 +104,7 @@ class Program {
   [[nodiscard]] std::string alarms() const {
     std::string text;
     for (const Finding& each : record_.findings) {
-      if (each.count == 0 || each.level == Level::note || each.cause != FindingId::none) continue;
+      if (each.count == 0 || each.level == Level::note || !each.causes.empty()) continue;
       text.append(text.empty() ? "" : " ").append(name_of(each.level)).append("[").append(info(each.rule).id) += ']';
     }
     return text;

@@ -15,12 +15,12 @@
 
 namespace cuaudit::probe {
 
-// A breadcrumb costs 1.5 us. This allows 10,000 at once, and after that 2% of the time that passes.
+// A breadcrumb costs up to 3 us. This allows 10,000 at once, and after that 2% of the time that passes.
 class BreadcrumbBudget {
  public:
   using Clock = std::chrono::steady_clock;
   static constexpr int burst = 10000;
-  static constexpr std::chrono::microseconds interval{75};
+  static constexpr std::chrono::microseconds interval{150};
 
   [[nodiscard]] bool allows(Clock::time_point now) const { return next_.load(std::memory_order_relaxed) <= now; }
   void spend(Clock::time_point now) { next_ = std::max(next_.load(), now - burst * interval) + interval; }

@@ -18,10 +18,10 @@ std::optional<Status> wait_until_idle(CUstream stream);
 
 class Snapshot {
  public:
-  // Empty if the stream does not settle or a buffer cannot be read.
+  // Empty if the stream does not become idle or a buffer cannot be read.
   static std::optional<Snapshot> take(std::span<const Range> buffers, CUstream stream);
 
-  // The stream must have settled.
+  // The stream must be idle.
   [[nodiscard]] std::optional<std::vector<BufferChange>> effects(CUstream stream) const;
 
  private:

@@ -13,7 +13,7 @@
 namespace cuaudit::probe {
 namespace {
 
-// A reading whose end the GPU marks in a slot.
+// A task whose end the GPU marks in a slot.
 class Slotted : public DigestTask {
  public:
   explicit Slotted(std::shared_ptr<Scratch> scratch) : scratch_(std::move(scratch)) {}
@@ -77,7 +77,7 @@ class ByKernel final : public Slotted {
   Chunks chunks_;
 };
 
-// A reading that is marked by a write queued behind it, and hashed on the host when it is first asked for.
+// A task that is marked by a write queued behind it, and hashed on the host when it is first asked for.
 class Fenced : public Slotted {
  public:
   using Slotted::Slotted;
@@ -175,7 +175,7 @@ class Afterwards final : public Fenced {
   Shape shape_;
 };
 
-// Host functions in the stream feed the digester, either from pinned memory in place or from a staged.
+// Host functions in the stream feed the digester, either from pinned memory in place or from a staging buffer.
 class ByHostFunctions final : public DigestTask, public std::enable_shared_from_this<ByHostFunctions> {
  public:
   ByHostFunctions(std::shared_ptr<Scratch> scratch, Bytes bytes)

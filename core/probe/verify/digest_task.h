@@ -49,7 +49,7 @@ class DigestTask {
   DigestTask& operator=(const DigestTask&) = delete;
   virtual ~DigestTask() = default;
 
-  // The memory is about to be the program's again. An immediate reading ends now, or holds the stream until it has.
+  // The memory is about to be the program's again. An immediate task ends now, or holds the stream until it has.
   virtual void release_memory() {}
 
   // A small read-back gives no sign of its end. This either takes it as ended, since the stream is known to be idle,

@@ -1,4 +1,4 @@
-// Readings of host memory that begin at once, on the pool.
+// Digests of host memory that begin at once, on the pool.
 #pragma once
 
 #include "core/probe/verify/digest_task.h"

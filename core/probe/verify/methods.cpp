@@ -85,7 +85,7 @@ Methods for_device(const Copy& copy, const Endpoint& end, const Situation& situa
       copy.shape.bytes() <= chunk_size || (small && situation.asynchronous && direction_of(copy) == Direction::upload);
   if (engine_first) methods.allow(Method::read_back);
   if (kernel_reaches && !situation.hazards.kernels_beside) methods.allow(Method::kernel);
-  // Large blocks are few, so they go to whole read-backs only where a staged is not safe.
+  // Large blocks are few, so they go to whole read-backs only where a staging buffer is not safe.
   const bool whole = small || (situation.hazards.host_functions_beside && copy.shape.bytes() <= whole_read_back);
   if (!engine_first && whole) methods.allow(Method::read_back);
   if (!situation.hazards.host_functions_beside) methods.allow(Method::staged);

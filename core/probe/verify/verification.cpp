@@ -78,11 +78,13 @@ std::shared_ptr<DigestTask> Verification::read(const Endpoint& end, const Method
 // This digest only tells a copy that did nothing from one that did harm, so it is not worth a large read-back.
 void Verification::read_before() {
   if (gap_ || situation_.before) return;
-  Method method = destination_methods_.list().front();
-  if (is_host(copy_.to.pointer.memory) && method != Method::shared) method = Method::now;
-  const bool reads_back = method == Method::read_back || method == Method::staged;
-  if (reads_back && copy_.shape.bytes() > small_read_back && copy_.to.declared != DeclaredKind::array) return;
-  before_ = DigestTask::start(method, copy_.to, copy_.shape, scratch_, situation_.stream);
+  for (Method method : destination_methods_.list()) {
+    if (is_host(copy_.to.pointer.memory) && method != Method::shared) method = Method::now;
+    const bool reads_back = method == Method::read_back || method == Method::staged;
+    if (reads_back && copy_.shape.bytes() > small_read_back && copy_.to.declared != DeclaredKind::array) return;
+    before_ = DigestTask::start(method, copy_.to, copy_.shape, scratch_, situation_.stream);
+    if (before_ != nullptr) break;
+  }
   if (before_ != nullptr) before_->release_memory();
 }
 
@@ -115,12 +117,12 @@ void Verification::call_returned(bool succeeded) {
   }
 }
 
-// Watching memory is quicker than asking the driver. The echo is the last task, so with it all have ended.
+// Watching memory is quicker than asking the driver. The read-back is the last task, so with it all have ended.
 bool Verification::polled_readback_arrives() const {
   if (expected_.empty()) return false;
-  const DigestTask& echo = source_methods_.immediate() ? *after_ : *source_;
+  const DigestTask& read_back = source_methods_.immediate() ? *after_ : *source_;
   for (const auto deadline = Clock::now() + std::chrono::microseconds(15); Clock::now() < deadline;) {
-    if (echo.holds(expected_)) return true;
+    if (read_back.holds(expected_)) return true;
   }
   return false;
 }

@@ -103,8 +103,9 @@ std::string sanitizer_command(const ProcessInfo& process, const KernelFault& fau
   if (fault.certain() && !fault.suspects.empty() && !fault.suspects.front().symbol.empty()) {
     const Suspect& culprit = fault.suspects.front();
     words.insert(words.end(), {"--kernel-name", "kne=" + culprit.symbol});
-    if (culprit.number != 0)
-      words.insert(words.end(), {"--launch-skip", std::to_string(culprit.number - 1), "--launch-count", "1"});
+    // No --launch-count: the fault ends the checking anyway, and CUDA 13.0 counts the launches of all kernels towards
+    // --launch-skip, against its documentation, so that a count of 1 would check the wrong launch.
+    if (culprit.number > 1) words.insert(words.end(), {"--launch-skip", std::to_string(culprit.number - 1)});
   }
   if (process.command.empty()) words.push_back(process.program);
   words.insert(words.end(), process.command.begin(), process.command.end());

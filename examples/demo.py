@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
-"""Tells the five stories of this folder: live where this machine allows, and otherwise from recordings.
+"""Tells the five examples of this folder: live where this machine allows, and otherwise from recordings.
 
 show      print each program's output and report (the default)
-record    run each story that this machine allows, and save its call log and output in recordings/
-update    rewrite each story's .txt report from its recording
+record    run each example that this machine allows, and save its call log and output in recordings/
+update    rewrite each example's .txt report from its recording
 check     fail unless each recording still gives its .txt report
 """
 
@@ -24,7 +24,7 @@ HERE = Path(__file__).resolve().parent
 
 
 @dataclass(frozen=True)
-class Story:
+class Example:
     source: Path
     cuaudit: Path
     recordings: Path
@@ -55,17 +55,17 @@ class Story:
         return [self.cuaudit, "replay", "--source-root", ".", *options, self.log]
 
 
-def show(story: Story, work: Path, architecture: str | None) -> bool:
-    print(f"\n== {story.source.relative_to(harness.ROOT)}\n{story.source.read_text().splitlines()[0][3:]}")
-    if architecture or not story.needs_gpu:
+def show(example: Example, work: Path, architecture: str | None) -> bool:
+    print(f"\n== {example.source.relative_to(harness.ROOT)}\n{example.source.read_text().splitlines()[0][3:]}")
+    if architecture or not example.needs_gpu:
         print("[run live]\n", flush=True)
-        command = story.live(work, architecture)
-    elif story.log.exists():
+        command = example.live(work, architecture)
+    elif example.log.exists():
         print(
-            f"[replayed from a recording made on a GPU, since this machine has none]\n\n{story.output.read_text()}",
+            f"[replayed from a recording made on a GPU, since this machine has none]\n\n{example.output.read_text()}",
             end="",
         )
-        command = story.replay()
+        command = example.replay()
     else:
         print("[this machine has no GPU, and there is no recording]")
         return False
@@ -73,25 +73,25 @@ def show(story: Story, work: Path, architecture: str | None) -> bool:
     return subprocess.run(command, cwd=harness.ROOT, check=False).returncode in (0, 86)
 
 
-def record(story: Story, work: Path, architecture: str | None) -> bool:
-    log = work / story.log.name
-    outcome = harness.run(story.live(work, architecture), {"CUAUDIT_LOG": str(log)})
-    print(f"== {story.source.name}: exit {outcome.status}\n{outcome.stdout}{outcome.stderr}")
+def record(example: Example, work: Path, architecture: str | None) -> bool:
+    log = work / example.log.name
+    outcome = harness.run(example.live(work, architecture), {"CUAUDIT_LOG": str(log)})
+    print(f"== {example.source.name}: exit {outcome.status}\n{outcome.stdout}{outcome.stderr}")
     if not log.exists():
         return False
-    story.log.write_text(harness.without_local_names(log.read_text(), work))
-    story.output.write_text(outcome.stdout)
+    example.log.write_text(harness.without_local_names(log.read_text(), work))
+    example.output.write_text(outcome.stdout)
     return outcome.status in (0, 86)
 
 
-def check(story: Story, update: bool) -> bool:
-    saved, outcome = story.source.with_suffix(".txt"), harness.run(story.replay())
+def check(example: Example, update: bool) -> bool:
+    saved, outcome = example.source.with_suffix(".txt"), harness.run(example.replay())
     report = outcome.stdout + outcome.stderr
     if update and outcome.status in (0, 86):
         saved.write_text(report)
     if saved.exists() and saved.read_text() == report:
         return True
-    print(f"{saved.name} is not what its recording gives; `examples/stories.py update` accepts this:\n{report}")
+    print(f"{saved.name} is not what its recording gives; `examples/demo.py update` accepts this:\n{report}")
     return False
 
 
@@ -100,19 +100,19 @@ def main() -> int:
     parser.add_argument("action", nargs="?", choices=("show", "record", "update", "check"), default="show")
     parser.add_argument("--recordings", type=harness.absolute, default=HERE / "recordings", metavar="DIR")
     arguments = parser.parse_args()
-    stories = [Story(source, arguments.cuaudit, arguments.recordings) for source in sorted(HERE.glob("*.cu"))]
+    examples = [Example(source, arguments.cuaudit, arguments.recordings) for source in sorted(HERE.glob("*.cu"))]
     if arguments.action in ("update", "check"):
-        passed = [check(story, arguments.action == "update") for story in stories]
+        passed = [check(example, arguments.action == "update") for example in examples]
         return int(not all(passed))
 
     architecture = harness.gpu_architecture()
     with tempfile.TemporaryDirectory() as work, ThreadPoolExecutor() as pool:
         if arguments.action == "show":
-            passed = [show(story, Path(work), architecture) for story in stories]
+            passed = [show(example, Path(work), architecture) for example in examples]
         else:
             arguments.recordings.mkdir(parents=True, exist_ok=True)
-            possible = [story for story in stories if story.needs_gpu == bool(architecture)]
-            passed = list(pool.map(lambda story: record(story, Path(work), architecture), possible))
+            possible = [example for example in examples if example.needs_gpu == bool(architecture)]
+            passed = list(pool.map(lambda example: record(example, Path(work), architecture), possible))
     return int(not all(passed))
 
 

@@ -1,0 +1,1 @@
+cuaudit_unit_test(cupti_tests LIBRARIES cuaudit_cupti cuaudit_fake_driver)

@@ -1,0 +1,1 @@
+cuaudit_unit_test(decode_tests LIBRARIES cuaudit_decode)

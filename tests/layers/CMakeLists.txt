@@ -1,0 +1,1 @@
+cuaudit_unittest_classes(test_layers.py)

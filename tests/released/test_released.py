@@ -1,0 +1,54 @@
+"""Files that earlier releases wrote still open, and mean what they meant.
+
+version-1/ holds call logs of commit 2ff8b01, each beside the JSON report which that commit made of it. They never
+change.
+"""
+
+import json
+import unittest
+from pathlib import Path
+
+from command_case import CommandCase
+
+HERE = Path(__file__).resolve().parent
+LOGS = sorted(HERE.glob("version-1/*.jsonl"))
+JOURNAL = HERE.parent / "journal/corpus/journal/version-1.journal"
+
+
+def fields_of(value, path=""):
+    if isinstance(value, dict):
+        return {field for key, item in value.items() for field in (f"{path}.{key}", *fields_of(item, f"{path}.{key}"))}
+    return {field for item in value for field in fields_of(item, path)} if isinstance(value, list) else set()
+
+
+class Version1(CommandCase):
+    def test_each_baseline_accepts_what_it_was_made_from_and_no_other_program(self):
+        self.assertGreater(len(LOGS), 20)
+        for log, other in zip(LOGS, LOGS[1:] + LOGS[:1], strict=True):
+            with self.subTest(log=log.stem):
+                self.cuaudit(0, "replay", "--fail-on", "warning", "--baseline", log.with_suffix(".json"), log)
+                self.cuaudit(86, "replay", "--fail-on", "warning", "--baseline", other.with_suffix(".json"), log)
+
+    def test_each_log_opens_whole_and_its_report_keeps_every_field(self):
+        for log in LOGS:
+            with self.subTest(log=log.stem):
+                self.cuaudit(0, "replay", "--fail-on", "never", "--json", "r.json", log)
+                then, now = json.loads(log.with_suffix(".json").read_text()), self.report()
+                self.assertEqual((now["calls"], now["copies"], now["complete"]), (then["calls"], then["copies"], True))
+                self.assertEqual(fields_of(then) - fields_of(now), set())
+
+    def test_sarif_keeps_the_fingerprint_by_which_alerts_are_tracked(self):
+        log = HERE / "version-1/grid_too_tall.jsonl"
+        self.cuaudit(86, "replay", "--sarif", "r.sarif", log)
+        (result,) = self.report("r.sarif")["runs"][0]["results"]
+        then = {f["rule"]: f["fingerprint"] for f in json.loads(log.with_suffix(".json").read_text())["findings"]}
+        self.assertEqual(result["partialFingerprints"]["cuaudit/v1"], then["failed-launch"])
+
+    def test_a_journal_is_reported_in_its_stored_words(self):
+        self.cuaudit(0, "report", "--fail-on", "never", "--json", "r.json", JOURNAL)
+        (finding,) = self.report()["findings"]
+        self.assertEqual((finding["message"], finding["help"], finding["count"]), ("never ran", "use fewer", 7))
+
+
+if __name__ == "__main__":
+    unittest.main()
