@@ -75,7 +75,7 @@ def compile_cuda(source: Path, output: Path, architecture: str, flags: Sequence[
         sys.exit("nvcc was not found: put it on PATH, or name it in CUDACXX")
     toolkit = Path(nvcc).resolve().parents[1]
     command = [nvcc, "-g", "-std=c++17", "-Wno-deprecated-gpu-targets", "-Xcompiler", f"-fdebug-prefix-map={ROOT}=."]
-    command += [str(source.relative_to(ROOT)), *flags, "-o", str(output)]
+    command += [os.path.relpath(source, ROOT), *flags, "-o", str(output)]
     if "-gencode" not in flags:
         command.append(f"-arch={architecture}")
     for folder in (toolkit / "lib64", toolkit / "targets/x86_64-linux/lib"):

@@ -12,11 +12,11 @@ namespace {
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json frame_json(const Frame& frame) {
-  return {{"file", text_or_null(frame.file)},
-          {"line", frame.line > 0 ? Json(frame.line) : Json()},
-          {"function", text_or_null(frame.function)},
-          {"module", text_or_null(frame.module)},
-          {"offset", frame.offset}};
+  return object_of({{"file", text_or_null(frame.file)},
+                    {"line", frame.line > 0 ? Json(frame.line) : Json()},
+                    {"function", text_or_null(frame.function)},
+                    {"module", text_or_null(frame.module)},
+                    {"offset", frame.offset}});
 }
 
 Json place_json(const std::optional<Frame>& place) { return place ? frame_json(*place) : Json(); }
@@ -26,11 +26,12 @@ Json place_json(const std::optional<Place>& place) { return place ? frame_json(p
 Json via_json(const std::optional<Place>& place) { return place ? array_of(place->via, frame_json) : Json::array(); }
 
 Json remark_json(const Remark& remark) {
-  return {{"text", remark.text}, {"location", place_json(remark.at)}, {"via", via_json(remark.at)}};
+  return object_of({{"text", remark.text}, {"location", place_json(remark.at)}, {"via", via_json(remark.at)}});
 }
 
 Json path_json(const CallPath& path) {
-  return {{"callers", array_of(path.callers, frame_json)}, {"count", path.count}, {"fingerprint", path.fingerprint}};
+  return object_of(
+      {{"callers", array_of(path.callers, frame_json)}, {"count", path.count}, {"fingerprint", path.fingerprint}});
 }
 
 Json paths_json(const Diagnostic& entry) {
@@ -43,29 +44,29 @@ Json paths_json(const Diagnostic& entry) {
 }
 
 Json ending_json(const Ending& ending) {
-  return {{"status", ending.signal == 0 ? Json(ending.status) : Json()},
-          {"signal", ending.signal != 0 ? Json(ending.signal) : Json()}};
+  return object_of({{"status", ending.signal == 0 ? Json(ending.status) : Json()},
+                    {"signal", ending.signal != 0 ? Json(ending.signal) : Json()}});
 }
 
 Json step_json(const PlacedStep& placed) {
   const Step& step = placed.step;
-  return {{"action", name_of(step.action)},
-          {"location", place_json(placed.at)},
-          {"via", via_json(placed.at)},
-          {"kernel", text_or_null(placed.kernel)},
-          {"verdict", is_copy(step.action) ? Json(name_of(step.verdict)) : Json()},
-          {"stream", step.stream > 0 ? Json(step.stream) : Json()},
-          {"count", step.count},
-          {"offset", step.offset},
-          {"bytes", step.bytes}};
+  return object_of({{"action", name_of(step.action)},
+                    {"location", place_json(placed.at)},
+                    {"via", via_json(placed.at)},
+                    {"kernel", text_or_null(placed.kernel)},
+                    {"verdict", is_copy(step.action) ? Json(name_of(step.verdict)) : Json()},
+                    {"stream", step.stream > 0 ? Json(step.stream) : Json()},
+                    {"count", step.count},
+                    {"offset", step.offset},
+                    {"bytes", step.bytes}});
 }
 
 Json history_json(const PlacedHistory& history) {
-  return {{"memory", name_of(history.memory)},
-          {"bytes", history.size},
-          {"count", history.alike},
-          {"steps", array_of(history.steps, step_json)},
-          {"omitted_steps", history.omitted}};
+  return object_of({{"memory", name_of(history.memory)},
+                    {"bytes", history.size},
+                    {"count", history.alike},
+                    {"steps", array_of(history.steps, step_json)},
+                    {"omitted_steps", history.omitted}});
 }
 
 Json entry_json(const Report& report, DiagnosticIndex index) {
@@ -75,30 +76,30 @@ Json entry_json(const Report& report, DiagnosticIndex index) {
     const int rank = report.processes[process].info.rank;
     if (rank >= 0 && (ranks.empty() || ranks.back() != rank)) ranks.push_back(rank);
   }
-  return {{"id", index + 1},
-          {"rule", info(entry.rule).id},
-          {"kind", entry.kind},
-          {"severity", name_of(entry.level)},
-          {"message", entry.message},
-          {"count", entry.count},
-          {"caused_by", entry.cause ? Json(entry.cause->index + 1) : Json()},
-          {"link", entry.cause ? Json(name_of(entry.cause->link)) : Json()},
-          {"fingerprint", entry.fingerprint},
-          {"location", place_json(entry.location)},
-          {"callers", array_of(entry.callers, frame_json)},
-          {"call_paths", paths_json(entry)},
-          {"source", text_or_null(entry.source)},
-          {"details", array_of(entry.details, remark_json)},
-          {"help", text_or_null(entry.help)},
-          {"kernel", text_or_null(entry.kernel)},
-          {"api", text_or_null(entry.api)},
-          {"status", entry.status ? Json(status_name(*entry.status)) : Json()},
-          {"buffer", entry.history ? history_json(*entry.history) : Json()},
-          {"injected", entry.injected},
-          {"last_failure", entry.last_failure},
-          {"processes", entry.processes},
-          {"ranks", ranks},
-          {"accepted_by", entry.accepted ? Json(name_of(*entry.accepted)) : Json()}};
+  return object_of({{"id", index + 1},
+                    {"rule", info(entry.rule).id},
+                    {"kind", entry.kind},
+                    {"severity", name_of(entry.level)},
+                    {"message", entry.message},
+                    {"count", entry.count},
+                    {"caused_by", entry.cause ? Json(entry.cause->index + 1) : Json()},
+                    {"link", entry.cause ? Json(name_of(entry.cause->link)) : Json()},
+                    {"fingerprint", entry.fingerprint},
+                    {"location", place_json(entry.location)},
+                    {"callers", array_of(entry.callers, frame_json)},
+                    {"call_paths", paths_json(entry)},
+                    {"source", text_or_null(entry.source)},
+                    {"details", array_of(entry.details, remark_json)},
+                    {"help", text_or_null(entry.help)},
+                    {"kernel", text_or_null(entry.kernel)},
+                    {"api", text_or_null(entry.api)},
+                    {"status", entry.status ? Json(status_name(*entry.status)) : Json()},
+                    {"buffer", entry.history ? history_json(*entry.history) : Json()},
+                    {"injected", entry.injected},
+                    {"last_failure", entry.last_failure},
+                    {"processes", entry.processes},
+                    {"ranks", ranks},
+                    {"accepted_by", entry.accepted ? Json(name_of(*entry.accepted)) : Json()}});
 }
 
 Json entries_json(const Report& report, bool accepted) {
@@ -114,45 +115,45 @@ Json counts_json(const CopyCounts& counts) {
   for (std::size_t i = raw(Verdict::verified) + 1; i < counts.by_verdict.size(); i++) {
     unverified[std::string(names_of<Verdict>.at(i))] = counts.by_verdict.at(i);
   }
-  return {{"total", counts.total()},
-          {"verified", counts.verified()},
-          {"unverified", unverified},
-          {"bytes", counts.bytes},
-          {"verified_bytes", counts.verified_bytes}};
+  return object_of({{"total", counts.total()},
+                    {"verified", counts.verified()},
+                    {"unverified", unverified},
+                    {"bytes", counts.bytes},
+                    {"verified_bytes", counts.verified_bytes}});
 }
 
 Json copy_site_json(const CopySite& site) {
-  return {{"location", place_json(site.at)},
-          {"direction", name_of(site.direction)},
-          {"copies", counts_json(site.counts)},
-          {"digest", site.digest ? Json(formatted("{:016x}", raw(*site.digest))) : Json()},
-          {"first_bytes", text_or_null(hexadecimal(site.first_bytes, ""))}};
+  return object_of({{"location", place_json(site.at)},
+                    {"direction", name_of(site.direction)},
+                    {"copies", counts_json(site.counts)},
+                    {"digest", site.digest ? Json(formatted("{:016x}", raw(*site.digest))) : Json()},
+                    {"first_bytes", text_or_null(hexadecimal(site.first_bytes, ""))}});
 }
 
 Json process_json(const Process& process) {
   const ProcessInfo& about = process.info;
-  return {{"host", text_or_null(about.host)},
-          {"pid", about.pid},
-          {"rank", about.rank >= 0 ? Json(about.rank) : Json()},
-          {"program", text_or_null(about.program)},
-          {"gpu", text_or_null(about.gpu)},
-          {"runtime", text_or_null(about.runtime)},
-          {"exited", process.exited},
-          {"calls", process.totals.calls},
-          {"peak_device_bytes", process.totals.peak_device_bytes}};
+  return object_of({{"host", text_or_null(about.host)},
+                    {"pid", about.pid},
+                    {"rank", about.rank >= 0 ? Json(about.rank) : Json()},
+                    {"program", text_or_null(about.program)},
+                    {"gpu", text_or_null(about.gpu)},
+                    {"runtime", text_or_null(about.runtime)},
+                    {"exited", process.exited},
+                    {"calls", process.totals.calls},
+                    {"peak_device_bytes", process.totals.peak_device_bytes}});
 }
 
-Json notice_json(const Notice& notice) { return {{"text", notice.text}, {"processes", notice.processes}}; }
+Json notice_json(const Notice& notice) { return object_of({{"text", notice.text}, {"processes", notice.processes}}); }
 
 Json scan_json(const ScanCounts& scan) {
-  return {{"files", scan.files}, {"call_sites", scan.calls}, {"undecided", scan.undecided}};
+  return object_of({{"files", scan.files}, {"call_sites", scan.calls}, {"undecided", scan.undecided}});
 }
 
 }  // namespace
 
 std::string to_json(const Report& report, const Options& options) {
   const Totals& totals = report.totals;
-  return serialise({
+  return serialise(object_of({
       {"schema", json_schema_version},
       {"version", CUAUDIT_VERSION},
       {"summary", summary_of(report)},
@@ -162,19 +163,18 @@ std::string to_json(const Report& report, const Options& options) {
       {"accepted", entries_json(report, true)},
       {"copies", counts_json(report.copies)},
       {"calls", totals.calls},
-      {"launches",
-       {{"total", totals.launches},
-        {"ran", report.launches_run()},
-        {"refused", totals.refused_launches},
-        {"captured", totals.captured_launches},
-        {"after_fault", totals.launches_after_fault}}},
+      {"launches", object_of({{"total", totals.launches},
+                              {"ran", report.launches_run()},
+                              {"refused", totals.refused_launches},
+                              {"captured", totals.captured_launches},
+                              {"after_fault", totals.launches_after_fault}})},
       {"copy_sites", options.copies || options.values ? array_of(report.copy_sites, copy_site_json) : Json()},
       {"buffers", options.copies ? array_of(report.buffers, history_json) : Json()},
       {"processes", array_of(report.processes, process_json)},
       {"notices", array_of(report.notices, notice_json)},
       {"unused_suppressions", report.unused_suppressions},
       {"scan", report.scan ? scan_json(*report.scan) : Json()},
-  });
+  }));
 }
 
 }  // namespace cuaudit::report

@@ -8,6 +8,19 @@ namespace cuaudit::report {
 
 using Json = nlohmann::ordered_json;
 
+struct Field {
+  const char* name;
+  mutable Json value;
+};
+
+// Json's own constructor from a list builds an array for each field, and copies every value as the object grows.
+inline Json object_of(std::initializer_list<Field> fields) {
+  Json::object_t object;
+  object.reserve(fields.size());
+  for (const Field& field : fields) object.emplace_back(field.name, std::move(field.value));
+  return object;
+}
+
 template <class Items, class Convert>
 Json array_of(const Items& items, Convert convert) {
   Json array = Json::array();
