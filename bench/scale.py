@@ -82,4 +82,5 @@ def many_findings(stopwatch: Stopwatch, count: int = 30_000) -> str:
         harness.run([stopwatch.cuaudit, "report", "--notes", "--json", stopwatch.work / "findings.json", journals])
         samples.append(time.perf_counter() - start)
     found = len((harness.read_report(stopwatch.work / "findings.json") or {}).get("findings", []))
-    return f"Reporting {found:,} findings in one source file, as text and JSON, takes {duration(statistics.median(samples))}."
+    taken = duration(statistics.median(samples))
+    return f"Reporting {found:,} findings in one source file, as text and JSON, takes {taken}."

@@ -78,7 +78,10 @@ class Session {
   PendingVerifications pending{[this](const Completion& completion) { feed(completion); }};
   probe::Breadcrumbs breadcrumbs;
   std::vector<std::atomic<std::uint64_t>> injection_counts;
-  std::atomic<unsigned> launches_in_progress{0};
+  struct alignas(64) Launching {
+    std::atomic<unsigned> count{0};
+  };
+  std::array<Launching, 32> launches_in_progress;  // by thread, so that threads do not share a cache line
   std::atomic<bool> platform_known{false};
   std::atomic<Handle> prepared_context{};  // the latest, so that a new thread need not prepare it again
   StallMonitor stalls{*this};              // last, so that its thread ends before the rest is destroyed

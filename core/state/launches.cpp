@@ -15,13 +15,13 @@ bool is_on(const QueuedLaunch& launch, int device) {
 // so a breadcrumb places only its own thread's launches.
 class Trails {
  public:
-  Trails(std::span<const Breadcrumb> breadcrumbs, const std::deque<QueuedLaunch>& launches) {
-    const auto tick_of = [](const QueuedLaunch& launch) { return launch.epoch.tick; };
-    for (const Breadcrumb& breadcrumb : breadcrumbs) {
-      const Tick tick = breadcrumb.next != 0 ? breadcrumb.next : breadcrumb.finished;
-      const auto launch = std::ranges::lower_bound(launches, tick, {}, tick_of);
-      if (launch != launches.end() && tick_of(*launch) == tick)
-        trails_[launch->epoch.stream][launch->thread] = breadcrumb;
+  Trails(std::span<const Breadcrumb> breadcrumbs, const Ring<QueuedLaunch, Launches::limit>& launches) {
+    std::unordered_map<Tick, Breadcrumb> by_tick;
+    for (const Breadcrumb& each : breadcrumbs) by_tick[each.next != 0 ? each.next : each.finished] = each;
+    for (std::uint64_t i = launches.begin(); i != launches.end(); i++) {
+      const QueuedLaunch& launch = launches[i];
+      if (const auto found = by_tick.find(launch.epoch.tick); found != by_tick.end())
+        trails_[launch.epoch.stream][launch.thread] = found->second;
     }
   }
 
@@ -59,49 +59,52 @@ class Trails {
 }  // namespace
 
 void Launches::add(QueuedLaunch launch, std::span<const Argument> arguments, const Streams& streams) {
-  while (!launches_.empty()) {
-    const QueuedLaunch& oldest = launches_.front();
-    const bool ended = oldest.finished || streams.is_done(oldest.epoch);
-    if (!ended && launches_.size() < limit) break;
-    if (!ended) forgotten_[oldest.epoch.stream] = oldest.epoch.tick;
-    arguments_.erase(arguments_.begin(), arguments_.begin() + oldest.argument_count);
-    launches_.pop_front();
+  if (launches_.full() && !launches_[launches_.begin()].finished) {
+    const Epoch earlier = std::exchange(last_forgotten_, launches_[launches_.begin()].epoch);
+    if (earlier.stream != last_forgotten_.stream) forgotten_[earlier.stream] = earlier.tick;
+    if (forgotten_.size() > 4 * limit)
+      std::erase_if(forgotten_, [&](const auto& entry) { return streams.is_done({entry.first, entry.second}); });
   }
-  if (forgotten_.size() > 4 * limit)
-    std::erase_if(forgotten_, [&](const auto& entry) { return streams.is_done({entry.first, entry.second}); });
-
+  launch.first_argument = arguments_.end();
   launch.argument_count = static_cast<std::uint16_t>(std::min(arguments.size(), argument_limit));
-  arguments_.insert(arguments_.end(), arguments.begin(), arguments.begin() + launch.argument_count);
-  launches_.push_back(launch);
+  for (const Argument& argument : arguments.first(launch.argument_count)) arguments_.push(argument);
+  launches_.push(launch);
 }
 
 void Launches::mark_finished(StreamId stream) {
-  for (QueuedLaunch& launch : launches_) launch.finished |= launch.epoch.stream == stream;
+  for (std::uint64_t i = launches_.begin(); i != launches_.end(); i++)
+    launches_[i].finished |= launches_[i].epoch.stream == stream;
   forgotten_.erase(stream);
+  if (last_forgotten_.stream == stream) last_forgotten_ = {};
 }
 
 void Launches::forget(int device) {
-  for (QueuedLaunch& launch : launches_) launch.finished |= is_on(launch, device);
+  for (std::uint64_t i = launches_.begin(); i != launches_.end(); i++)
+    launches_[i].finished |= is_on(launches_[i], device);
   forgotten_.clear();
+  last_forgotten_ = {};
 }
 
 Unfinished Launches::unfinished(int device, std::span<const Breadcrumb> breadcrumbs, const Streams& streams) const {
   const Trails trails(breadcrumbs, launches_);
   Unfinished result;
-  auto next_argument = arguments_.begin();
-  for (const QueuedLaunch& launch : launches_) {
-    const auto first_argument = std::exchange(next_argument, next_argument + launch.argument_count);
+  for (std::uint64_t i = launches_.begin(); i != launches_.end(); i++) {
+    const QueuedLaunch& launch = launches_[i];
     if (launch.finished || !is_on(launch, device) || streams.is_done(launch.epoch) || trails.finished(launch)) continue;
     if (trails.not_started(launch)) {
       result.not_started++;
-    } else {
-      result.started.push_back({launch, {first_argument, next_argument}});
+      continue;
+    }
+    Suspect& suspect = result.started.emplace_back(Suspect{launch});
+    suspect.launch.arguments_known &= launch.first_argument >= arguments_.begin();
+    for (std::uint16_t n = 0; n < launch.argument_count && launch.first_argument >= arguments_.begin(); n++) {
+      suspect.arguments.push_back(arguments_[launch.first_argument + n]);
     }
   }
-  result.forgotten = std::ranges::any_of(forgotten_, [&](const auto& entry) {
-    const Epoch epoch{entry.first, entry.second};
-    return !streams.is_done(epoch) && !trails.passed(epoch);
-  });
+  const auto unfinished = [&](Epoch epoch) { return !streams.is_done(epoch) && !trails.passed(epoch); };
+  result.forgotten = unfinished(last_forgotten_) || std::ranges::any_of(forgotten_, [&](const auto& entry) {
+                       return unfinished({entry.first, entry.second});
+                     });
   return result;
 }
 

@@ -1,11 +1,11 @@
 // The launches that may not have ended: the suspects when a kernel faults or the program hangs.
 #pragma once
 
-#include <deque>
 #include <span>
 #include <unordered_map>
 #include <vector>
 
+#include "core/state/ring.h"
 #include "core/state/streams.h"
 
 namespace cuaudit::state {
@@ -20,6 +20,7 @@ struct QueuedLaunch {
   int device = -1;
   Dim3 grid, block;
   Bytes shared = 0;
+  std::uint64_t first_argument = 0;
   std::uint16_t argument_count = 0;
   bool arguments_known = false;
   bool reads_pageable = false;
@@ -41,7 +42,7 @@ struct Unfinished {
 
 class Launches {
  public:
-  static constexpr std::size_t limit = 4096;
+  static constexpr std::size_t limit = 2048;
   static constexpr std::size_t argument_limit = 64;
 
   void add(QueuedLaunch launch, std::span<const Argument> arguments, const Streams& streams);
@@ -53,9 +54,10 @@ class Launches {
                                       const Streams& streams) const;
 
  private:
-  std::deque<QueuedLaunch> launches_;
-  std::deque<Argument> arguments_;                // those of each launch in turn
+  Ring<QueuedLaunch, limit> launches_;
+  Ring<Argument, 4 * limit> arguments_;
   std::unordered_map<StreamId, Tick> forgotten_;  // the latest launch of each stream for which there was no room
+  Epoch last_forgotten_;                          // not in that table yet
 };
 
 }  // namespace cuaudit::state

@@ -37,6 +37,7 @@ const Stream* Streams::find(const Call& call) const {
 }
 
 const Stream* Streams::find(StreamId id) const {
+  if (latest_ != nullptr && latest_->id == id) return latest_;
   const auto found = streams_.find(id);
   return found == streams_.end() ? nullptr : &found->second;
 }
@@ -48,7 +49,8 @@ const Stream* Streams::legacy_of(Handle context) const {
 
 Stream& Streams::of(const Call& call) {
   const Stream::Key key = key_of(call);
-  if (const auto known = by_key_.find(key); known != by_key_.end()) return *known->second;
+  if (latest_ != nullptr && latest_->key == key && !latest_->destroyed) return *latest_;
+  if (const auto known = by_key_.find(key); known != by_key_.end()) return *(latest_ = known->second);
   if (call.stream == per_thread_stream && ++per_thread_count_ % stream_limit == 0) forget_idle_threads();
   const StreamId id{++count_};
   Stream& stream = streams_[id] = Stream{.id = id, .key = key, .kind = default_kind(call), .context = call.context};
@@ -70,6 +72,7 @@ void Streams::erase(Stream& stream) {
   for (std::size_t kind = 0; kind < queued_kinds; kind++) {
     if (stream.ticks[kind] > stream.done) pending_[kind].erase(stream.entries[kind]);
   }
+  if (latest_ == &stream) latest_ = nullptr;
   newly_seen_.push_back(stream.id);
   if (!stream.destroyed) by_key_.erase(stream.key);
   streams_.erase(StreamId{stream.id});
@@ -104,7 +107,8 @@ void Streams::join(Stream& stream, Stream& earlier) {
 }
 
 void Streams::enter(Stream& stream, Tick now) {
-  if (stream.kind != Stream::Kind::non_blocking) {
+  // With one stream there is nothing to be ordered with.
+  if (stream.kind != Stream::Kind::non_blocking && (stream.kind != Stream::Kind::legacy || streams_.size() > 1)) {
     ImplicitOrder& order = contexts_[stream.context];
     if (stream.kind == Stream::Kind::legacy) {
       for (const StreamId id : order.ahead_of_legacy) {

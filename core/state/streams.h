@@ -129,6 +129,7 @@ class Streams {
   void erase(Stream& stream);
   void forget_idle_threads();
 
+  Stream* latest_ = nullptr;  // most calls use the stream of the call before
   std::unordered_map<Stream::Key, Stream*, KeyHash> by_key_;
   std::unordered_map<StreamId, Stream> streams_;
   std::array<std::list<Stream*>, queued_kinds> pending_;  // the stream with the latest such work first

@@ -87,6 +87,7 @@ void Tracker::apply(const Call& call, const Reset& reset) {
   retire_if(call, [&](const Buffer& buffer) {
     return reset.ends(buffer.context, buffer.device) && !outlives_reset(buffer.kind());
   });
+  known_context_ = {};
   if (reset.context == Handle{} && reset.device < 0) state_.streams.forget_context({});
   std::erase_if(state_.contexts, [&](const auto& entry) {
     const bool ended = reset.ends(entry.first, entry.second.device);

@@ -1,5 +1,6 @@
 // What the tracker does for every call, and the steps that its other files share.
 #include "core/state/tracker.h"
+#include <utility>
 
 namespace cuaudit::state {
 
@@ -8,7 +9,9 @@ void Tracker::apply(const Call& call) {
   state_.streams.begin_call();
   const bool faulting_launch = is_sticky(call.status) && is_faulting_launch(call);
   ran_ = call.succeeded() || faulting_launch;
-  if (call.succeeded() && call.context != Handle{}) state_.contexts[call.context].device = call.device;
+  if (call.succeeded() && call.context != Handle{} && std::exchange(known_context_, call.context) != call.context) {
+    state_.contexts[call.context].device = call.device;
+  }
   if (!ran_) {
     if (is_sticky(call.status)) detect_fault(call, call.status, false);
     observer_.on_failure();

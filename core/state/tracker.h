@@ -81,7 +81,8 @@ class Tracker {
   Histories& histories_;
   Observer& observer_;
   std::vector<BoundArgument> pointers_;
-  bool ran_ = false;  // the current call succeeded, or is a launch that ran and faulted
+  bool ran_ = false;        // the current call succeeded, or is a launch that ran and faulted
+  Handle known_context_{};  // the latest to be put in the state
   Progress at_fault_;
   std::optional<Epoch> running_;  // the first of the launches that the record lists as running
 };

@@ -55,7 +55,9 @@ class Layers(unittest.TestCase):
         self.assertEqual(wrong, [])
 
     def test_judging_and_reporting_need_no_cuda_header(self):
-        cuda = [(s, header) for s, header in includes() if stage_of(s) in WITHOUT_CUDA and re.match("cuda|cupti", header)]
+        cuda = [
+            (s, header) for s, header in includes() if stage_of(s) in WITHOUT_CUDA and re.match("cuda|cupti", header)
+        ]
         self.assertEqual(cuda, [])
 
     def test_only_the_auditor_holds_the_writer_of_the_state(self):

@@ -54,16 +54,18 @@ TEST_F(Trail, OfAnIdleStreamMakesRoomForANewOne) {
   EXPECT_EQ(breadcrumbs_.read().back(), (Breadcrumb{500, 0}));
 }
 
-TEST(BreadcrumbBudget, AllowsABurstAndThenOneForEachInterval) {
+TEST(BreadcrumbBudget, AllowsTheFirstOnesAndThenOnePercentOfTheTime) {
+  using namespace std::chrono_literals;
   BreadcrumbBudget budget;
   const auto spend_all = [&](BreadcrumbBudget::Clock::duration since_boot) {
     const BreadcrumbBudget::Clock::time_point now(since_boot);
     int count = 0;
-    for (; budget.allows(now); count++) budget.spend(now);
+    for (; budget.allows(now); count++) budget.spend(now, 2us);
     return count;
   };
-  EXPECT_EQ(spend_all(std::chrono::hours(1)), BreadcrumbBudget::burst + 1);
-  EXPECT_EQ(spend_all(std::chrono::hours(1) + 7 * BreadcrumbBudget::interval), 7);
+  EXPECT_EQ(spend_all(1h), 10151);
+  EXPECT_EQ(spend_all(1h + 10ms), 50);
+  EXPECT_EQ(spend_all(2h), 151);
 }
 
 }  // namespace

@@ -13,8 +13,9 @@ int cudaMalloc(void** buffer, size_t size);
 __asm__(".text\n.globl cudaMalloc\n.type cudaMalloc, @function\ncudaMalloc: lea 0(%rip), %rax\nmov $2, %eax\nret");
 
 int cudaSetDevice(int device);
-__asm__(".text\n.globl cudaSetDevice\n.type cudaSetDevice, @function\n"
-        "cudaSetDevice: push %rbp\nmov %rsp, %rbp\nxor %eax, %eax\npop %rbp\nret\n.skip 16");
+__asm__(
+    ".text\n.globl cudaSetDevice\n.type cudaSetDevice, @function\n"
+    "cudaSetDevice: push %rbp\nmov %rsp, %rbp\nxor %eax, %eax\npop %rbp\nret\n.skip 16");
 
 int main(void) {
   void* buffer = 0;

@@ -5,7 +5,7 @@ import subprocess
 import unittest
 
 from command_case import COMMAND, LIBRARY
-from process_case import ENDS, BEHAVIOURS, WAYS, ProcessCase
+from process_case import BEHAVIOURS, ENDS, WAYS, ProcessCase
 
 PROGRAM = (ENDS[1], "return", "0")
 OWN_MOUNTS = ("unshare", "--user", "--map-root-user", "--mount")
@@ -85,7 +85,9 @@ class FullDisk(ProcessCase):
 
     def test_a_log_that_was_cut_is_no_pass_though_no_finding_fails(self):
         options = ("--fail-on", "never", "--log", "calls.jsonl")
-        audited = self.with_room_for(512, COMMAND, *options, "env", f"TMPDIR={self.folder}", BEHAVIOURS[1], "daemon_like")
+        audited = self.with_room_for(
+            512, COMMAND, *options, "env", f"TMPDIR={self.folder}", BEHAVIOURS[1], "daemon_like"
+        )
         self.assertEqual(audited.returncode, 2, audited.stderr)
         self.assertIn("the record was cut off", audited.stderr)
 

@@ -2,7 +2,7 @@
 
 import unittest
 
-from process_case import FAILURE, BEHAVIOURS, HERE, PROGRAMS, WAYS, WITH_GPU, ProcessCase, marked
+from process_case import BEHAVIOURS, FAILURE, HERE, PROGRAMS, WAYS, WITH_GPU, ProcessCase, marked
 
 ALLOCATION = marked("behaviours.cu", "allocation")
 

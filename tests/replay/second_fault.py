@@ -34,14 +34,22 @@ def call(api: str, site_id: int, status: int, operation: Line) -> Line:
 
 def size_probe() -> list[Line]:
     allocation = {"type": "allocate", "origin": "device", "range": {"size": 1 << 45}, "result": "0x10000"}
-    return [call("cudaMalloc", PROBE, 2, allocation), call("cudaGetLastError", CLEAR, 2, {"type": "read-last-error", "clears": True})]
+    return [
+        call("cudaMalloc", PROBE, 2, allocation),
+        call("cudaGetLastError", CLEAR, 2, {"type": "read-last-error", "clears": True}),
+    ]
 
 
 def overrun_of(allocation: Line) -> list[Line]:
     """A refused download from the very buffer that the recording goes on to use."""
     block = allocation["operation"]["range"]
     source = {"side": "device", "address": block["begin"], "place": {"memory": "device", "block": block}}
-    copy = {"type": "copy", "from": source, "to": {"side": "host", "address": "0x20000"}, "shape": {"width": block["size"] + 12345}}
+    copy = {
+        "type": "copy",
+        "from": source,
+        "to": {"side": "host", "address": "0x20000"},
+        "shape": {"width": block["size"] + 12345},
+    }
     where = {key: allocation[key] for key in ("context", "device") if key in allocation}
     return [call("cudaMemcpy", OVERRUN, 1, copy) | where | {"thread": 99}]
 
@@ -120,7 +128,12 @@ def main() -> int:
     logs = [HERE / "recordings" / f"{scenario.name}.jsonl" for scenario in all_scenarios() if scenario.faulty]
     rules_seen: set[str] = set()
     with tempfile.TemporaryDirectory() as work:
-        problems = [f"{log.stem}: {text}" for log in logs if log.exists() for text in judge(log, cuaudit, Path(work), rules_seen)]
+        problems = [
+            f"{log.stem}: {text}"
+            for log in logs
+            if log.exists()
+            for text in judge(log, cuaudit, Path(work), rules_seen)
+        ]
     rules = {line.split()[0] for line in harness.run([cuaudit, "explain"]).stdout.splitlines()}
     problems += [f"no recording has {rule}" for rule in sorted(rules - rules_seen - NOT_RECORDED)]
     print("\n".join(problems) or f"{len(rules_seen)} rules stand apart from a second fault")

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include <ctime>
 #include "core/probe/digest/digest.h"
 
 namespace cuaudit::probe {
@@ -54,15 +55,28 @@ std::size_t Breadcrumbs::outstanding_in(state::StreamId stream) {
   return count;
 }
 
+// The coarse clock takes a few nanoseconds to read, and runs a few milliseconds behind.
+bool Breadcrumbs::within_budget() const {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  const auto since_boot = std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
+  return budget_.allows(BreadcrumbBudget::Clock::time_point(since_boot)) && driver() != nullptr;
+}
+
 void Breadcrumbs::queue_behind(const Launch& launch) {
-  const Driver* api = driver();
-  if (api == nullptr || !is_live(*api, launch.handle)) return;
+  const auto start = BreadcrumbBudget::Clock::now();
+  if (const Driver* api = driver(); api != nullptr && is_live(*api, launch.handle)) queue(*api, launch);
+  const auto end = BreadcrumbBudget::Clock::now();
+  budget_.spend(end, end - start);
+}
+
+void Breadcrumbs::queue(const Driver& api, const Launch& launch) {
   const Key key{launch.stream, launch.thread};
   std::unique_lock guard(lock_);
   if (!has_trail_or_room(key)) return;
   if (!trails_.contains(key)) {
     guard.unlock();
-    add_trail(key, *api);
+    add_trail(key, api);
     guard.lock();
   }
   auto found = trails_.find(key);
@@ -71,11 +85,10 @@ void Breadcrumbs::queue_behind(const Launch& launch) {
 
   Trail& trail = found->second;
   trail.outstanding.push_back(launch.tick);
-  budget_.spend(BreadcrumbBudget::Clock::now());
   const CUdeviceptr word = trail.scratch->slots.device_address(reinterpret_cast<const std::byte*>(&trail.word()));
   const std::uint32_t value = trail.arrived + static_cast<std::uint32_t>(trail.outstanding.size());
   guard.unlock();
-  if (api->cuStreamWriteValue32(launch.handle, word, value, 0) == CUDA_SUCCESS) return;
+  if (api.cuStreamWriteValue32(launch.handle, word, value, 0) == CUDA_SUCCESS) return;
   guard.lock();
   found = trails_.find(key);
   if (found != trails_.end()) found->second.outstanding.pop_back();

@@ -15,24 +15,32 @@
 
 namespace cuaudit::probe {
 
-// A breadcrumb costs up to 3 us. This allows 10,000 at once, and after that 2% of the time that passes.
+// Allows 10,000 breadcrumbs, and after that as many as cost 1% of the time that passes. Idle time adds only a few.
 class BreadcrumbBudget {
  public:
   using Clock = std::chrono::steady_clock;
-  static constexpr int burst = 10000;
-  static constexpr std::chrono::microseconds interval{150};
+  static constexpr std::int64_t free_count = 10000;
+  static constexpr int time_per_cost = 100;
+  static constexpr std::chrono::milliseconds longest_credit{30};
 
   [[nodiscard]] bool allows(Clock::time_point now) const { return next_.load(std::memory_order_relaxed) <= now; }
-  void spend(Clock::time_point now) { next_ = std::max(next_.load(), now - burst * interval) + interval; }
+
+  void spend(Clock::time_point now, Clock::duration cost) {
+    // A call that blocked on a full queue cost the program nothing.
+    constexpr Clock::duration highest_cost = std::chrono::microseconds(10);
+    if (++spent_ > free_count)
+      next_ = std::max(next_.load(), now - longest_credit) + time_per_cost * std::min(cost, highest_cost);
+  }
 
  private:
+  std::atomic<std::int64_t> spent_{0};
   std::atomic<Clock::time_point> next_{Clock::time_point::min()};
 };
 
 class Breadcrumbs {
  public:
   // A stream holds 1022 operations before a launch blocks, and each breadcrumb is one.
-  static constexpr std::size_t outstanding_limit = 256;
+  static constexpr std::size_t outstanding_limit = 128;
   static constexpr std::size_t outstanding_limit_behind_host = 4;
 
   // A launch that has just been queued by this thread.
@@ -44,7 +52,7 @@ class Breadcrumbs {
     bool may_wait_for_host = false;  // the stream may stand still until the program does more
   };
 
-  [[nodiscard]] bool within_budget() const { return budget_.allows(BreadcrumbBudget::Clock::now()); }
+  [[nodiscard]] bool within_budget() const;
 
   // Does nothing if a limit is reached or the driver refuses.
   void queue_behind(const Launch& launch);
@@ -68,6 +76,7 @@ class Breadcrumbs {
   };
   using Key = std::pair<state::StreamId, std::uint32_t>;
 
+  void queue(const Driver& api, const Launch& launch);
   bool has_trail_or_room(Key key);
   void add_trail(Key key, const Driver& api);
   std::size_t outstanding_in(state::StreamId stream);

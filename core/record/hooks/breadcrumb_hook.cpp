@@ -26,20 +26,22 @@ std::optional<probe::Breadcrumbs::Launch> queued_launch(const state::State& stat
 
 void BreadcrumbHook::before(CallFrame& frame) {
   launching_ = is_launch(frame.call().operation);
-  if (launching_) session_.launches_in_progress.fetch_add(1, std::memory_order_relaxed);
+  if (launching_) in_progress(frame.call()).fetch_add(1, std::memory_order_relaxed);
 }
 
 void BreadcrumbHook::after(CallFrame& frame) {
   const Call& call = frame.call();
   if (call.succeeded() || !is_sticky(call.status)) return;
   if (!session_.query([&](const state::State& state) { return may_be_new_fault(state, call.context); })) return;
-  const bool others_launching = session_.launches_in_progress > (launching_ ? 1U : 0U);
+  unsigned launching = 0;
+  for (const auto& each : session_.launches_in_progress) launching += each.count;
+  const bool others_launching = launching > (launching_ ? 1U : 0U);
   session_.feed(Progress{Progress::Occasion::fault, session_.breadcrumbs.read(), others_launching});
 }
 
 void BreadcrumbHook::recorded(CallFrame& frame) {
   if (!std::exchange(launching_, false)) return;
-  session_.launches_in_progress.fetch_sub(1, std::memory_order_relaxed);
+  in_progress(frame.call()).fetch_sub(1, std::memory_order_relaxed);
   const Call& call = frame.call();
   if (!call.succeeded()) return;
   session_.stalls.start();

@@ -15,6 +15,10 @@ class BreadcrumbHook final : public Hook {
   void recorded(CallFrame& frame) override;
 
  private:
+  std::atomic<unsigned>& in_progress(const Call& call) {
+    return session_.launches_in_progress[call.thread % session_.launches_in_progress.size()].count;
+  }
+
   Session& session_;
   bool launching_ = false;
 };

@@ -87,7 +87,7 @@ FAULTY(index_overflows_in_a_large_buffer) {
 // roots: 2
 FAULTY(two_faults_on_one_buffer) {
   float* data = device_buffer();
-  cudaMemset(data, fixed ? 0 : 1000, bytes);                                     // expect: memset-value
+  cudaMemset(data, fixed ? 0 : 1000, bytes);                                    // expect: memset-value
   cudaMemcpy(data, sequence(2 * count).data(), fixed ? bytes : 2 * bytes, up);  // expect: out-of-bounds
   return device_holds(data);
 }

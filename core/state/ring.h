@@ -1,0 +1,35 @@
+// The latest items of a sequence, in storage that is allocated once and reused.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace cuaudit::state {
+
+// Items are numbered from 0 as they are added.
+template <class Item, std::size_t capacity>
+class Ring {
+ public:
+  void push(const Item& item) {
+    if (items_.size() < capacity) {
+      items_.push_back(item);
+    } else {
+      items_[end_ % capacity] = item;
+    }
+    end_++;
+  }
+
+  // The numbers of the items that are still held.
+  [[nodiscard]] std::uint64_t begin() const { return end_ - items_.size(); }
+  [[nodiscard]] std::uint64_t end() const { return end_; }
+  [[nodiscard]] bool full() const { return items_.size() == capacity; }
+
+  const Item& operator[](std::uint64_t number) const { return items_[number % capacity]; }
+  Item& operator[](std::uint64_t number) { return items_[number % capacity]; }
+
+ private:
+  std::vector<Item> items_;
+  std::uint64_t end_ = 0;
+};
+
+}  // namespace cuaudit::state
