@@ -50,11 +50,11 @@ void measure_device(const Gpu& gpu, const std::vector<std::byte>& pattern) {
     check(gpu.copy(raw(source.address + offset), raw(address_of(pattern.data())), pattern.size()));
   }
   probe::examine(source);
-  const std::shared_ptr<probe::Scratch> scratch = probe::Scratch::current(true);
+  probe::ProbeStream stream{probe::Scratch::current(true)};
 
-  std::shared_ptr<probe::DigestTask> task;
+  probe::Task task;
   const double digest = device_bandwidth(gpu, size, [&] {
-    task = probe::DigestTask::start(probe::Method::kernel, source, {size}, scratch, nullptr);
+    task = probe::start_digest(probe::Method::kernel, source, {size}, stream);
     if (task == nullptr) throw std::runtime_error("the digest kernel did not start");
   });
   const double copy = device_bandwidth(gpu, 2 * size, [&] {

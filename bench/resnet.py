@@ -1,4 +1,4 @@
-"""A ResNet-18 training step on a batch of 64 from pinned memory. Takes requests as workloads.cu does."""
+"""A ResNet-18 training step on a batch of 64 from pinned memory. Takes requests as requests.cuh does."""
 
 import sys
 import time

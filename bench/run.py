@@ -29,13 +29,31 @@ CALLS = [
     Row("live_10000", "Tiny launches among 10,000 live allocations", 10_000, tools=OURS),
     Row("live_100000", "Tiny launches among 100,000 live allocations", 10_000, tools=OURS),
 ]
-RESNET = Row("resnet", "ResNet-18 step, batch of 64 from pinned memory", 10, 1.15, TOOLS[:4])
+WITH_MEMCHECK = ("native", "cuaudit", "memcheck")
+OVERLAP = [
+    Row("copy_beside", "256 MiB device copy beside another stream's kernel", 20, 3, WITH_MEMCHECK),
+    Row("large_pipeline", "Three-stream pipeline, 12 pieces of 32 MiB", 3, 2.5, WITH_MEMCHECK),
+    Row("small_pipeline", "Three-stream pipeline, 12 pieces of 2 MiB", 20, 3, WITH_MEMCHECK),
+    Row("tiny_async", "256 B asynchronous upload, 10,000 in a row", 10_000, 3, WITH_MEMCHECK),
+    Row("threaded_copies", "256 KiB up, kernel and down, from 16 threads", 1600, 3, WITH_MEMCHECK),
+    Row("batch_10000", "Batch of 10,000 uploads of 4 KiB", 3, 4, WITH_MEMCHECK),
+    Row("batch_50000", "Batch of 50,000 uploads of 4 KiB", 1, 4, WITH_MEMCHECK),
+    Row("stream_per_task", "A new stream for each launch", 10_000, 1.5, WITH_MEMCHECK),
+    Row("streams_and_legacy", "Launches on 1,500 streams and the legacy stream", 3, 2, WITH_MEMCHECK),
+    Row("fork_join", "Fork to 500 streams and join", 10, 2, WITH_MEMCHECK),
+]
+PYTORCH = [
+    Row("resnet", "ResNet-18 step, batch of 64 from pinned memory", 10, 1.15, TOOLS[:4]),
+    Row("inference", "ResNet-18 inference on three streams, batch of 32", 30, 1.5, WITH_MEMCHECK),
+]
 TRIVIAL = Row("trivial", "A trivial program, start to report", 1, 1.3, TOOLS[:4])
 MALLOC = Row("malloc_loop", "Host loop of nothing but malloc and free", 2_000_000, 1.1, TOOLS[:2])
 START = Row("start", "Start of a process with no CUDA", 200)
 GROUPS = {
     "calls": [row.name for row in CALLS],
-    "gpu": [*(row.name for row in CALLS), RESNET.name, TRIVIAL.name, "growth"],
+    "overlap": [row.name for row in OVERLAP],
+    "pytorch": [row.name for row in PYTORCH],
+    "gpu": [*(row.name for row in (*CALLS, *OVERLAP, *PYTORCH)), TRIVIAL.name, "growth"],
     "host": [MALLOC.name, START.name, "merge", "findings"],
 }
 
@@ -53,7 +71,7 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def measure(wanted: set[str], stopwatch: Stopwatch, workloads: Path, trivial: Path) -> bool:
+def measure(wanted: set[str], stopwatch: Stopwatch, workloads: Path, overlap: Path, trivial: Path) -> bool:
     """Prints each row as soon as it is known. Returns whether all could be measured."""
     timed: list[Row] = []
 
@@ -64,9 +82,11 @@ def measure(wanted: set[str], stopwatch: Stopwatch, workloads: Path, trivial: Pa
     if calls := [row for row in CALLS if row.name in wanted]:
         stopwatch.time_inside([workloads], calls)
         show(*calls)
-    if RESNET.name in wanted:
-        stopwatch.time_inside([sys.executable, HERE / "resnet.py"], [RESNET], whole_process=True)
-        show(RESNET)
+    for row in (*OVERLAP, *PYTORCH):
+        if row.name in wanted:
+            program: list[harness.Word] = [overlap] if row in OVERLAP else [sys.executable, HERE / f"{row.name}.py"]
+            stopwatch.time_inside(program, [row], whole_process=True)
+            show(row)
     if TRIVIAL.name in wanted:
         stopwatch.time_whole(trivial, TRIVIAL)
         show(TRIVIAL)
@@ -94,9 +114,9 @@ def main() -> int:
     if architecture is None and wanted & set(GROUPS["gpu"]):
         print("There is no usable GPU, so the rows that need one are left out.\n")
         wanted -= set(GROUPS["gpu"])
-    if RESNET.name in wanted and not importlib.util.find_spec("torchvision"):
+    if wanted & set(GROUPS["pytorch"]) and not importlib.util.find_spec("torchvision"):
         print("torchvision is not installed, so ResNet-18 is left out.\n")
-        wanted.remove(RESNET.name)
+        wanted -= set(GROUPS["pytorch"])
     if not wanted:
         return harness.SKIPPED
 
@@ -107,7 +127,7 @@ def main() -> int:
             return harness.compile_cuda(HERE / f"{name}.cu", Path(work, name), architecture or "compute_75", ["-O2"])
 
         stopwatch = Stopwatch(arguments.cuaudit, Path(work), arguments.rounds, arguments.patience, sanitizers)
-        return int(not measure(wanted, stopwatch, *pool.map(build, ("workloads", "trivial"))))
+        return int(not measure(wanted, stopwatch, *pool.map(build, ("workloads", "overlap", "trivial"))))
 
 
 if __name__ == "__main__":

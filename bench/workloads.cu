@@ -1,28 +1,13 @@
-// Reads lines of "WORKLOAD ITERATIONS" and answers each with "result" and the seconds that one iteration took.
-// It stays alive between them, so that the driver can alternate between processes under different tools.
-// The names `pid` and `device_bytes` ask for those numbers instead.
-#include <cuda_runtime.h>
-#include <unistd.h>
-
-#include <chrono>
-#include <cstdio>
-#include <cstdlib>
-#include <iostream>
-#include <map>
-#include <string>
+// Workloads of one kind of call each.
 #include <thread>
 #include <vector>
+
+#include "requests.cuh"
 
 constexpr size_t small_size = 400, large_size = 256 << 20;
 constexpr int thread_count = 8;
 
 __global__ void tick(int* counter) { ++*counter; }
-
-static void check(cudaError_t status) {
-  if (status == cudaSuccess) return;
-  std::fprintf(stderr, "workloads: %s\n", cudaGetErrorString(status));
-  std::exit(1);
-}
 
 static int* new_counter() {
   int* counter = nullptr;
@@ -134,14 +119,8 @@ static void malloc_loop(long iterations) {
   }
 }
 
-static double device_bytes_in_use() {
-  size_t available = 0, total = 0;
-  check(cudaMemGetInfo(&available, &total));
-  return static_cast<double>(total - available);
-}
-
 int main() {
-  const std::map<std::string, void (*)(long)> workloads = {
+  answer_requests({
       {"launches", launches},
       {"small_upload", small_upload},
       {"small_download", small_download},
@@ -154,19 +133,5 @@ int main() {
       {"live_100000", launches_among<100'000>},
       {"mixed_calls", mixed_calls},
       {"malloc_loop", malloc_loop},
-  };
-  std::string name;
-  for (long iterations = 0; std::cin >> name >> iterations;) {
-    if (name == "device_bytes") {
-      std::printf("result %.0f\n", device_bytes_in_use());
-    } else if (name == "pid") {
-      std::printf("result %d\n", getpid());
-    } else {
-      const auto start = std::chrono::steady_clock::now();
-      workloads.at(name)(iterations);
-      const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-      std::printf("result %g\n", taken.count() / iterations);
-    }
-    std::fflush(stdout);
-  }
+  });
 }

@@ -39,7 +39,8 @@ void Journals::mark_running_writers() {
 
 void Journals::resolve(const Options& options) {
   using report::SiteSelection;
-  const SiteSelection shown = report::is_itemised(options) ? SiteSelection::itemised : SiteSelection::findings;
+  const SiteSelection shown =
+      report::is_itemised(options) || options.require_verified ? SiteSelection::itemised : SiteSelection::findings;
   report::resolve_sites(records_, options.log.empty() ? shown : SiteSelection::all);
 }
 

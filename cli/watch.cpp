@@ -28,7 +28,7 @@ class Reporter {
  public:
   explicit Reporter(const fs::path& journal)
       : journal_(fs::absolute(journal)), options_(options_from_environment(environ).options) {
-    if (!options_.fail_on) options_.fail_on = FailOn::never;
+    if (!options_.fail_on) options_.fail_on = options_.require_verified ? FailOn::error : FailOn::never;
     try {
       accepted_ = report::load_accepted(options_);
     } catch (const std::invalid_argument& error) {

@@ -34,6 +34,7 @@ struct Next<Result(Parameters...), name> {
 // NOLINTBEGIN(modernize-avoid-c-arrays): a template's argument must be an object with linkage
 constexpr char calloc_name[] = "calloc";
 constexpr char realloc_name[] = "realloc";
+constexpr char usable_size_name[] = "malloc_usable_size";
 constexpr char free_name[] = "free";
 constexpr char aligned_alloc_name[] = "aligned_alloc";
 constexpr char memalign_name[] = "memalign";
@@ -73,6 +74,13 @@ void* realloc(void* block, Size size) noexcept {
 void free(void* block) noexcept {
   heap::forget(block);
   Next<void(void*), free_name>::call(block);
+}
+
+// A program that asks may use all of it.
+Size malloc_usable_size(void* block) noexcept {
+  const Size size = Next<Size(void*), usable_size_name>::call(block);
+  if (heap::block_from(cuaudit::address_of(block))) heap::note(block, size);
+  return size;
 }
 
 void* aligned_alloc(Size alignment, Size size) noexcept {

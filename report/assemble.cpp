@@ -9,6 +9,7 @@
 #include "report/findings/diagnose.h"
 #include "report/findings/fingerprint.h"
 #include "report/findings/merge.h"
+#include "report/findings/unverified.h"
 #include "report/places.h"
 #include "report/wording/coverage.h"
 #include "report/wording/phrases.h"
@@ -101,6 +102,7 @@ Report assemble(std::vector<ProcessRecord> records, const Options& options, std:
     report.processes.push_back({record.process, record.exited, record.totals, record.memory});
     for (auto& [id, site] : record.sites) make_relative(site, report.source_root);
     merger.add(diagnose(record, failed), process);
+    if (options.require_verified) merger.add(unverified_copies(record), process);
     report.lacks_records |= record.cut;
     add(report.totals, record.totals);
     if (record.left_launches_unfinished())

@@ -3,6 +3,7 @@
 
 #include <cuda.h>
 
+#include <algorithm>
 #include "core/model/operation.h"
 
 namespace cuaudit::decode {
@@ -49,5 +50,13 @@ Copy copy_of(const Description& it) {
 }
 
 Copy copy_of(const CUDA_MEMCPY2D& it);
+
+inline Fill fill_of(const CUDA_MEMSET_NODE_PARAMS& it, const void* node) {
+  return {linear_end(DeclaredKind::device, Address{it.dst}, {}, it.pitch, it.height),
+          {it.width * it.elementSize, std::max<std::size_t>(it.height, 1)},
+          it.value,
+          it.elementSize,
+          handle_of(node)};
+}
 
 }  // namespace cuaudit::decode

@@ -1,4 +1,6 @@
+#include <span>
 #include "core/decode/decoders.h"
+#include "core/decode/descriptors.h"
 
 namespace cuaudit::decode {
 
@@ -39,6 +41,15 @@ void driver_launch_extended(Request& request, const CUlaunchConfig* it, void* fu
   if (it == nullptr) return;
   driver_launch(request, function, {it->gridDimX, it->gridDimY, it->gridDimZ},
                 {it->blockDimX, it->blockDimY, it->blockDimZ}, it->sharedMemBytes, it->hStream, parameters, extra);
+  // The values of these two attributes begin with an event. CUDA 12.0's header lacks the second.
+  constexpr int launch_completion_event = 12;
+  if (!is_readable(it->attrs, it->numAttrs)) return;
+  for (const CUlaunchAttribute& attribute : std::span(it->attrs, it->numAttrs)) {
+    if (attribute.id != CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT &&
+        static_cast<int>(attribute.id) != launch_completion_event)
+      continue;
+    std::get<Launch>(request.call.operation).events.push_back(handle_of(attribute.value.programmaticEvent.event));
+  }
 }
 
 void launch_grid(Request& request, void* function, int width, int height) {
@@ -51,11 +62,37 @@ void graph_instantiate(Request& request, const Pointer* result, Pointer graph) {
 }
 
 void graph_update(Request& request, Pointer executable, Pointer graph) {
-  graph_edit(request, executable);
+  request.call.operation = GraphBuild{handle_of(executable)};
   request.source_graph = handle_of(graph);
 }
 
-void graph_edit(Request& request, Pointer executable) { request.call.operation = GraphBuild{handle_of(executable)}; }
+void graph_edit(Request& request, Pointer executable) {
+  request.call.operation = GraphBuild{.graph = handle_of(executable), .edits = true};
+}
+
+void edit_kernel_node(Request& request, Pointer executable, Pointer node, const CUDA_KERNEL_NODE_PARAMS* it) {
+  if (!is_readable(it)) return graph_edit(request, executable);
+  const Launch launch{.grid = {it->gridDimX, it->gridDimY, it->gridDimZ},
+                      .block = {it->blockDimX, it->blockDimY, it->blockDimZ},
+                      .node = handle_of(node)};
+  request.call.operation =
+      GraphBuild{.graph = handle_of(executable), .launches = {launch}, .complete = true, .edits = true};
+  request.kernel = {it->func != nullptr ? static_cast<void*>(it->func) : it->kern, it->kernelParams, it->extra};
+}
+
+void edit_copy_node(Request& request, Pointer executable, Pointer node, const CUDA_MEMCPY3D* it) {
+  if (!is_readable(it)) return graph_edit(request, executable);
+  Copy copy = copy_of(*it);
+  copy.node = handle_of(node);
+  request.call.operation =
+      GraphBuild{.graph = handle_of(executable), .copies = {copy}, .complete = true, .edits = true};
+}
+
+void edit_fill_node(Request& request, Pointer executable, Pointer node, const CUDA_MEMSET_NODE_PARAMS* it) {
+  if (!is_readable(it)) return graph_edit(request, executable);
+  request.call.operation =
+      GraphBuild{.graph = handle_of(executable), .fills = {fill_of(*it, node)}, .complete = true, .edits = true};
+}
 
 void graph_launch(Request& request, Pointer executable, Pointer stream) {
   request.call.operation = GraphLaunch{handle_of(executable)};

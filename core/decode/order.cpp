@@ -14,7 +14,10 @@ void host_function(Request& request, Pointer stream) { order(request, Ordering::
 
 void begin_capture(Request& request, Pointer stream) { order(request, Ordering::begin_capture, stream); }
 
-void end_capture(Request& request, Pointer stream) { order(request, Ordering::end_capture, stream); }
+void end_capture(Request& request, Pointer stream, const Pointer* graph) {
+  order(request, Ordering::end_capture, stream);
+  request.captured_graph = graph;
+}
 
 void stream_create(Request& request, const Pointer* result) { flagged_stream_create(request, result, 0); }
 
@@ -39,6 +42,37 @@ void wait_for_event(Request& request, Pointer event) { order(request, Ordering::
 
 void elapsed_time(Request& request, Pointer /*result*/, Pointer /*start*/, Pointer end) {
   wait_for_event(request, end);
+}
+
+void green_stream_create(Request& request, const Pointer* result) {
+  flagged_stream_create(request, result, cudaStreamNonBlocking);
+}
+
+void context_create(Request& request, const Pointer* result) {
+  order(request, Ordering::create_context, nullptr, request.result(result));
+}
+
+void green_context(Request& request, const Pointer* result) {
+  order(request, Ordering::create_green_context, nullptr, request.result(result));
+}
+
+void event_create(Request& request, const Pointer* result) { flagged_event_create(request, result, 0); }
+
+void flagged_event_create(Request& request, const Pointer* result, unsigned flags) {
+  const bool shared = (flags & cudaEventInterprocess) != 0;
+  order(request, shared ? Ordering::record_event_unseen : Ordering::create_event, nullptr, request.result(result));
+}
+
+void event_import(Request& request, const Pointer* result) {
+  flagged_event_create(request, result, cudaEventInterprocess);
+}
+
+void context_records_event(Request& request, Pointer /*context*/, Pointer event) {
+  order(request, Ordering::record_event_unseen, nullptr, event);
+}
+
+void context_waits_for_event(Request& request, Pointer /*context*/, Pointer event) {
+  order(request, Ordering::context_waits_for_event, nullptr, event);
 }
 
 void event_record(Request& request, Pointer event, Pointer stream) {

@@ -23,8 +23,9 @@ struct KernelCall {
 struct Request {
   Call call;
   KernelCall kernel;
-  Handle source_graph{};            // from which an executable graph is made
-  bool sources_read_early = false;  // a batch may read its sources out of stream order
+  Handle source_graph{};                        // from which an executable graph is made
+  const void* const* captured_graph = nullptr;  // where the end of a capture puts its graph
+  bool sources_read_early = false;              // a batch may read its sources out of stream order
 
   // Known to the decoder.
   bool succeeded = false;       // for a decoder that runs on exit: the call has written its results

@@ -23,8 +23,8 @@ enum class Verdict : std::uint8_t {
   array,         // a CUDA array that could not be read back
   disabled,      // --no-verify, or a forked child
   unreadable,    // an end is not wholly inside memory that a probe may read
-  busy,          // any probe might have blocked work that is waiting for this copy
-  no_resources,  // no scratch memory, or too many copies in flight
+  busy,          // its stream stood still, or no multiprocessor came free in time
+  no_resources,  // no scratch memory
 };
 template <>
 inline constexpr auto names_of<Verdict> = spelled("verified", "unfinished", "failed", "mismatch", "raced", "captured",

@@ -69,6 +69,7 @@ enum class Outage : std::uint8_t {
   driver_not_ready,
   forked,
   not_initialized,
+  failed_to_start,
 };
 
 struct CudaUnavailable {
@@ -320,7 +321,7 @@ struct PageableAsync {
   TransferKind transfer{};
 };
 
-enum class Accessor : std::uint8_t { copy, fill, kernel };
+enum class Accessor : std::uint8_t { copy, fill, kernel, allocation, free };
 
 struct RacingAccess {
   Accessor by{};
@@ -340,6 +341,30 @@ struct CopyOverlapsKernel {
   SiteId launched = SiteId::none;
 };
 
+// A blocking upload from pageable memory returns once the data is staged.
+struct UnfinishedUpload {
+  static constexpr std::string_view kind = "unfinished-upload";
+  SiteId earlier_site = SiteId::none;
+};
+
+// Graphs.
+
+struct FreedHostBlock {
+  static constexpr std::string_view kind = "freed-host-block";
+  Role role{};
+  SiteId launched = SiteId::none;
+};
+
+struct UncapturedLaunch {
+  static constexpr std::string_view kind = "uncaptured-launch";
+  SiteId launched = SiteId::none;  // the graph
+};
+
+// It is launched after its update failed.
+struct StaleGraph {
+  static constexpr std::string_view kind = "stale-graph";
+};
+
 // Version 1 of the journal stored findings as sentences.
 
 struct Sentence {
@@ -355,12 +380,13 @@ struct Worded {
 };
 
 // The `kind` of each is stored in journals and is part of fingerprints, so it never changes.
-using Facts = std::variant<CallFailed, CudaUnavailable, DriverNotStarted, AllocationFailed, TransferFailed,
-                           LaunchRefused, InvalidFree, WrongPointer, WrongDirection, Overrun, PitchMismatch, ShortCopy,
-                           MemsetValue, FreedEndpoint, FreedArgument, FreedInGraph, Leak, KernelFault, HostPointer,
-                           WrongDevice, ShallowCopy, NoopKernel, CopyHadNoEffect, CopyCorrupted, RedundantCopy,
-                           StaleResult, LostResult, UnwrittenDownload, UnwrittenArgument, SourceChanged, SourceReleased,
-                           UnsyncedCopy, PageableAsync, StreamRace, CopyOverlapsKernel, Worded>;
+using Facts =
+    std::variant<CallFailed, CudaUnavailable, DriverNotStarted, AllocationFailed, TransferFailed, LaunchRefused,
+                 InvalidFree, WrongPointer, WrongDirection, Overrun, PitchMismatch, ShortCopy, MemsetValue,
+                 FreedEndpoint, FreedArgument, FreedInGraph, Leak, KernelFault, HostPointer, WrongDevice, ShallowCopy,
+                 NoopKernel, CopyHadNoEffect, CopyCorrupted, RedundantCopy, StaleResult, LostResult, UnwrittenDownload,
+                 UnwrittenArgument, SourceChanged, SourceReleased, UnsyncedCopy, PageableAsync, StreamRace,
+                 CopyOverlapsKernel, UnfinishedUpload, FreedHostBlock, UncapturedLaunch, StaleGraph, Worded>;
 
 }  // namespace cuaudit::facts
 
@@ -373,11 +399,11 @@ inline constexpr auto names_of<facts::Role> = spelled("destination", "source");
 template <>
 inline constexpr auto names_of<facts::Race> = spelled("none", "possible", "likely");
 template <>
-inline constexpr auto names_of<facts::Accessor> = spelled("copy", "fill", "kernel");
+inline constexpr auto names_of<facts::Accessor> = spelled("copy", "fill", "kernel", "allocation", "free");
 template <>
 inline constexpr auto names_of<facts::Outage> = spelled("no-driver", "old-driver", "stub-library", "no-device",
-                                                        "devices-busy", "driver-not-ready", "forked",
-                                                        "not-initialized");
+                                                        "devices-busy", "driver-not-ready", "forked", "not-initialized",
+                                                        "failed-to-start");
 template <>
 inline constexpr auto names_of<facts::InvalidFree::Problem> = spelled("interior", "wrong-call", "already-freed",
                                                                       "host-memory", "unknown-pointer");

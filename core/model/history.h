@@ -31,7 +31,7 @@ constexpr bool is_copy(Action action) { return action >= Action::uploaded && act
 // Repeats of one action from one site, with one kernel, share a step.
 struct Step {
   Action action{};
-  Verdict verdict{};  // of a copy; its latest
+  Verdict verdict{};  // of a copy; `verified` only if no repeat had another verdict
   SiteId site = SiteId::none;
   std::uint32_t stream = 0;  // 0 for none; the process's streams count from 1 in order of first use
   KernelId kernel = KernelId::none;

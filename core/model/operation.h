@@ -136,6 +136,7 @@ struct Copy {
   CopyId copy_id{};  // 0 if nothing is to move: the copy is empty or captured
   std::vector<Embedded> pointers;
   bool more_pointers = false;  // than are listed
+  Handle node{};               // in a graph
 };
 
 // Goes by where an end really is, and by what the call says where that is not known.
@@ -159,6 +160,7 @@ struct Fill {
   Shape shape;
   std::int64_t value = 0;
   Bytes unit = 1;
+  Handle node{};  // in a graph
 };
 
 enum class Passing : std::uint8_t {
@@ -224,7 +226,10 @@ struct Launch {
   std::optional<LaunchLimits> limits;
   std::optional<Status> outcome;  // of the wait that --deep adds
   std::optional<std::vector<BufferChange>> effects;
-  std::string_view symbol;  // the mangled name, interned; empty if unknown
+  std::string_view symbol;                 // the mangled name, interned; empty if unknown
+  Handle node{};                           // in a graph
+  std::vector<Handle> events;              // that the launch itself records
+  bool reaches_managed_variables = false;  // in which the host can store any pointer with no call
 };
 
 // An executable graph is made, replaced or edited.
@@ -235,11 +240,20 @@ struct GraphBuild {
   std::vector<Launch> launches;
   std::vector<Range> allocations;  // made by the graph's own nodes
   bool complete = false;           // the lists hold all that the graph does to memory
+  bool edits = false;  // the lists hold only nodes that replace others; if not complete, the edit is unknown
+  std::vector<Handle> awaited_events, recorded_events;
+};
+
+// One end of a captured copy.
+struct CapturedEnd {
+  SiteId site = SiteId::none;
+  bool destination = false;
 };
 
 struct GraphLaunch {
   Handle graph{};
-  CopyId first_copy{};  // the graph's copies take consecutive ids
+  CopyId first_copy{};                    // the graph's copies take consecutive ids; 0 if they are only counted
+  std::vector<CapturedEnd> freed_blocks;  // of the heap, since they were captured
 };
 
 struct GraphDestroy {
@@ -260,12 +274,19 @@ enum class Ordering : std::uint8_t {
   wait_for_context,
   host_function,
   signal,  // the stream waits for, or gives, a value or a semaphore
+  create_event,
+  record_event_unseen,  // it now stands for work that is not known: another process's, a graph's or a whole context's
+  context_waits_for_event,
+  create_context,  // one that is not primary; `event` is its handle
+  create_green_context,
 };
 template <>
 inline constexpr auto names_of<Ordering> = spelled("create-blocking-stream", "create-non-blocking-stream",
                                                    "destroy-stream", "begin-capture", "end-capture", "record-event",
                                                    "destroy-event", "stream-waits-for-event", "wait-for-event",
-                                                   "wait-for-stream", "wait-for-context", "host-function", "signal");
+                                                   "wait-for-stream", "wait-for-context", "host-function", "signal",
+                                                   "create-event", "record-event-unseen", "context-waits-for-event",
+                                                   "create-context", "create-green-context");
 
 // Acts on the call's stream.
 struct Order {

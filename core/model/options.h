@@ -33,6 +33,7 @@ struct Options {
   bool deep = false;
   bool no_verify = false;
   bool allow_no_cuda = false;
+  bool require_verified = false;
 };
 
 struct OptionInfo {

@@ -44,6 +44,8 @@ enum class Rule : std::uint8_t {
   leak,
   redundant_copy,
   pageable_async,
+  uncaptured_launch,
+  unverified_copy,
 };
 
 struct RuleInfo {
@@ -82,6 +84,8 @@ inline constexpr auto rule_table = std::to_array<RuleInfo>({
     {Rule::leak, "leak", Level::note},
     {Rule::redundant_copy, "redundant-copy", Level::note},
     {Rule::pageable_async, "pageable-async", Level::note},
+    {Rule::uncaptured_launch, "uncaptured-launch", Level::warning},
+    {Rule::unverified_copy, "unverified-copy", Level::error},
 });
 
 constexpr const RuleInfo& info(Rule rule) { return rule_table.at(static_cast<std::size_t>(rule)); }

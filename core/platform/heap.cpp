@@ -1,5 +1,6 @@
 #include "core/platform/heap.h"
 
+#include <dlfcn.h>
 #include <algorithm>
 #include <bit>
 
@@ -97,6 +98,13 @@ std::optional<Range> block_at(Address address) {
     if (const auto block = large_block_at(address, level)) return block;
   }
   return std::nullopt;
+}
+
+Range confirmed(Range block) {
+  static const auto usable_size = reinterpret_cast<std::size_t (*)(void*)>(dlsym(RTLD_NEXT, "malloc_usable_size"));
+  constexpr Bytes page = 4096;
+  const Bytes usable = usable_size != nullptr ? usable_size(as_pointer(block.begin)) : 0;
+  return usable > block.size + block.size / 4 + page ? Range{block.begin, usable} : block;
 }
 
 }  // namespace cuaudit::platform::heap

@@ -17,6 +17,7 @@
 #include <optional>
 
 #include "core/model/basics.h"
+#include "core/platform/heap_watch.h"
 
 #pragma GCC visibility push(hidden)
 namespace cuaudit::platform::heap {
@@ -60,6 +61,9 @@ inline void* note(void* block, std::uint64_t size) {
 }
 
 inline void forget(const void* block) {
+  if (any_watched.load(std::memory_order_relaxed)) [[unlikely]]
+    note_free_of_watched(block);
+
   const std::uint64_t address = raw(address_of(block));
   std::atomic<std::uint64_t>& large = large_starts[large_index(address)];
   if (large.load(std::memory_order_relaxed) == address) [[unlikely]] {
@@ -74,6 +78,10 @@ inline void forget(const void* block) {
 std::optional<Range> block_from(Address address);
 
 std::optional<Range> block_at(Address address);
+
+// The block as the allocator now has it, if that is far larger: a plugin with its own binding of realloc grows blocks
+// unseen. An allocator's own rounding is not taken for part of a block.
+Range confirmed(Range block);
 
 }  // namespace cuaudit::platform::heap
 #pragma GCC visibility pop

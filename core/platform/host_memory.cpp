@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 
+#include <sys/mman.h>
 #include "core/platform/heap.h"
 #include "core/platform/stacks.h"
 
@@ -98,6 +99,9 @@ bool is_readable(Range range) {
   if (last - first < most_pages_to_try) {
     if (const auto readable = try_pages(first, last - first + 1)) return *readable;
   }
+  // This costs the same however many mappings there are. Kernels before 5.14 refuse it, as they do an unreadable range.
+  constexpr int populate_read = 22;
+  if (madvise(as_pointer(Address{first * page_size}), (last - first + 1) * page_size, populate_read) == 0) return true;
   // The list of mappings does not show where a mapped file ends, so the last page is tried as well.
   return try_pages(last, 1).value_or(true) && is_mapped_readable(range);
 }

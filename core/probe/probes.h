@@ -8,6 +8,7 @@
 #include "core/probe/driver/cuda_pages.h"
 #include "core/probe/driver/driver.h"
 #include "core/probe/driver/kernels.h"
+#include "core/probe/verify/gates.h"
 #include "core/probe/verify/scratch.h"
 
 namespace cuaudit::probe {
@@ -24,6 +25,7 @@ struct Probes {
   CudaPages cuda_pages;
   KernelCache kernels;
   ScratchTable scratch;
+  GateThread gates;
 };
 
 Probes& probes();

@@ -1,57 +1,123 @@
 #include "core/record/pending_verifications.h"
 
+#include <algorithm>
+#include <chrono>
 #include <mutex>
+#include <thread>
 
 namespace cuaudit::record {
 
-using probe::Verification;
-
-void PendingVerifications::add(Verifications& more) {
+void PendingVerifications::add(StreamKey stream, std::unique_ptr<probe::PendingCheck> check) {
+  // One that queued nothing need not wait behind those that did.
+  if (check->operations() == 0 && check->ready()) return check->finish(probe::Complete(complete_));
   const std::lock_guard guard(lock_);
-  count_ += more.size();
-  list_.splice(list_.end(), more);
+  Queue& queue = queues_[stream];
+  queue.operations += check->operations();
+  queue.checks.push_back(std::move(check));
+  count_++;
+}
+
+// The caller holds both locks.
+PendingVerifications::Queues::iterator PendingVerifications::take(Queues::iterator queue, Checks& taken,
+                                                                  bool ready_only) {
+  auto& [checks, operations, stalled] = queue->second;
+  for (; !checks.empty() && (!ready_only || checks.front()->ready()); checks.pop_front()) {
+    operations -= checks.front()->operations();
+    stalled = false;
+    taken.push_back(std::move(checks.front()));
+  }
+  return checks.empty() ? queues_.erase(queue) : std::next(queue);
 }
 
 // The caller holds `completing_`.
-template <class Choose>
-void PendingVerifications::complete_chosen(const Choose& choose) {
-  Verifications taken;
-  {
-    const std::lock_guard guard(lock_);
-    for (auto next = list_.begin(); next != list_.end();) {
-      const auto at = next++;
-      const Choice choice = choose(*at);
-      if (choice == Choice::stop) break;
-      if (choice == Choice::take) taken.splice(taken.end(), list_, at);
-    }
-  }
-  for (Verification& each : taken) complete_(each.finish());
+void PendingVerifications::finish(const Checks& taken) {
+  for (const auto& check : taken) check->finish(probe::Complete(complete_));
   count_ -= taken.size();
 }
 
-void PendingVerifications::collect_oldest() {
+template <class Test>
+void PendingVerifications::finish_where(const Test& test, bool ready_only) {
   if (empty()) return;
-  const std::unique_lock guard(completing_, std::try_to_lock);
-  if (guard) complete_chosen([](const Verification& each) { return each.ready() ? Choice::take : Choice::stop; });
+  Checks taken;
+  const std::lock_guard completing(completing_);
+  {
+    const std::lock_guard guard(lock_);
+    for (auto queue = queues_.begin(); queue != queues_.end();)
+      queue = test(queue->first) ? take(queue, taken, ready_only) : std::next(queue);
+  }
+  finish(taken);
+}
+
+void PendingVerifications::collect_some() {
+  if (empty()) return;
+  Checks taken;
+  const std::unique_lock completing(completing_, std::try_to_lock);
+  if (!completing) return;
+  {
+    const std::lock_guard guard(lock_);
+    auto queue = queues_.upper_bound(last_collected_);
+    if (queue == queues_.end()) queue = queues_.begin();
+    if (queue == queues_.end()) return;
+    last_collected_ = queue->first;
+    take(queue, taken, true);
+  }
+  finish(taken);
+}
+
+// The program would have been held up here too, a little later, by a full queue.
+bool PendingVerifications::wait_until_under(StreamKey stream, unsigned limit, bool may_wait_for_host) {
+  using Clock = std::chrono::steady_clock;
+  const std::chrono::milliseconds patience(may_wait_for_host ? 50 : 500);
+  for (auto deadline = Clock::time_point::max();; std::this_thread::yield()) {
+    {
+      const std::lock_guard guard(lock_);
+      const auto queue = queues_.find(stream);
+      if (queue == queues_.end() || queue->second.operations < limit) return true;
+      if (!queue->second.checks.front()->ready()) {
+        deadline = std::min(deadline, Clock::now() + patience);
+        if (queue->second.stalled |= Clock::now() > deadline) return false;
+        continue;
+      }
+    }
+    finish_where([&](const StreamKey& key) { return key == stream; }, true);
+    deadline = Clock::time_point::max();
+  }
+}
+
+bool PendingVerifications::make_room(StreamKey stream, bool may_wait_for_host) {
+  return empty() ||
+         wait_until_under(stream, may_wait_for_host ? operation_limit_behind_host : operation_limit, may_wait_for_host);
+}
+
+bool PendingVerifications::finish_oldest(StreamKey stream, bool may_wait_for_host) {
+  std::unique_lock guard(lock_);
+  const auto queue = queues_.find(stream);
+  const unsigned operations = queue == queues_.end() ? 0 : queue->second.operations;
+  guard.unlock();
+  return operations != 0 && wait_until_under(stream, operations, may_wait_for_host);
+}
+
+void PendingVerifications::wait_for_probes(StreamKey except) {
+  std::vector<StreamKey> streams;
+  {
+    const std::lock_guard guard(lock_);
+    for (const auto& [key, queue] : queues_) {
+      if (key != except && std::ranges::any_of(queue.checks, &probe::PendingCheck::can_starve)) streams.push_back(key);
+    }
+  }
+  for (const StreamKey& stream : streams) wait_until_under(stream, 1, true);
 }
 
 void PendingVerifications::collect_all() {
-  if (empty()) return;
-  const std::lock_guard guard(completing_);
-  complete_chosen([](const Verification& each) { return each.ready() ? Choice::take : Choice::leave; });
+  finish_where([](const StreamKey& /*key*/) { return true; }, true);
 }
 
 void PendingVerifications::abandon(const Reset& reset) {
-  const std::lock_guard guard(completing_);
-  complete_chosen([&](const Verification& each) {
-    return reset.ends(each.home().context, each.home().device) ? Choice::take : Choice::leave;
-  });
+  finish_where([&](const StreamKey& key) { return reset.ends(key.context, key.device); }, false);
 }
 
 void PendingVerifications::abandon_all() {
-  if (empty()) return;
-  const std::lock_guard guard(completing_);
-  complete_chosen([](const Verification& /*each*/) { return Choice::take; });
+  finish_where([](const StreamKey& /*key*/) { return true; }, false);
 }
 
 }  // namespace cuaudit::record

@@ -32,6 +32,7 @@ void Recorder::begin(CallFrame& frame, Decoding decode) {
   request.call = {.api = frame.info.api, .entered = session_.now(), .thread = thread_};
   request.kernel = {};
   request.source_graph = {};
+  request.captured_graph = nullptr;
   request.sources_read_early = request.succeeded = false;
   request.per_thread = frame.info.per_thread;
   request.old_batch_abi = frame.info.old_batch_abi;

@@ -8,6 +8,7 @@
 #include "core/record/hooks/breadcrumb_hook.h"
 #include "core/record/hooks/context_hook.h"
 #include "core/record/hooks/copy_hook.h"
+#include "core/record/hooks/graph_hook.h"
 #include "core/record/hooks/injection_hook.h"
 #include "core/record/hooks/launch_hook.h"
 #include "core/record/hooks/memory_hook.h"
@@ -68,8 +69,9 @@ class Recorder {
   LaunchHook launches_{session_, sites_};
   BreadcrumbHook breadcrumbs_{session_};
   CopyHook copies_{session_};
+  GraphHook graphs_{session_};
   InjectionHook injection_{session_};
-  const std::array<Hook*, 6> hooks_{&contexts_, &memory_, &launches_, &breadcrumbs_, &copies_, &injection_};
+  const std::array<Hook*, 7> hooks_{&contexts_, &copies_, &memory_, &launches_, &graphs_, &breadcrumbs_, &injection_};
 };
 
 }  // namespace cuaudit::record

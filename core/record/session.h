@@ -13,6 +13,8 @@
 #include "core/model/options.h"
 #include "core/platform/brief_lock.h"
 #include "core/probe/launch/breadcrumbs.h"
+#include "core/record/captured_blocks.h"
+#include "core/record/open_table.h"
 #include "core/record/pending_verifications.h"
 #include "core/record/sites.h"
 #include "core/record/stall_monitor.h"
@@ -76,6 +78,8 @@ class Session {
  public:
   Sites sites{writer, lock_};
   PendingVerifications pending{[this](const Completion& completion) { feed(completion); }};
+  OpenTable open_table{pending};
+  CapturedBlocks captured_blocks;
   probe::Breadcrumbs breadcrumbs;
   std::vector<std::atomic<std::uint64_t>> injection_counts;
   struct alignas(64) Launching {

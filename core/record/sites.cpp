@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include "core/platform/elf_file.h"
 
 namespace cuaudit::record {
 namespace {
@@ -17,7 +18,10 @@ std::uint32_t Sites::index_of(const Module& module) {
     return each.path == module.path && each.build_id == module.build_id;
   });
   const auto index = static_cast<std::uint32_t>(known - modules_.begin());
-  if (known == modules_.end()) writer_.add(modules_.emplace_back(module));
+  if (known != modules_.end()) return index;
+  writer_.add(modules_.emplace_back(module));
+  const auto file = platform::ElfFile::try_open(module.path);
+  if (file && !file->section_named("__nv_managed_data__").name.empty()) managed_variables_ = true;
   return index;
 }
 

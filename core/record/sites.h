@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include <atomic>
 #include "core/journal/writer.h"
 #include "core/platform/brief_lock.h"
 #include "core/record/call_frame.h"
@@ -21,6 +22,9 @@ class Sites {
   // Whether the stack returns to that offset in a module with that file name.
   bool passes_through(SiteId site, std::string_view module, std::uint64_t offset);
 
+  // Whether a module on any stack so far defines __managed__ variables.
+  [[nodiscard]] bool has_managed_variables() const { return managed_variables_.load(std::memory_order_relaxed); }
+
  private:
   using Frames = std::vector<ReturnAddress>;
 
@@ -31,6 +35,7 @@ class Sites {
   std::map<std::pair<std::string_view, Frames>, SiteId> ids_;
   std::vector<const Frames*> frames_;  // by id
   std::vector<Module> modules_;
+  std::atomic<bool> managed_variables_{false};
 
   // A library that is opened may take the addresses of one that was closed, so this lasts only until then.
   std::map<std::pair<std::string_view, std::vector<Address>>, SiteId> by_address_;

@@ -1,9 +1,9 @@
 #include "core/record/stall_monitor.h"
 
 #include <algorithm>
-#include <csignal>
 #include <utility>
 
+#include "core/platform/own_thread.h"
 #include "core/record/guard.h"
 #include "core/record/session.h"
 #include "core/state/hazards.h"
@@ -23,23 +23,13 @@ void StallMonitor::check() {
 }
 
 void StallMonitor::start_thread() {
-  // The program's signals must go to its own threads.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  try {
-    thread_ = std::jthread([this](const std::stop_token& stop) {
-      pthread_setname_np(pthread_self(), "cuaudit-stalls");
-      while (!stop.stop_requested() && !is_disabled()) {
-        std::this_thread::sleep_for(std::chrono::milliseconds(100));
-        guarded([this] { check(); });
-      }
-    });
-  } catch (const std::system_error&) {
-    session_.note_gap("no thread could be started to watch for a kernel that hangs");
-  }
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  thread_ = platform::start_own_thread<std::jthread>("cuaudit-stalls", [this](const std::stop_token& stop) {
+    while (!stop.stop_requested() && !is_disabled()) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+      guarded([this] { check(); });
+    }
+  });
+  if (!thread_.joinable()) session_.note_gap("no thread could be started to watch for a kernel that hangs");
 }
 
 }  // namespace cuaudit::record

@@ -17,7 +17,8 @@ std::span<const RuleDefinition* const> all_rules() {
                                     &stale_result,     &uninitialized_read, &lost_result,
                                     &noop_kernel,      &unsynced_copy,      &leak,
                                     &redundant_copy,   &pageable_async,     &nothing_audited,
-                                    &discarded_status, &handled_error};
+                                    &discarded_status, &handled_error,      &uncaptured_launch,
+                                    &unverified_copy};
   static_assert(rules.size() == rule_table.size());
   return rules;
 }

@@ -24,6 +24,13 @@ std::optional<Outage> outage_of(const RuleContext& context) {
       return Outage::driver_not_ready;
     case Status::not_initialized:
       return context.state.conditions.forked ? Outage::forked : Outage::not_initialized;
+    // These have other causes once CUDA has started.
+    case Status::unknown:
+    case Status::operating_system:
+    case Status::mps_connection_failed:
+      return context.call.context == Handle{} && context.state.contexts.empty() && !context.call.injected
+                 ? std::optional(Outage::failed_to_start)
+                 : std::nullopt;
     default:
       return std::nullopt;
   }

@@ -30,7 +30,8 @@ class InFlightBuffer final : public Check {
           {.rule = Rule::in_flight_buffer,
            .facts = facts::SourceReleased{facts::kind_of(copy->direction), std::string(api_name(call.api)), call.site},
            .buffer = buffer->id,
-           .site = copy->site});
+           .site = copy->site,
+           .level = Level::warning});
     }
   }
 };

@@ -15,7 +15,8 @@ class NoopCopy final : public Check {
   void on_completion(RuleContext& context, const PendingCopy& copy, const Completion& completion,
                      Verdict verdict) override {
     if (!may_have_gone_wrong(copy, completion, verdict) || completion.before != completion.after) return;
-    const facts::Race race = race_of(copy, verdict, context.state.streams);
+    const bool certain = verdict == Verdict::mismatch && copy.bytes >= state::min_size_for_certain_noop;
+    const facts::Race race = certain ? facts::Race::none : race_of(copy, verdict, context.state.streams);
     context.raise(
         {.rule = Rule::noop_copy,
          .facts = facts::CopyHadNoEffect{facts::kind_of(copy.direction), copy.bytes, digests_of(completion), race},
@@ -36,7 +37,7 @@ constinit const RuleDefinition noop_copy{
             .details =
                 "Either the digests show that a copy which reported success moved nothing, or the copy failed as a "
                 "consequence of an earlier fault. Equal data copied over itself is verified and gives no finding. "
-                "Where other work may have undone the copy, the level falls as for corrupt-copy.",
+                "Where other work may have undone a copy of under 1 KiB, the level falls as for corrupt-copy.",
             .faulty = "cudaMalloc(&d, too_many_bytes);\n"
                       "cudaMemcpy(out, d, bytes, cudaMemcpyDeviceToHost);\n",
             .fixed = "check(cudaMalloc(&d, bytes));\n"

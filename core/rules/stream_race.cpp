@@ -20,6 +20,16 @@ bool conflict(const Access& earlier, const Access& later, const Buffer& buffer) 
 
 facts::RacingAccess facts_of(const Access& access) { return {access.by, access.writes, std::string(access.kernel)}; }
 
+// A stream-ordered allocation exists only from its place in its own stream.
+void check_allocated(RuleContext& context, const Buffer& buffer, const Access& use) {
+  const Epoch allocated = buffer.allocated_in;
+  if (allocated.tick == 0 || !use.certain || context.state.streams.may_precede(allocated, *context.stream)) return;
+  context.raise({.rule = Rule::stream_race,
+                 .facts = facts::StreamRace{facts_of(use), {Accessor::allocation}, buffer.site},
+                 .buffer = buffer.id,
+                 .evidence = {.identity = {{Link::same_race, allocated.tick, raw(context.stream->id)}}}});
+}
+
 void check(RuleContext& context, const Buffer& buffer, const Access& later) {
   for (const Access& earlier : buffer.accesses) {
     if (earlier.epoch.stream == context.stream->id || !conflict(earlier, later, buffer)) continue;
@@ -46,18 +56,56 @@ class StreamRace final : public Check {
   void on_transfer(RuleContext& context, const Transfer& transfer) override {
     if (!context.call.succeeded()) return;
     transfer.any_end([&](const BoundEndpoint& end) {
-      if (end.buffer != nullptr) check(context, *end.buffer, access_of(transfer, end));
+      if (end.buffer == nullptr) return false;
+      check_allocated(context, *end.buffer, access_of(transfer, end));
+      check(context, *end.buffer, access_of(transfer, end));
       return false;
     });
+    if (context.call.is_async() || transfer.copy == nullptr) return;
+    staged_.reset();
+    if (transfer.is(Direction::upload) && is_pageable(transfer.copy->from.pointer.memory))
+      staged_ = {{transfer.to.buffer_id(), context.call.site}};
   }
 
   void on_launch(RuleContext& context, const Kernel& kernel) override {
     if (!kernel.accepted) return;
     for (const BoundArgument& pointer : kernel.pointers) {
-      if (pointer.buffer != nullptr && !pointer.buffer->accesses.only_kernels())
-        check(context, *pointer.buffer, access_of(kernel, pointer));
+      if (pointer.buffer == nullptr) continue;
+      if (pointer.buffer->allocated_in.tick != 0) check_allocated(context, *pointer.buffer, access_of(kernel, pointer));
+      if (!pointer.buffer->accesses.only_kernels()) check(context, *pointer.buffer, access_of(kernel, pointer));
+      if (staged_ && staged_->buffer == pointer.buffer->id && context.stream->kind == Stream::Kind::non_blocking) {
+        context.raise(
+            {.rule = Rule::stream_race, .facts = facts::UnfinishedUpload{staged_->site}, .level = Level::note});
+      }
     }
   }
+
+  // A free of stream-ordered memory waits for nothing outside its own stream.
+  void on_release(RuleContext& context, const Release& release) override {
+    const state::Streams& streams = context.state.streams;
+    const Buffer* buffer = context.state.buffers.live_at(release.range.begin);
+    if (!context.call.succeeded() || buffer == nullptr || buffer->kind() != AllocationKind::pooled) return;
+    const Stream* stream = context.call.is_async() ? streams.find(context.call) : nullptr;
+    for (const Access& use : buffer->accesses) {
+      const bool ordered = stream != nullptr ? streams.may_precede(use.epoch, *stream) : streams.may_be_seen(use.epoch);
+      if (ordered || !use.certain || use.epoch.tick > context.call.entered) continue;
+      context.raise({.rule = Rule::stream_race,
+                     .facts = facts::StreamRace{{Accessor::free}, facts_of(use), use.site},
+                     .buffer = buffer->id});
+      return;
+    }
+  }
+
+  void after_call(RuleContext& context) override {
+    if (staged_ && is_any<Order, Release>(context.call.operation)) staged_.reset();
+  }
+
+  // The latest blocking copy, if it was an upload from pageable memory and nothing has been waited for since.
+  struct Staged {
+    BufferId buffer;
+    SiteId site;
+  };
+  std::optional<Staged> staged_;
 };
 
 }  // namespace
@@ -70,7 +118,11 @@ constinit const RuleDefinition stream_race{
             .details =
                 "Order comes from streams, the legacy default stream, events, host waits and callbacks. A kernel "
                 "counts as touching a copy's range when the copy covers its whole buffer or starts where its argument "
-                "points. Separate slices, pointers to volatile and members of structs give no finding.",
+                "points. Separate slices, pointers to volatile and members of structs give no finding. Memory of "
+                "cudaMallocAsync must also be "
+                "used after its allocation and before its free, in stream order. A kernel on a non-blocking stream "
+                "straight after a "
+                "blocking upload from pageable memory, which may still be under way, is a note.",
             .faulty = "scale<<<blocks, 256, 0, non_blocking>>>(d, n);\n"
                       "cudaMemcpy(out, d, bytes, cudaMemcpyDeviceToHost);\n",
             .fixed = "scale<<<blocks, 256, 0, non_blocking>>>(d, n);\n"

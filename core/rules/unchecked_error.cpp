@@ -15,6 +15,14 @@ class UncheckedError final : public Check {
       context.diagnose({Rule::unchecked_error, facts::CallFailed{}});
     }
   }
+
+  // A program may test an update's result in place of its status, so a failed one matters only if the old graph is
+  // used.
+  void on_graph_launch(RuleContext& context, const Graph& graph) override {
+    if (!context.blame().failed_update_of(graph.build.graph)) return;
+    context.raise(
+        {.rule = Rule::stale_result, .facts = facts::StaleGraph{}, .evidence = {.launched_graph = graph.build.graph}});
+  }
 };
 
 }  // namespace

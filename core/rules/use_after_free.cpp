@@ -65,6 +65,11 @@ class UseAfterFree final : public Check {
   }
 
   void on_graph_launch(RuleContext& context, const Graph& graph) override {
+    for (const CapturedEnd& end : std::get<GraphLaunch>(context.call.operation).freed_blocks) {
+      const facts::Role role = end.destination ? facts::Role::destination : facts::Role::source;
+      context.raise(
+          {.rule = Rule::use_after_free, .facts = facts::FreedHostBlock{role, context.call.site}, .site = end.site});
+    }
     if (!graph.build.complete || !graph.build.allocations.empty()) return;
     const auto check = [&](Address address, Level level) {
       const Buffer* buffer = freed_under(context.state, address, Memory::unknown);
@@ -75,12 +80,12 @@ class UseAfterFree final : public Check {
                      .level = level,
                      .evidence = risk_of(context.state, *buffer)});
     };
-    for (const Copy& copy : graph.build.copies) {
+    for (const Copy& copy : graph.summary.copies) {
       check(copy.to.address, Level::error);
       check(copy.from.address, Level::error);
     }
-    for (const Fill& fill : graph.build.fills) check(fill.to.address, Level::error);
-    for (const Launch& launch : graph.build.launches) {
+    for (const Fill& fill : graph.summary.fills) check(fill.to.address, Level::error);
+    for (const Launch& launch : graph.summary.launches) {
       for (const Argument& argument : launch.arguments) {
         if (argument.typed_pointer()) check(argument.address(), Level::warning);
       }

@@ -44,6 +44,7 @@ struct Buffer {
   int device = -1;
   SiteId site = SiteId::none;
   Tick born = 0;
+  Epoch allocated_in;  // of a stream-ordered allocation
 
   RangeSet written;
   Tick last_write = 0;  // or chance of one

@@ -5,8 +5,6 @@
 namespace cuaudit::state {
 namespace {
 
-// Work that races with a copy does not restore this many bytes exactly, so an unchanged destination is no accident.
-constexpr Bytes min_size_for_certain_noop = 1024;
 // Running kernels are signalled through a few bytes, which they change while those are being copied.
 constexpr Bytes max_flag_size = 256;
 // A new access is compared with this many of a buffer's latest copies.
@@ -93,6 +91,19 @@ void PendingCopies::note_access(Buffer& buffer, const Access& access, const Call
     const bool interleaved = copy.thread != call.thread && call.entered < copy.epoch.tick;
     copy.raced |= interleaved || !streams.certainly_precedes(copy.epoch, stream);
   }
+}
+
+void PendingCopies::note_reuse(const Buffer& buffer, Range range, std::span<const Completion> held,
+                               const Streams& streams) {
+  constexpr std::size_t latest = 4;
+  const auto note = [&](CopyId id) {
+    const auto found = copies_.find(id);
+    if (found == copies_.end()) return;
+    PendingCopy& copy = found->second;
+    copy.reused |= copy.is_pinned_download() && copy.to.overlaps(range) && !streams.may_be_seen(copy.epoch);
+  };
+  std::ranges::for_each(std::span(buffer.copies.ids).last(std::min(latest, buffer.copies.ids.size())), note);
+  std::ranges::for_each(held, note, &Completion::copy_id);
 }
 
 std::optional<PendingCopy> PendingCopies::close(CopyId id, Buffers& buffers) {

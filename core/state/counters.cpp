@@ -51,6 +51,13 @@ std::uint32_t Counters::open_copy(SiteId site, Direction direction, Bytes bytes)
   return stats.index;
 }
 
+void Counters::count_captured_copies(SiteId site, Direction direction, std::uint64_t copies, Bytes bytes) {
+  CopyStats& stats = copies_[open_copy(site, direction, bytes)];
+  stats.copies[raw(Verdict::unfinished)]--;
+  stats.copies[raw(Verdict::captured)] += copies;
+  sink_.put(stats);
+}
+
 void Counters::close_copy(std::uint32_t index, Bytes bytes, Verdict verdict, const Completion& evidence) {
   CopyStats& stats = copies_[index];
   stats.copies[raw(Verdict::unfinished)]--;

@@ -21,6 +21,7 @@ class Counters {
 
   // Counts a copy as unfinished, and returns the index of its site's CopyStats.
   std::uint32_t open_copy(SiteId site, Direction direction, Bytes bytes);
+  void count_captured_copies(SiteId site, Direction direction, std::uint64_t copies, Bytes bytes);
   void close_copy(std::uint32_t index, Bytes bytes, Verdict verdict, const Completion& evidence);
 
  private:

@@ -11,18 +11,29 @@ bool is_freed(const State& state, const Endpoint& end) {
   return !is_pageable(end.pointer.memory) && state.buffers.freed_at(end.address) != nullptr;
 }
 
+bool is_foreign(const State& state, const Call& call, const Endpoint& end) {
+  const Buffer* buffer = state.contexts.size() > 1 ? state.buffers.live_at(end.address) : nullptr;
+  return buffer != nullptr && buffer->context != call.context;
+}
+
 bool is_escaped(const State& state, const Buffer& buffer) { return buffer.escaped || state.all_escaped > buffer.born; }
 
-bool is_stable(const State& state, const Buffer* buffer, Range range) {
+bool has_pending_write(const Streams& streams, const Buffer& buffer, Range range) {
+  return !streams.is_done(buffer.accesses.dropped_write()) ||
+         std::any_of(buffer.accesses.begin(), buffer.accesses.end(), [&](const Access& access) {
+           return access.writes && access.range.overlaps(range) && !streams.is_done(access.epoch);
+         });
+}
+
+bool is_stable(const State& state, const Call& call, const Buffer* buffer, Range range) {
   const Streams& streams = state.streams;
-  if (streams.pending(Queued::host_blocking) || streams.pending(Queued::unbounded_write)) return false;
+  if (streams.pending(Queued::host_blocking)) return false;
   if (buffer == nullptr) return !streams.pending(Queued::work);
   // The processor reads write-combined memory far more slowly than the GPU does.
-  if (buffer->allocation.write_combined || !streams.is_done(buffer->accesses.dropped_write())) return false;
-  if (is_escaped(state, *buffer) && streams.pending(Queued::kernel)) return false;
-  return std::none_of(buffer->accesses.begin(), buffer->accesses.end(), [&](const Access& access) {
-    return access.writes && access.range.overlaps(range) && !streams.is_done(access.epoch);
-  });
+  if (buffer->allocation.write_combined || has_pending_write(streams, *buffer, range)) return false;
+  // With nothing ahead of it the copy may start at once, so a correct program has no kernel that writes its source.
+  if (!streams.ahead(Queued::anything, call)) return true;
+  return !streams.pending(Queued::unbounded_write) && !(is_escaped(state, *buffer) && streams.pending(Queued::kernel));
 }
 
 std::optional<Digest> known_contents(const State& state, const Copy& copy) {
@@ -41,14 +52,19 @@ bool kernels_pending(const State& state) {
   return state.streams.pending(Queued::kernel) || state.streams.pending(Queued::host_blocking);
 }
 
+bool may_be_gated(const State& state) {
+  return state.streams.pending(Queued::value_wait) || state.streams.pending(Queued::host_blocking);
+}
+
 StreamHazards stream_hazards(const State& state, const Call& call) {
   const Streams& streams = state.streams;
   const Stream* stream = streams.find(call);
   return {.stream = stream != nullptr ? stream->id : StreamId::none,
           .capturing = stream != nullptr && stream->capture != StreamId::none,
           .kernels_pending = kernels_pending(state),
-          .kernels_beside = streams.concurrent(Queued::kernel, call),
-          .host_functions_beside = streams.concurrent(Queued::host_function, call),
+          .blocks_beside = streams.blocks_beside(call),
+          .work_beside = streams.concurrent(Queued::work, call),
+          .may_be_gated = may_be_gated(state),
           .may_wait_for_host = streams.pending(Queued::value_wait),
           .stream_busy = streams.ahead(Queued::anything, call)};
 }
@@ -59,9 +75,11 @@ CopyHazards copy_hazards(const State& state, const Call& call, const Copy& copy)
   const bool stays_mapped =
       source != nullptr && source->kind() == AllocationKind::pinned && state.conditions.sees_driver;
   return {.touches_freed = is_freed(state, copy.to) || is_freed(state, copy.from),
+          .between_contexts = copy.from.pointer.memory == Memory::device && copy.to.pointer.memory == Memory::device &&
+                              (is_foreign(state, call, copy.from) || is_foreign(state, call, copy.to)),
           .source_stable = is_pageable(copy.from.pointer.memory)
                                ? !state.streams.pending(Queued::host_function)
-                               : !pinned || is_stable(state, source, copy.from.span(copy.shape)),
+                               : !pinned || is_stable(state, call, source, copy.from.span(copy.shape)),
           .source_stays_mapped = stays_mapped,
           .verified_uploads = stays_mapped ? state.copies.verified_uploads(call.site) : 0,
           .before = known_contents(state, copy)};

@@ -11,18 +11,21 @@ namespace cuaudit::state {
 struct StreamHazards {
   StreamId stream = StreamId::none;  // none until its first use is recorded
   bool capturing = false;
-  bool kernels_pending = false;        // anywhere; loading a module now might wait for them
-  bool kernels_beside = false;         // may be running while this stream's next work does, perhaps waiting for it
-  bool host_functions_beside = false;  // may hold up any other host function
-  bool may_wait_for_host = false;      // queued work polls a flag or waits for a value, so a wait now might never end
-  bool stream_busy = false;            // has work that the host has not waited for
+  bool kernels_pending = false;     // anywhere; loading a module now might wait for them
+  std::uint64_t blocks_beside = 0;  // of kernels that may run beside this stream's next work, perhaps waiting for it
+  bool work_beside = false;
+  bool may_be_gated = false;       // queued work may hold its stream until the host does more
+  bool may_wait_for_host = false;  // queued work polls a flag or waits for a value, so a wait now might never end
+  bool stream_busy = false;        // has work that the host has not waited for
 };
 
 bool kernels_pending(const State& state);
+bool may_be_gated(const State& state);
 StreamHazards stream_hazards(const State& state, const Call& call);
 
 struct CopyHazards {
   bool touches_freed = false;
+  bool between_contexts = false;
   bool source_stable = true;           // no queued work may write a pinned source, so it can be hashed at once
   bool source_stays_mapped = false;    // until a call that the audit will see
   std::uint64_t verified_uploads = 0;  // from the call's site, if the source stays mapped

@@ -10,11 +10,17 @@ constexpr std::size_t last_kept = BufferHistory::step_limit - first_kept;
 constexpr std::uint64_t busy = 64;
 constexpr std::uint64_t longest_lag = 512;
 
+// A repeat that was verified does not hide one that was not.
+void add_verdict(Step& step, Verdict verdict) {
+  const bool clean = step.verdict == Verdict::unfinished || step.verdict == Verdict::verified;
+  if (clean || verdict == Verdict::mismatch) step.verdict = verdict;
+}
+
 void merge(Step& same, const Step& step) {
   const Bytes end = std::max(plus(same.offset, same.bytes), plus(step.offset, step.bytes));
   same.offset = std::min(same.offset, step.offset);
   same.bytes = end - same.offset;
-  same.verdict = step.verdict;
+  add_verdict(same, step.verdict);
   same.last = step.last;
   same.count++;
 }
@@ -57,11 +63,11 @@ void Histories::add(Buffer& buffer, const Step& step) {
   if (!lags || ++history.unwritten == longest_lag) write(buffer.id, history);
 }
 
-void Histories::set_verdict(BufferId buffer, SiteId site, Verdict verdict) {
+void Histories::set_verdict(BufferId buffer, SiteId site, StreamId stream, Verdict verdict) {
   const auto found = histories_.find(buffer);
   if (found == histories_.end()) return;
   for (Step& step : found->second.steps) {
-    if (step.site == site && is_copy(step.action)) step.verdict = verdict;
+    if (step.site == site && step.stream == raw(stream) && is_copy(step.action)) add_verdict(step, verdict);
   }
   write(buffer, found->second);
 }

@@ -29,7 +29,7 @@ class Histories {
   explicit Histories(RecordSink& sink) : sink_(sink) {}
 
   void add(Buffer& buffer, const Step& step);
-  void set_verdict(BufferId buffer, SiteId site, Verdict verdict);
+  void set_verdict(BufferId buffer, SiteId site, StreamId stream, Verdict verdict);
   void publish(BufferId buffer);
   void close(BufferId buffer);
 

@@ -12,8 +12,8 @@ KernelId Kernels::identify(const Launch& launch) {
   return entry->second;
 }
 
-std::uint64_t Kernels::count_launch(KernelId kernel) {
-  return kernel == KernelId::none ? 0 : ++entries_[raw(kernel) - 1].launches;
+std::uint64_t Kernels::count_launches(KernelId kernel, std::uint64_t count) {
+  return kernel == KernelId::none ? 0 : entries_[raw(kernel) - 1].launches += count;
 }
 
 KernelName Kernels::name_of(KernelId kernel) const {

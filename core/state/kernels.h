@@ -20,8 +20,8 @@ class Kernels {
 
   // None for a kernel with no name.
   KernelId identify(const Launch& launch);
-  // Returns the number of this launch among the kernel's, from 1; 0 for none.
-  std::uint64_t count_launch(KernelId kernel);
+  // Returns the number of the last of them among the kernel's, from 1; 0 for none.
+  std::uint64_t count_launches(KernelId kernel, std::uint64_t count);
   [[nodiscard]] KernelName name_of(KernelId kernel) const;
 
  private:

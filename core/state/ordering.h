@@ -3,6 +3,7 @@
 
 #include <unordered_map>
 
+#include <unordered_set>
 #include "core/state/streams.h"
 
 namespace cuaudit::state {
@@ -13,6 +14,9 @@ class OrderingCalls {
 
   void apply(const Order& order, const Call& call, Tick now);
 
+  // Work that is not understood may have recorded them.
+  void forget_unrecorded_events();
+
  private:
   struct Recording {
     Position position;
@@ -21,12 +25,13 @@ class OrderingCalls {
 
   void record(Handle event, const Call& call, Tick now);
   void stream_waits(Handle event, const Call& call, Tick now);
-  void host_waits(Handle event, Tick now);
+  void host_waits(Handle event, Tick now, bool certain);
   void queue_blocking_work(Queued what, const Call& call, Tick now);
   [[nodiscard]] const Recording* find(Handle event) const;
 
   Streams& streams_;
   std::unordered_map<Handle, Recording> events_;
+  std::unordered_set<Handle> unrecorded_;  // these stand for no work
 };
 
 }  // namespace cuaudit::state

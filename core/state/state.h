@@ -3,8 +3,10 @@
 
 #include <unordered_map>
 
+#include <unordered_set>
 #include "core/state/buffers.h"
 #include "core/state/copies.h"
+#include "core/state/graphs.h"
 #include "core/state/kernels.h"
 #include "core/state/launches.h"
 #include "core/state/streams.h"
@@ -16,17 +18,13 @@ struct Context {
   bool faulted = false;  // every call in it fails until it is reset
 };
 
-struct Graph {
-  GraphBuild build;
-  Tick built = 0;
-};
-
 struct State {
   explicit State(RecordSink& sink) : kernels(sink) {}
 
   Conditions conditions;
   Tick now = 0;
   std::unordered_map<Handle, Context> contexts;  // those in which a call has succeeded
+  std::unordered_set<Handle> created_contexts;   // those that are not primary
   Streams streams;
   Buffers buffers;
   PendingCopies copies;

@@ -139,6 +139,24 @@ void Streams::follow(Stream& stream, const Position& position) {
   stream.clock.join(stream.id, position.epoch, position.clock, IsDone(done));
 }
 
+void Streams::follow_context(Stream& stream, Handle context) {
+  for (Stream* other : pending_[raw(Queued::anything)]) {
+    if (other != &stream && other->context == context) join(stream, *other);
+  }
+}
+
+void Streams::mark_kernel(Stream& stream, std::uint64_t blocks, Tick now) {
+  stream.largest_grid = stream.has_pending(Queued::kernel) ? std::max(stream.largest_grid, blocks) : blocks;
+  mark(stream, Queued::kernel, now);
+}
+
+bool Streams::is_capturing(std::uint32_t thread) const {
+  return std::ranges::any_of(capturing_, [&](StreamId id) {
+    const Stream* stream = find(id);
+    return stream != nullptr && stream->capture == id && stream->capturing_thread == thread;
+  });
+}
+
 void Streams::join_capture(Stream& stream, StreamId origin) {
   if (std::exchange(stream.capture, origin) == StreamId::none) capturing_.push_back(stream.id);
 }
@@ -196,12 +214,16 @@ void Streams::may_have_waited_implicitly(const Stream& stream) {
 }
 
 void Streams::wait_for_context(Handle context, Tick horizon) {
-  std::vector<StreamId> covered;
+  std::vector<std::pair<StreamId, Tick>> covered;
   for (const Stream* stream : pending_[raw(Queued::anything)]) {
-    if (stream->context == context || stream->context == Handle{} || context == Handle{}) covered.push_back(stream->id);
+    if (stream->context == context || stream->context == Handle{} || context == Handle{}) {
+      covered.emplace_back(stream->id, horizon);
+    } else if (std::ranges::count(green_contexts_, stream->context) != 0) {
+      covered.emplace_back(stream->id, 0);
+    }
   }
-  for (const StreamId id : covered) {
-    if (const Stream* stream = find(id)) wait_for(*stream, horizon);
+  for (const auto& [id, certain_until] : covered) {
+    if (const Stream* stream = find(id)) wait_for(*stream, certain_until);
   }
 }
 
@@ -234,7 +256,8 @@ bool Streams::may_precede(Epoch epoch, const Stream& later) const {
          later.has_pending(Queued::value_wait);
 }
 
-bool Streams::concurrent(Queued what, const Call& call) const {
+template <class Stop>
+bool Streams::search_unordered(Queued what, const Call& call, const Stop& stop) const {
   const std::list<Stream*>& pending = pending_[raw(what)];
   if (pending.empty()) return false;
   const Stream* own = find(call);
@@ -246,8 +269,22 @@ bool Streams::concurrent(Queued what, const Call& call) const {
     const Epoch epoch{other->id, other->last(what)};
     const bool ordered = implicitly_ordered(kind, context, *other) || (own != nullptr && follows(*own, epoch)) ||
                          (legacy != nullptr && follows(*legacy, epoch));
-    return !ordered || ++searched > search_limit;
+    return (!ordered && stop(*other)) || ++searched > search_limit;
   });
+}
+
+bool Streams::concurrent(Queued what, const Call& call) const {
+  return search_unordered(what, call, [](const Stream& /*other*/) { return true; });
+}
+
+// A green context has only some of the multiprocessors.
+std::uint64_t Streams::blocks_beside(const Call& call) const {
+  std::uint64_t blocks = 0;
+  const bool unknown = search_unordered(Queued::kernel, call, [&](const Stream& other) {
+    blocks = plus(blocks, other.largest_grid);
+    return !green_contexts_.empty();
+  });
+  return unknown ? UINT64_MAX : blocks;
 }
 
 bool Streams::ahead(Queued what, const Call& call) const {

@@ -39,7 +39,9 @@ struct Stream {
   Kind kind = Kind::blocking;
   Handle context{};
   Clock clock;
-  StreamId capture = StreamId::none;  // the stream that began the capture which this one is part of
+  StreamId capture = StreamId::none;   // the stream that began the capture which this one is part of
+  std::uint32_t capturing_thread = 0;  // if it began a capture
+  std::uint64_t largest_grid = 0;      // in blocks, among its pending kernels
   bool destroyed = false;
   bool ahead_of_legacy = false;  // has work that the legacy stream does not follow yet
 
@@ -74,11 +76,17 @@ class Streams {
   void mark(Stream& stream, Queued what, Tick now);
   [[nodiscard]] Position position_of(Stream& stream, Tick horizon);
   void follow(Stream& stream, const Position& position);
+  void follow_context(Stream& stream, Handle context);
+  void mark_kernel(Stream& stream, std::uint64_t blocks, Tick now);
+
+  // A wait for a primary context covers its green contexts. Whose they are is not known.
+  void add_green_context(Handle context) { green_contexts_.push_back(context); }
   void destroy(Stream& stream);
 
   void join_capture(Stream& stream, StreamId origin);
   void end_capture(StreamId origin);
   [[nodiscard]] bool is_capture(StreamId origin) const;
+  [[nodiscard]] bool is_capturing(std::uint32_t thread) const;
   [[nodiscard]] bool any_capture() const { return !capturing_.empty(); }
 
   // Another thread may queue work during a wait, so a wait is certain only of work up to its `horizon`.
@@ -108,6 +116,10 @@ class Streams {
   [[nodiscard]] bool pending(Queued what) const { return !pending_[raw(what)].empty(); }
   // Whether such work may run beside what the call queues.
   [[nodiscard]] bool concurrent(Queued what, const Call& call) const;
+
+  // The most blocks that kernels may be running beside it.
+  [[nodiscard]] std::uint64_t blocks_beside(const Call& call) const;
+
   // Whether such work is pending in the call's own stream, or in one that the implicit order puts before it.
   [[nodiscard]] bool ahead(Queued what, const Call& call) const;
   // Whether such work was queued after `epoch` on a stream that does not follow it.
@@ -124,6 +136,9 @@ class Streams {
 
   Stream* edit(StreamId id) { return const_cast<Stream*>(find(id)); }
   [[nodiscard]] const Stream* legacy_of(Handle context) const;
+  // Calls `stop` on each stream with such work that is not ordered before the call. True if it stopped or gave up.
+  template <class Stop>
+  bool search_unordered(Queued what, const Call& call, const Stop& stop) const;
   void join(Stream& stream, Stream& earlier);
   void advance(Epoch epoch, Tick horizon);
   void erase(Stream& stream);
@@ -135,6 +150,7 @@ class Streams {
   std::array<std::list<Stream*>, queued_kinds> pending_;  // the stream with the latest such work first
   std::unordered_map<Handle, ImplicitOrder> contexts_;
   std::vector<StreamId> capturing_;
+  std::vector<Handle> green_contexts_;
   std::deque<StreamId> destroyed_;
   std::size_t per_thread_count_ = 0;
   Tick all_seen_ = 0;

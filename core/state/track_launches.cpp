@@ -1,4 +1,4 @@
-// The tracker's handling of kernels and graphs.
+// The tracker's handling of kernels.
 #include "core/state/tracker.h"
 
 namespace cuaudit::state {
@@ -29,7 +29,7 @@ void Tracker::queue_kernel(const Call& call, Stream& stream, const Kernel& kerne
   if (!ran_) return;
 
   state_.streams.mark(stream, Queued::work, state_.now);
-  state_.streams.mark(stream, Queued::kernel, state_.now);
+  state_.streams.mark_kernel(stream, kernel.launch.grid.volume(), state_.now);
   state_.last_kernel = state_.now;
   if (!effects && (kernel.may_write_any || state_.conditions.deep)) queue_unbounded_write(stream);
   if (kernel.uses_host_memory) {
@@ -55,7 +55,7 @@ void Tracker::remember_launch(const Call& call, const Stream& stream, const Laun
                        .kernel = id,
                        .epoch = {stream.id, state_.now},
                        .dependency = stream.clock.latest,
-                       .number = state_.kernels.count_launch(id),
+                       .number = state_.kernels.count_launches(id, 1),
                        .thread = call.thread,
                        .device = call.device,
                        .grid = it.grid,
@@ -77,48 +77,12 @@ void Tracker::apply(const Call& call, const Launch& launch) {
   queue_kernel(call, *stream, kernel, id);
   if (!ran_) return;
 
+  for (const Handle event : launch.events) ordering_.apply({Ordering::record_event_unseen, event}, call, state_.now);
   // --deep waits for the stream before and after a kernel. That places a fault, but orders nothing for the program.
   if (launch.outcome) state_.launches.mark_finished(stream->id);
   remember_launch(call, *stream, &launch, id);
   if (launch.outcome == Status::success) state_.launches.mark_finished(stream->id);
   if (launch.outcome && is_sticky(*launch.outcome)) detect_fault(call, *launch.outcome, true);
 }
-
-void Tracker::apply(const Call& call, const GraphBuild& build) {
-  if (call.succeeded()) state_.graphs[build.graph] = {build, state_.now};
-}
-
-void Tracker::queue_graph(const Call& call, Stream& stream, const Graph& graph, CopyId first) {
-  observer_.on_graph_launch(graph, stream);
-  std::uint64_t next = raw(first);
-  for (const Copy& copy : graph.build.copies)
-    queue_transfer(call, stream, bind_transfer(state_.buffers, copy), first == CopyId{} ? first : CopyId{next++});
-  for (const Fill& fill : graph.build.fills) queue_transfer(call, stream, bind_transfer(state_.buffers, fill), {});
-  for (const Launch& launch : graph.build.launches) {
-    const KernelId id = state_.kernels.identify(launch);
-    state_.kernels.count_launch(id);
-    queue_kernel(call, stream, bind_arguments(state_.buffers, launch, pointers_, true), id);
-  }
-}
-
-void Tracker::apply(const Call& call, const GraphLaunch& launch) {
-  Stream* stream = enter(call);
-  if (stream == nullptr) return counters_.count_captured_launch();
-  if (!ran_) return;
-  const auto found = state_.graphs.find(launch.graph);
-  if (found != state_.graphs.end()) queue_graph(call, *stream, found->second, launch.first_copy);
-  remember_launch(call, *stream, nullptr, KernelId::none);
-  state_.streams.mark(*stream, Queued::work, state_.now);
-  // What a graph's uploads carry is not looked at, so any buffer may have been written through it.
-  state_.last_unbounded_write = state_.now;
-  if (found != state_.graphs.end() && found->second.build.complete) return;
-
-  queue_unbounded_write(*stream);
-  for (const Queued kind : {Queued::host_blocking, Queued::host_function, Queued::value_wait})
-    state_.streams.mark(*stream, kind, state_.now);
-  state_.streams.may_have_waited_for(*stream);
-}
-
-void Tracker::apply(const Call& /*call*/, const GraphDestroy& destroy) { state_.graphs.erase(destroy.graph); }
 
 }  // namespace cuaudit::state

@@ -63,7 +63,9 @@ void Tracker::apply(const Call& call, const Allocate& asked) {
   if (borrowed && known != nullptr && known->range().covers(allocation.range)) return;
   // Another thread's free of this address may have returned without being recorded yet.
   for (Buffer* stale : state_.buffers.overlapping(allocation.range)) retire(call, *stale);
-  observer_.on_allocated(allocate(call, allocation));
+  Buffer& buffer = state_.buffers.edit(allocate(call, allocation));
+  if (allocation.kind == AllocationKind::pooled) buffer.allocated_in = {state_.streams.of(call).id, state_.now};
+  observer_.on_allocated(buffer);
 }
 
 void Tracker::apply(const Call& call, const Release& release) {
@@ -88,6 +90,7 @@ void Tracker::apply(const Call& call, const Reset& reset) {
     return reset.ends(buffer.context, buffer.device) && !outlives_reset(buffer.kind());
   });
   known_context_ = {};
+  state_.created_contexts.erase(reset.context);
   if (reset.context == Handle{} && reset.device < 0) state_.streams.forget_context({});
   std::erase_if(state_.contexts, [&](const auto& entry) {
     const bool ended = reset.ends(entry.first, entry.second.device);

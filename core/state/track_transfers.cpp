@@ -39,6 +39,9 @@ void Tracker::queue_transfer(const Call& call, Stream& stream, const Transfer& t
                        counters_.open_copy(call.site, direction_of(*transfer.copy), transfer.bytes()));
   }
   if (call.succeeded()) state_.streams.mark(stream, Queued::work, state_.now);
+  if (call.succeeded() && transfer.is(Direction::download) && transfer.to.buffer != nullptr) {
+    state_.copies.note_reuse(*transfer.to.buffer, transfer.to.span, held_, state_.streams);
+  }
   transfer.for_each_buffer([&](const BoundEndpoint& end) {
     Buffer& buffer = state_.buffers.edit(*end.buffer);
     const Action action = action_of(call, transfer, end);
@@ -57,7 +60,23 @@ void Tracker::queue_transfer(const Call& call, Stream& stream, const Transfer& t
       [&](const BoundEndpoint& end) { state_.copies.attach(id, state_.buffers.edit(*end.buffer)); });
 }
 
+// A blocking peer copy, and any copy between contexts in the legacy stream, comes after all earlier work of both sides
+// and before all later work.
+void Tracker::order_across_contexts(const Call& call, Stream& stream, const Transfer& transfer) {
+  const auto is_foreign = [&](const BoundEndpoint& end) {
+    return end.buffer != nullptr && end.buffer->memory() == Memory::device && end.buffer->context != call.context;
+  };
+  const bool whole_contexts = transfer.copy->peer && !call.is_async();
+  if (!whole_contexts && (stream.kind != Stream::Kind::legacy || !transfer.any_end(is_foreign))) return;
+  if (whole_contexts) state_.streams.follow_context(stream, call.context);
+  transfer.for_each_buffer([&](const BoundEndpoint& end) {
+    if (is_foreign(end)) state_.streams.follow_context(stream, end.buffer->context);
+  });
+  state_.streams.may_have_waited_for(stream);
+}
+
 void Tracker::apply_transfer(const Call& call, Stream& stream, const Transfer& transfer) {
+  if (call.succeeded() && transfer.is(Direction::on_device)) order_across_contexts(call, stream, transfer);
   observer_.on_transfer(transfer, stream);
   queue_transfer(call, stream, transfer, transfer.copy != nullptr ? transfer.copy->copy_id : CopyId{});
   if (!call.succeeded() || !blocks_host(call, transfer)) return;
@@ -76,7 +95,12 @@ void Tracker::apply(const Call& call, const Copy& copy) {
 }
 
 void Tracker::apply(const Call& call, const CopyBatch& batch) {
-  for (const Copy& copy : batch.copies) apply(call, copy);
+  for (const Copy& copy : batch.copies) {
+    apply(call, copy);
+    // With an array at either end, the extent is in elements of a size that is not known.
+    if (copy.to.declared == DeclaredKind::array || copy.from.declared == DeclaredKind::array)
+      state_.last_unbounded_write = state_.now;
+  }
 }
 
 void Tracker::apply(const Call& call, const Fill& fill) {
@@ -84,13 +108,37 @@ void Tracker::apply(const Call& call, const Fill& fill) {
   if (Stream* stream = enter(call)) apply_transfer(call, *stream, bind_transfer(state_.buffers, fill));
 }
 
+bool Tracker::is_held(const PendingCopy& copy) const {
+  return copy.is_pinned_download() && !state_.copies.is_polled(copy) && !state_.streams.may_be_seen(copy.epoch);
+}
+
+std::vector<Completion> Tracker::take_released() {
+  std::vector<Completion> released;
+  std::erase_if(held_, [&](const Completion& completion) {
+    const PendingCopy* copy = state_.copies.find(completion.copy_id);
+    if (copy != nullptr && is_held(*copy)) return false;
+    released.push_back(completion);
+    return true;
+  });
+  return released;
+}
+
 std::optional<ClosedCopy> Tracker::apply(const Completion& completion) {
+  constexpr std::size_t held_limit = 256;
+  const PendingCopy* pending = completion.source != completion.after ? state_.copies.find(completion.copy_id) : nullptr;
+  if (pending != nullptr && !completion.gap && is_held(*pending) && held_.size() < held_limit) {
+    held_.push_back(completion);
+    return std::nullopt;
+  }
+  const bool polled = pending != nullptr && (state_.copies.is_polled(*pending) || is_held(*pending));
+  if (polled) state_.copies.note_polled(pending->site);
   const std::optional<PendingCopy> copy = state_.copies.close(completion.copy_id, state_.buffers);
   if (!copy) return std::nullopt;
-  const Verdict verdict = verdict_of(*copy, completion, state_.streams);
+  Verdict verdict = verdict_of(*copy, completion, state_.streams);
+  if (polled && verdict == Verdict::mismatch) verdict = Verdict::raced;
   counters_.close_copy(copy->stats_index, copy->bytes, verdict, completion);
-  histories_.set_verdict(copy->to_buffer, copy->site, verdict);
-  histories_.set_verdict(copy->from_buffer, copy->site, verdict);
+  histories_.set_verdict(copy->to_buffer, copy->site, copy->epoch.stream, verdict);
+  histories_.set_verdict(copy->from_buffer, copy->site, copy->epoch.stream, verdict);
   if (verdict != Verdict::verified) return ClosedCopy{*copy, verdict};
 
   if (copy->direction == Direction::upload) state_.copies.count_verified_upload(copy->site);

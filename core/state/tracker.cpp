@@ -32,7 +32,12 @@ Stream* Tracker::enter(const Call& call) {
 
 void Tracker::apply(const Call& call, const Order& order) {
   // A capture is over even if ending it fails.
-  if (call.succeeded() || order.ordering == Ordering::end_capture) ordering_.apply(order, call, state_.now);
+  if (!call.succeeded() && order.ordering != Ordering::end_capture) return;
+  // Without CUPTI, the driver API could record the event unseen.
+  const bool unseen = order.ordering == Ordering::create_event && !state_.conditions.sees_driver;
+  ordering_.apply(unseen ? Order{Ordering::record_event_unseen, order.event} : order, call, state_.now);
+  if (order.ordering == Ordering::signal) state_.last_unbounded_write = state_.now;
+  if (order.ordering == Ordering::create_context) state_.created_contexts.insert(order.event);
 }
 
 void Tracker::apply(const Call& call, const EnablePeer& /*peer*/) {

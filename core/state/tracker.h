@@ -23,8 +23,13 @@ class Tracker {
   void apply(const Call& call);
   void apply(const Conditions& conditions) { state_.conditions = conditions; }
   void apply(const Progress& progress);
-  // Empty for a copy that is not pending.
+  // Empty for a copy that is not pending, and for a download that is held: its ends differ, but the host may be polling
+  // its destination and have changed it. That shows when the program either waits for it or reuses the memory.
   std::optional<ClosedCopy> apply(const Completion& completion);
+
+  // The held ones that can now be judged, to be applied again.
+  std::vector<Completion> take_released();
+  [[nodiscard]] bool holds_any() const { return !held_.empty(); }
 
  private:
   // tracker.cpp
@@ -55,18 +60,25 @@ class Tracker {
   void apply(const Call& call, const CopyBatch& batch);
   void apply(const Call& call, const Fill& fill);
   void adopt_symbol(const Call& call, const Endpoint& end);
+  void order_across_contexts(const Call& call, Stream& stream, const Transfer& transfer);
+  [[nodiscard]] bool is_held(const PendingCopy& copy) const;
   void apply_transfer(const Call& call, Stream& stream, const Transfer& transfer);
   void queue_transfer(const Call& call, Stream& stream, const Transfer& transfer, CopyId id);
 
   // track_launches.cpp
   void apply(const Call& call, const Launch& launch);
+
+  void queue_kernel(const Call& call, Stream& stream, const Kernel& kernel, KernelId id);
+
+  void queue_unbounded_write(Stream& stream);
+  void remember_launch(const Call& call, const Stream& stream, const Launch* launch, KernelId id);
+
+  // track_graphs.cpp
   void apply(const Call& call, const GraphBuild& build);
   void apply(const Call& call, const GraphLaunch& launch);
   void apply(const Call& call, const GraphDestroy& destroy);
-  void queue_kernel(const Call& call, Stream& stream, const Kernel& kernel, KernelId id);
-  void queue_graph(const Call& call, Stream& stream, const Graph& graph, CopyId first);
-  void queue_unbounded_write(Stream& stream);
-  void remember_launch(const Call& call, const Stream& stream, const Launch* launch, KernelId id);
+  void queue_graph(const Call& call, Stream& stream, Graph& graph, CopyId first);
+  void queue_graph_transfers(const Call& call, Stream& stream, const Graph& graph, CopyId first);
 
   // track_faults.cpp
   // Whether the call, which returned a kernel's fault, is itself the launch of that kernel.
@@ -83,6 +95,7 @@ class Tracker {
   std::vector<BoundArgument> pointers_;
   bool ran_ = false;        // the current call succeeded, or is a launch that ran and faulted
   Handle known_context_{};  // the latest to be put in the state
+  std::vector<Completion> held_;
   Progress at_fault_;
   std::optional<Epoch> running_;  // the first of the launches that the record lists as running
 };

@@ -27,7 +27,7 @@ Transfer bind_transfer(const Buffers& buffers, const Fill& fill) {
 Kernel bind_arguments(const Buffers& buffers, const Launch& launch, std::vector<BoundArgument>& storage,
                       bool accepted) {
   storage.clear();
-  Kernel kernel{launch, storage, accepted, !launch.arguments_known};
+  Kernel kernel{launch, storage, accepted, !launch.arguments_known || launch.reaches_managed_variables};
   for (const Argument& argument : launch.arguments) {
     if (argument.passing == Passing::scalar) continue;
     const Buffer* buffer = buffers.live_at(argument.address());

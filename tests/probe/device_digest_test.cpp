@@ -20,6 +20,7 @@ struct Way {
   const char* name;
   Memory memory;
   Method method;
+  probe::Placement placement = probe::Placement::in_stream;
 
   friend std::ostream& operator<<(std::ostream& out, const Way& way) { return out << way.name; }
 };
@@ -39,7 +40,7 @@ class DeviceDigest : public testing::TestWithParam<Way> {
 
   // Several tasks are in flight at once, but fewer than the pools have blocks for.
   void expect_host_digests(std::span<const Layout> layouts) {
-    const std::size_t in_flight = GetParam().method == Method::relay ? 8 : 64;
+    const std::size_t in_flight = 64;
     while (!layouts.empty() && !HasFailure()) {
       const auto batch = layouts.first(std::min(in_flight, layouts.size()));
       expect_batch(batch);
@@ -56,8 +57,7 @@ class DeviceDigest : public testing::TestWithParam<Way> {
   // A read-back has a largest size.
   static Method method_for(Bytes size) {
     const Method method = GetParam().method;
-    if (method == Method::read_back && size > probe::small_read_back) return Method::staged;
-    return method == Method::relay && size > probe::whole_read_back ? Method::host_function : method;
+    return method == Method::read_back && size > probe::small_read_back ? Method::staged : method;
   }
 
   [[nodiscard]] Address allocate() const {
@@ -68,20 +68,23 @@ class DeviceDigest : public testing::TestWithParam<Way> {
   }
 
   void expect_batch(std::span<const Layout> layouts) {
-    std::vector<std::shared_ptr<probe::DigestTask>> tasks;
+    probe::ProbeStream stream{scratch_, nullptr, GetParam().placement};
+    std::vector<probe::Task> tasks;
     for (const Layout& layout : layouts) {
       ASSERT_LE(layout.extent(), bytes().size()) << layout;
       Endpoint end = layout.in(block_);
       probe::examine(end);
       ASSERT_EQ(end.pointer.memory, GetParam().memory) << layout;
-      tasks.push_back(probe::DigestTask::start(method_for(layout.shape.bytes()), end, layout.shape, scratch_, nullptr));
+      tasks.push_back(probe::start_digest(method_for(layout.shape.bytes()), end, layout.shape, stream));
       ASSERT_NE(tasks.back(), nullptr) << layout;
-      tasks.back()->release_memory();
-      ASSERT_TRUE(tasks.back()->fence(false)) << layout;
+      tasks.back()->release_memory(stream);
+      ASSERT_TRUE(tasks.back()->fence(stream, false)) << layout;
     }
     check(gpu_->synchronize());
     for (std::size_t i = 0; i < layouts.size(); i++) {
-      ASSERT_TRUE(tasks[i]->ready()) << layouts[i];
+      // The gate thread marks a host step as done just after it has let the stream go on.
+      for (int look = 0; !tasks[i]->ready(); look++) ASSERT_LT(look, 1000000000) << layouts[i];
+      ASSERT_FALSE(tasks[i]->abandoned()) << layouts[i];
       ASSERT_EQ(sums_of(tasks[i]->parts()), host_sums(bytes(), layouts[i])) << layouts[i];
     }
   }
@@ -136,34 +139,34 @@ TEST_P(DeviceDigest, PitchesAndDepths) {
 TEST(PolledReadBack, HoldsNothingOfAnEarlierOne) {
   const Gpu* gpu = open_gpu();
   if (gpu == nullptr) GTEST_SKIP() << "no usable GPU";
-  const std::shared_ptr<probe::Scratch> scratch = probe::Scratch::current(true);
+  probe::ProbeStream stream{probe::Scratch::current(true)};
   const std::vector<std::byte> sent = random_bytes(400);
   const std::vector<std::byte> zeros(sent.size());
   const Endpoint end{.address = device_block(*gpu, sent.size())};
   for (const auto* on_device : {&sent, &zeros, &sent, &zeros}) {
     check(gpu->copy(raw(end.address), raw(address_of(on_device->data())), sent.size()));
-    const auto read_back = probe::DigestTask::start_polled_readback(sent, end, scratch, nullptr);
+    const auto read_back = probe::start_read_back(end, {sent.size()}, stream, sent);
     ASSERT_NE(read_back, nullptr);
     EXPECT_TRUE(on_device == &sent || !read_back->holds(sent));
     check(gpu->synchronize());
     EXPECT_TRUE(read_back->holds(*on_device));
-    read_back->fence(true);
+    read_back->fence(stream, true);
   }
 }
 
 TEST(PolledReadBack, IsWholeOnceItIsSeen) {
   const Gpu* gpu = open_gpu();
   if (gpu == nullptr) GTEST_SKIP() << "no usable GPU";
-  const std::shared_ptr<probe::Scratch> scratch = probe::Scratch::current(true);
+  probe::ProbeStream stream{probe::Scratch::current(true)};
   const std::vector<std::byte> sent = random_bytes(400);
   const Sums expected = host_sums(sent, {{sent.size()}});
   const Endpoint end{.address = device_block(*gpu, sent.size())};
   check(gpu->copy(raw(end.address), raw(address_of(sent.data())), sent.size()));
   for (int round = 0; round < 200000; round++) {
-    const auto read_back = probe::DigestTask::start_polled_readback(sent, end, scratch, nullptr);
+    const auto read_back = probe::start_read_back(end, {sent.size()}, stream, sent);
     ASSERT_NE(read_back, nullptr);
     for (int look = 0; !read_back->holds(sent); look++) ASSERT_LT(look, 1000000000);
-    read_back->fence(true);
+    read_back->fence(stream, true);
     ASSERT_EQ(sums_of(read_back->parts()), expected) << round;
   }
 }
@@ -174,9 +177,9 @@ INSTANTIATE_TEST_SUITE_P(Ways, DeviceDigest,
                                          Way{"staged", Memory::device, Method::staged},
                                          Way{"pinned_shared", Memory::pinned, Method::shared},
                                          Way{"pinned_background", Memory::pinned, Method::background},
-                                         Way{"pinned_relay", Memory::pinned, Method::relay},
+                                         Way{"kernel_aside", Memory::device, Method::kernel, probe::Placement::aside},
                                          Way{"pinned_kernel", Memory::pinned, Method::kernel},
-                                         Way{"pinned_host_function", Memory::pinned, Method::host_function}),
+                                         Way{"pinned_host_step", Memory::pinned, Method::host_step}),
                          testing::PrintToStringParamName());
 
 }  // namespace

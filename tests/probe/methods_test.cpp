@@ -31,7 +31,7 @@ class Choice : public testing::Test {
   }
 
   FakeDriver driver_;
-  const Scratch scratch_{{FakeDriver::context, 0}};
+  Scratch scratch_{{FakeDriver::context, 0}};
   std::vector<char> heap_ = std::vector<char>(large);
   const Endpoint pageable_ = end_at(heap_.data());
   const Endpoint device_ = end_at(driver_.allocate(large));
@@ -46,8 +46,16 @@ TEST_F(Choice, PageableMemoryIsHashedAtOnceAndDeviceMemoryByTheKernel) {
 
 TEST_F(Choice, ATinyCopyIsReadBack) { EXPECT_EQ(methods({device_, pageable_, {400}}, true).at(0), Method::read_back); }
 
-TEST_F(Choice, NoKernelIsUsedBesideOneThatMayWaitForTheCopy) {
-  situation_ = {.asynchronous = true, .hazards = {.kernels_beside = true}};
+TEST_F(Choice, AKernelIsSetAsideWhenOthersCouldFillTheGpu) {
+  EXPECT_EQ(placement_for(situation_, scratch_), Placement::in_stream);
+  situation_.hazards.blocks_beside = scratch_.multiprocessors;
+  EXPECT_EQ(placement_for(situation_, scratch_), Placement::aside);
+}
+
+TEST_F(Choice, NoKernelIsUsedWhileAnEarlierOneFindsNoMultiprocessor) {
+  situation_ = {.asynchronous = true};
+  situation_.hazards.blocks_beside = scratch_.multiprocessors;
+  scratch_.starved_probes = 1;
   for (const bool destination : {false, true}) {
     EXPECT_THAT(methods({pinned_, device_, {large}}, destination),
                 AllOf(Not(IsEmpty()), Not(Contains(Method::kernel))));

@@ -116,6 +116,43 @@ TEST(Threads, EqualTextsAreInternedOnce) {
   for (const auto& each : interned) EXPECT_EQ(each, interned[0]);
 }
 
+// Takes a place in its stream's queue, and ends when the test says so.
+class QueuedCheck final : public probe::PendingCheck {
+ public:
+  explicit QueuedCheck(CopyId copy_id, const bool* ended = nullptr) : copy_id_(copy_id), ended_(ended) {}
+
+  [[nodiscard]] bool ready() const override { return ended_ == nullptr || *ended_; }
+  [[nodiscard]] unsigned operations() const override { return 1; }
+  void finish(probe::Complete complete) override { complete({.copy_id = copy_id_, .gap = Verdict::busy}); }
+
+ private:
+  CopyId copy_id_;
+  const bool* ended_;
+};
+
+TEST(PendingVerifications, AStreamThatStandsStillIsRefusedMoreAndHoldsUpNoOther) {
+  std::vector<CopyId> finished;
+  record::PendingVerifications pending([&](const Completion& each) { finished.push_back(each.copy_id); });
+  const record::StreamKey held{.stream = Handle{1}};
+  const record::StreamKey other{.stream = Handle{2}};
+  constexpr unsigned limit = record::PendingVerifications::operation_limit_behind_host;
+  bool ended = false;
+  for (unsigned i = 0; i < limit; i++) {
+    ASSERT_TRUE(pending.make_room(held, true));
+    pending.add(held, std::make_unique<QueuedCheck>(CopyId{i + 1}, &ended));
+  }
+  EXPECT_FALSE(pending.make_room(held, true));
+  EXPECT_TRUE(pending.make_room(other, true));
+  pending.add(other, std::make_unique<QueuedCheck>(CopyId{100}));
+  pending.collect_all();
+  EXPECT_EQ(finished, std::vector{CopyId{100}});
+
+  ended = true;
+  EXPECT_TRUE(pending.make_room(held, true));
+  EXPECT_EQ(finished.size(), limit + 1);
+  EXPECT_TRUE(pending.empty());
+}
+
 class SharedSession : public testing::Test {
  protected:
   [[nodiscard]] ProcessRecord journal() const { return journal::read_journal(session_.writer.path()); }
@@ -138,10 +175,8 @@ TEST_F(SharedSession, EveryCallAndVerdictIsCountedOnce) {
       session_.feed(Call{
           .api = Api::api_cudaMemcpy, .entered = session_.now(), .thread = thread, .site = site, .operation = copy});
       session_.writer.set_open_call(thread, SiteId::none);
-      record::Verifications pending;
-      pending.emplace_back(copy.copy_id, Verdict::busy);
-      session_.pending.add(pending);
-      if (round % 3 == 0) session_.pending.collect_oldest();
+      session_.pending.add({.stream = Handle{thread % 2}}, std::make_unique<QueuedCheck>(copy.copy_id));
+      if (round % 3 == 0) session_.pending.collect_some();
       if (round % 7 == 0) session_.pending.collect_all();
       session_.note_gap("a gap that every thread notes");
     }

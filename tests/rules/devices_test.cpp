@@ -98,7 +98,7 @@ TEST_F(Devices, DestroyingAContextLeavesAnotherOnTheSameGpu) {
 
 TEST_F(Devices, TheLegacyStreamsOfTwoContextsAreUnordered) {
   use_device(0).launch(first_);
-  use_device(1).copy_async(second_, first_);
+  use_device(1).copy_async(first_, allocate(Memory::pinned));
   EXPECT_EQ(alarms(), "warning[stream-race]");
 }
 
@@ -106,8 +106,21 @@ TEST_F(Devices, AnEventOrdersThem) {
   use_device(0).launch(first_);
   record(Handle{7});
   use_device(1).queue_wait(Handle{7});
-  copy_async(second_, first_);
+  copy_async(first_, allocate(Memory::pinned));
   EXPECT_EQ(alarms(), "");
+}
+
+TEST_F(Devices, SoDoesACopyBetweenThemInALegacyStream) {
+  use_device(0).launch(first_);
+  use_device(1).copy_async(second_, first_);
+  EXPECT_EQ(alarms(), "");
+}
+
+TEST_F(Devices, ACopyBetweenThemInAnotherStreamDoesNot) {
+  use_device(0).launch(first_);
+  use_device(1).create_stream();
+  copy_async(second_, first_);
+  EXPECT_EQ(alarms(), "warning[stream-race]");
 }
 
 TEST_F(Devices, AWaitCoversOnlyItsOwnGpu) {

@@ -85,6 +85,58 @@ TEST_F(Streams, AnEventRecordedElsewhereMayStandForAnything) {
   EXPECT_EQ(alarms(), "");
 }
 
+TEST_F(Streams, AnEventThatWasNeverRecordedStandsForNothing) {
+  call(Api::api_cudaEventCreate, Order{Ordering::create_event, event});
+  produce();
+  on(first_).queue_wait(event);
+  consume();
+  EXPECT_EQ(alarms(), race);
+}
+
+TEST_F(Streams, ARecordInTheLegacyStreamOrdersTwoBlockingStreams) {
+  create_stream(Ordering::create_blocking_stream);
+  produce();
+  on(legacy_stream).record(event);
+  create_stream(Ordering::create_blocking_stream);
+  consume();
+  EXPECT_EQ(alarms(), "");
+}
+
+TEST_F(Streams, AContextThatWaitsForAnEventOrdersAllItsStreams) {
+  produce();
+  record(event);
+  call(Api::api_cuCtxWaitEvent, Order{Ordering::context_waits_for_event, event});
+  on(first_);
+  consume();
+  EXPECT_EQ(alarms(), "");
+}
+
+TEST_F(Streams, AJoinCoversEveryStreamOfAWideFork) {
+  std::vector<Endpoint> results;
+  for (int i = 0; i < 300; i++) {
+    results.push_back(allocate());
+    create_stream();
+    launch(results.back());
+    record(event);
+    on(first_).queue_wait(event);
+  }
+  record(event);
+  on(second_).queue_wait(event);
+  for (const Endpoint& result : results) copy_async(other_, result);
+  EXPECT_EQ(alarms(), "");
+  create_stream();
+  copy_async(data_, results[150]);
+  EXPECT_EQ(alarms(), race);
+}
+
+TEST_F(Streams, WorkInADestroyedStreamStillRaces) {
+  produce();
+  call(Api::api_cudaStreamDestroy, Order{Ordering::destroy_stream});
+  on(first_);
+  consume();
+  EXPECT_EQ(alarms(), race);
+}
+
 TEST_F(Streams, AHostCallbackMayHaveToldTheHost) {
   produce();
   queue_callback();

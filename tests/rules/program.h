@@ -32,6 +32,9 @@ class Program {
   // The next call was entered before the last `count` calls returned.
   void overlap(Tick count) { overlapped_ = count; }
 
+  // The next call has the site of the last.
+  void repeat_site() { sites_--; }
+
   Program& use_device(int device) {
     now.device = device;
     now.context = Handle{0x100U + static_cast<unsigned>(device)};
@@ -63,11 +66,11 @@ class Program {
   void free(const Endpoint& end) { call(Api::api_cudaFree, Release{AllocationKind::device, {end.address}}); }
 
   // A kernel that may write its one argument.
-  SiteId launch(const Endpoint& end) {
+  static Launch kernel_on(const Endpoint& end) {
     const Argument pointer{0, Passing::pointer, 4, raw(end.address), "float*", end.pointer.memory, end.pointer.device};
-    return call(Api::api_cudaLaunchKernel,
-                Launch{.kernel = "k(float*)", .arguments_known = true, .arguments = {pointer}});
+    return {.kernel = "k(float*)", .arguments_known = true, .arguments = {pointer}};
   }
+  SiteId launch(const Endpoint& end) { return call(Api::api_cudaLaunchKernel, kernel_on(end)); }
   void copy_async(const Endpoint& to, const Endpoint& from) {
     call(Api::api_cudaMemcpyAsync, Copy{.to = to, .from = from, .shape = {buffer_size}});
   }

@@ -57,26 +57,50 @@ constexpr Secret make_secret() {
 struct alignas(128) Slot {
   Parts parts;
   std::uint32_t done;
-  std::uint32_t gate;  // a stream may wait for it to grow; it never falls, so the slot can be reused before then
+  std::uint32_t gate;       // a stream may wait for it to grow; it never falls, so the slot can be reused before then
+  std::uint32_t arrived;    // grows when the program's stream reaches its gate
+  std::uint32_t abandoned;  // set by the host, which is about to open the gate itself
 };
 
 inline constexpr std::uint32_t slot_count = 4096;
 
-// Device memory in the kernel's module, through which pinned memory can be read without a kernel.
-inline constexpr std::uint32_t relay_block_size = 65536;
-inline constexpr std::uint32_t relay_block_count = 16;
-
-// The kernel's argument.
+// One end to be hashed.
 struct DeviceJob {
   std::uint64_t address;
   std::uint64_t bytes;
   std::uint64_t width, height;  // width == bytes if the rows are contiguous
   std::uint64_t pitch, slice;
-  Chunks chunks;        // the rest are left to the host
-  std::uint64_t slots;  // the device's address of the first Slot
+  Chunks chunks;  // the rest are left to the host
   std::uint32_t slot;
 };
 
+inline constexpr std::uint32_t no_gate = UINT32_MAX;
+
+// How a kernel finds the slots, and the gate that it opens when it has finished.
+struct Signal {
+  std::uint64_t slots = 0;  // the device's address of the first
+  std::uint32_t gate = no_gate;
+  std::uint32_t value = 0;
+};
+
+struct DigestArguments {
+  DeviceJob jobs[2];
+  Signal signal;
+};
+
+// One contiguous end among many, in pinned memory.
+struct TableRow {
+  std::uint64_t address;
+  std::uint64_t bytes;
+  Parts parts;
+};
+
+struct TableArguments {
+  std::uint64_t rows;
+  Signal signal;
+};
+
+inline constexpr unsigned threads_per_row = 64;
 inline constexpr unsigned threads_per_block = 256;
 inline constexpr unsigned lanes_per_chunk = 4;
 

@@ -1,4 +1,4 @@
-// The kernel that takes a digest of device memory and leaves it in a pinned slot.
+// The kernels that take digests of device memory and leave them in pinned memory.
 #include "core/probe/digest/digest_lanes.h"
 
 using namespace cuaudit::probe;
@@ -14,48 +14,91 @@ struct Accumulator {
 __device__ Accumulator accumulators[slot_count];
 __device__ const Keys global_keys = make_keys();
 
-}  // namespace
+struct BlockState {
+  std::uint64_t keys[sizeof(Keys) / sizeof(std::uint64_t)];
+  unsigned long long sums[part_count];
+  bool abandoned;
+};
 
-extern "C" {
-__device__ char cuaudit_relay[relay_block_count][relay_block_size];
+__device__ volatile Slot& slot_at(const Signal& signal, std::uint32_t index) {
+  return reinterpret_cast<volatile Slot*>(signal.slots)[index];
 }
 
-extern "C" __global__ void __launch_bounds__(threads_per_block) cuaudit_digest(const DeviceJob job) {
-  constexpr unsigned key_words = sizeof(Keys) / sizeof(std::uint64_t);
-  __shared__ std::uint64_t key_storage[key_words];
-  __shared__ unsigned long long sums[part_count];
-  if (threadIdx.x < key_words)
-    key_storage[threadIdx.x] = reinterpret_cast<const std::uint64_t*>(&global_keys)[threadIdx.x];
-  if (threadIdx.x < part_count) sums[threadIdx.x] = 0;
+// Leaves the sums of this block's chunks in `state`. Once the gate has been opened without it, the memory may be gone.
+__device__ void hash_chunks(BlockState& state, const DeviceJob& job, const Signal& signal, unsigned block,
+                            unsigned blocks) {
+  if (threadIdx.x < sizeof state.keys / sizeof state.keys[0])
+    state.keys[threadIdx.x] = reinterpret_cast<const std::uint64_t*>(&global_keys)[threadIdx.x];
+  if (threadIdx.x < part_count) state.sums[threadIdx.x] = 0;
+  if (threadIdx.x == 0) state.abandoned = signal.gate != no_gate && slot_at(signal, signal.gate).abandoned != 0;
   __syncthreads();
 
-  const Keys& keys = *reinterpret_cast<const Keys*>(key_storage);
+  const Keys& keys = *reinterpret_cast<const Keys*>(state.keys);
   const unsigned lane = threadIdx.x % lanes_per_chunk;
   const unsigned team = 0xFU << (threadIdx.x % 32 - lane);
   const std::uint64_t chunks = chunks_in(job.bytes);
-  const std::uint64_t stride = std::uint64_t{gridDim.x} * blockDim.x / lanes_per_chunk;
-  for (std::uint64_t chunk = job.chunks.first + (blockIdx.x * blockDim.x + threadIdx.x) / lanes_per_chunk;
-       chunk < job.chunks.first + job.chunks.count; chunk += stride) {
+  const std::uint64_t end = state.abandoned ? 0 : job.chunks.first + job.chunks.count;
+  const std::uint64_t stride = std::uint64_t{blocks} * blockDim.x / lanes_per_chunk;
+  for (std::uint64_t chunk = job.chunks.first + (block * blockDim.x + threadIdx.x) / lanes_per_chunk; chunk < end;
+       chunk += stride) {
     std::uint64_t shares = lane_share(keys, lane, job, chunk);
     shares += __shfl_xor_sync(team, shares, 1);
     shares += __shfl_xor_sync(team, shares, 2);
-    if (lane == 0) atomicAdd(&sums[part_of(chunk, chunks)], weighted(chunk_hash(shares), chunk));
+    if (lane == 0) atomicAdd(&state.sums[part_of(chunk, chunks)], weighted(chunk_hash(shares), chunk));
   }
   __syncthreads();
+}
+
+__device__ bool is_last_to_arrive(std::uint32_t slot, unsigned count) {
+  __threadfence();
+  const bool last = count == 1 || atomicInc(&accumulators[slot].arrived, count - 1) == count - 1;
+  __threadfence();
+  return last;
+}
+
+// The last of `count` callers lets the program's stream go on.
+__device__ void open_gate(const Signal& signal, unsigned count) {
+  if (signal.gate == no_gate || !is_last_to_arrive(signal.gate, count)) return;
+  volatile Slot& slot = slot_at(signal, signal.gate);
+  slot.gate = signal.value;
+  __threadfence_system();
+  slot.done = 1;
+}
+
+}  // namespace
+
+// The grid's y picks the job.
+extern "C" __global__ void __launch_bounds__(threads_per_block) cuaudit_digest(const DigestArguments arguments) {
+  __shared__ BlockState state;
+  const DeviceJob job = blockIdx.y == 0 ? arguments.jobs[0] : arguments.jobs[1];
+  hash_chunks(state, job, arguments.signal, blockIdx.x, gridDim.x);
   if (threadIdx.x != 0) return;
 
   if (gridDim.x > 1) {
     Accumulator& accumulator = accumulators[job.slot];
     for (unsigned part = 0; part < part_count; part++) {
-      if (sums[part] != 0) atomicAdd(&accumulator.sums[part], sums[part]);
+      if (state.sums[part] != 0) atomicAdd(&accumulator.sums[part], state.sums[part]);
     }
-    __threadfence();
-    if (atomicInc(&accumulator.arrived, gridDim.x - 1) != gridDim.x - 1) return;
-    __threadfence();
-    for (unsigned part = 0; part < part_count; part++) sums[part] = atomicExch(&accumulator.sums[part], 0);
+    if (!is_last_to_arrive(job.slot, gridDim.x)) return;
+    for (unsigned part = 0; part < part_count; part++) state.sums[part] = atomicExch(&accumulator.sums[part], 0);
   }
-  Slot& slot = reinterpret_cast<Slot*>(job.slots)[job.slot];
-  for (unsigned part = 0; part < part_count; part++) slot.parts.sums[part] = sums[part];
+  volatile Slot& slot = slot_at(arguments.signal, job.slot);
+  for (unsigned part = 0; part < part_count; part++) slot.parts.sums[part] = state.sums[part];
   __threadfence_system();
-  *static_cast<volatile std::uint32_t*>(&slot.done) = 1;
+  slot.done = 1;
+  open_gate(arguments.signal, gridDim.y);
+}
+
+// One block for each row of a table.
+extern "C" __global__ void __launch_bounds__(threads_per_row) cuaudit_digest_table(const TableArguments arguments) {
+  __shared__ BlockState state;
+  TableRow& row = reinterpret_cast<TableRow*>(arguments.rows)[blockIdx.x];
+  const std::uint64_t bytes = row.bytes;
+  hash_chunks(state, {row.address, bytes, bytes, 1, 0, 0, {0, chunks_in(bytes)}, 0}, arguments.signal, 0, 1);
+  if (threadIdx.x < part_count) {
+    row.parts.sums[threadIdx.x] = state.sums[threadIdx.x];
+    __threadfence_system();
+  }
+  __syncthreads();
+  if (threadIdx.x == 0) open_gate(arguments.signal, gridDim.x);
 }

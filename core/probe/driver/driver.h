@@ -48,6 +48,8 @@ struct Driver {
   CUAUDIT_ENTRY(cuCtxGetCurrent);
   CUAUDIT_ENTRY(cuCtxGetDevice);
   CUAUDIT_ENTRY(cuCtxGetId);
+  CUAUDIT_ENTRY(cuCtxPushCurrent);
+  CUAUDIT_ENTRY(cuCtxPopCurrent);
   CUAUDIT_ENTRY(cuDeviceGetAttribute);
   CUAUDIT_ENTRY(cuDeviceGetName);
   CUAUDIT_ENTRY(cuPointerGetAttribute);
@@ -61,9 +63,9 @@ struct Driver {
   CUAUDIT_ENTRY(cuMemsetD32Async);
   CUAUDIT_ENTRY(cuModuleLoadData);
   CUAUDIT_ENTRY(cuModuleGetFunction);
-  CUAUDIT_ENTRY(cuModuleGetGlobal);
+
   CUAUDIT_ENTRY(cuLaunchKernel);
-  CUAUDIT_ENTRY(cuLaunchHostFunc);
+  CUAUDIT_ENTRY(cuStreamCreateWithPriority);
   CUAUDIT_ENTRY(cuStreamWriteValue32);
   CUAUDIT_ENTRY(cuStreamWaitValue32);
   CUAUDIT_ENTRY(cuStreamIsCapturing);
@@ -79,6 +81,8 @@ struct Driver {
   CUAUDIT_ENTRY(cuGraphMemsetNodeGetParams);
   CUAUDIT_ENTRY(cuGraphMemAllocNodeGetParams);
   CUAUDIT_ENTRY(cuGraphChildGraphNodeGetGraph);
+  CUAUDIT_ENTRY(cuGraphEventRecordNodeGetEvent);
+  CUAUDIT_ENTRY(cuGraphEventWaitNodeGetEvent);
 
   // Newer than CUDA 12.0's header. A function and a kernel handle are both passed as void*.
   DriverFunction<CUresult(void*, std::size_t, std::size_t*, std::size_t*)> function_parameter{library,

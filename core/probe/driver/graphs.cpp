@@ -8,9 +8,6 @@
 namespace cuaudit::probe {
 namespace {
 
-// Each launch of a graph replays its nodes into the audit, and a large graph must stay cheap to launch.
-constexpr std::size_t node_limit = 256;
-
 class GraphReader {
  public:
   GraphReader(const Driver& api, GraphBuild& build, int device) : api_(api), build_(build), device_(device) {}
@@ -32,17 +29,21 @@ class GraphReader {
     if (api_.cuGraphNodeGetType(node, &type) != CUDA_SUCCESS) return false;
     switch (type) {
       case CU_GRAPH_NODE_TYPE_KERNEL:
-        return build_.launches.size() < node_limit && read_kernel(node);
+        return read_kernel(node);
       case CU_GRAPH_NODE_TYPE_MEMCPY:
         return read_copy(node);
       case CU_GRAPH_NODE_TYPE_MEMSET:
-        return build_.fills.size() < node_limit && read_fill(node);
+        return read_fill(node);
       case CU_GRAPH_NODE_TYPE_MEM_ALLOC: {
         CUDA_MEM_ALLOC_NODE_PARAMS allocation{};
         if (api_.cuGraphMemAllocNodeGetParams(node, &allocation) != CUDA_SUCCESS) return false;
         build_.allocations.push_back({Address{allocation.dptr}, allocation.bytesize});
         return true;
       }
+      case CU_GRAPH_NODE_TYPE_WAIT_EVENT:
+        return read_event(api_.cuGraphEventWaitNodeGetEvent, node, build_.awaited_events);
+      case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
+        return read_event(api_.cuGraphEventRecordNodeGetEvent, node, build_.recorded_events);
       case CU_GRAPH_NODE_TYPE_GRAPH: {
         CUgraph child = nullptr;
         return api_.cuGraphChildGraphNodeGetGraph(node, &child) == CUDA_SUCCESS && read(child);
@@ -52,10 +53,19 @@ class GraphReader {
     }
   }
 
+  static bool read_event(const DriverFunction<CUresult(CUgraphNode, CUevent*)>& ask, CUgraphNode node,
+                         std::vector<Handle>& events) {
+    CUevent event = nullptr;
+    if (ask(node, &event) != CUDA_SUCCESS) return false;
+    events.push_back(handle_of(event));
+    return true;
+  }
+
   bool read_kernel(CUgraphNode node) {
     CUDA_KERNEL_NODE_PARAMS it{};
     if (api_.cuGraphKernelNodeGetParams(node, &it) != CUDA_SUCCESS) return false;
     Launch& launch = build_.launches.emplace_back();
+    launch.node = handle_of(node);
     launch.grid = {it.gridDimX, it.gridDimY, it.gridDimZ};
     launch.block = {it.blockDimX, it.blockDimY, it.blockDimZ};
     kernels_.describe(launch, {it.func != nullptr ? static_cast<void*>(it.func) : it.kern, it.kernelParams, it.extra},
@@ -67,6 +77,7 @@ class GraphReader {
     CUDA_MEMCPY3D it{};
     if (api_.cuGraphMemcpyNodeGetParams(node, &it) != CUDA_SUCCESS) return false;
     Copy copy = decode::copy_of(it);
+    copy.node = handle_of(node);
     examine(copy.to);
     examine(copy.from);
     if (copy.shape.bytes() != 0) build_.copies.push_back(std::move(copy));
@@ -76,10 +87,7 @@ class GraphReader {
   bool read_fill(CUgraphNode node) {
     CUDA_MEMSET_NODE_PARAMS it{};
     if (api_.cuGraphMemsetNodeGetParams(node, &it) != CUDA_SUCCESS) return false;
-    build_.fills.push_back({decode::linear_end(DeclaredKind::device, Address{it.dst}, {}, it.pitch, it.height),
-                            {it.width * it.elementSize, std::max<std::size_t>(it.height, 1)},
-                            it.value,
-                            it.elementSize});
+    build_.fills.push_back(decode::fill_of(it, node));
     return true;
   }
 
@@ -93,6 +101,17 @@ class GraphReader {
 
 void read_graph(GraphBuild& build, Handle graph, int device) {
   if (const Driver* api = driver()) build.complete = GraphReader(*api, build, device).read(as_pointer<CUgraph>(graph));
+}
+
+void complete_edit(GraphBuild& edit, const KernelCall& kernel, int device) {
+  for (Copy& copy : edit.copies) {
+    examine(copy.to);
+    examine(copy.from);
+  }
+  for (Launch& launch : edit.launches) {
+    KernelReader().describe(launch, kernel, device);
+    edit.complete &= launch.arguments_known;
+  }
 }
 
 }  // namespace cuaudit::probe

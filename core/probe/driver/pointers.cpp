@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstring>
 
+#include <utility>
 #include "core/platform/host_memory.h"
 #include "core/probe/driver/driver.h"
 #include "core/probe/probes.h"
@@ -67,9 +68,21 @@ Located locate(Address address) {
   auto& entry = entry_for<Located>(address);
   const std::uint64_t now = memory_generation();
   if (entry.address == address && entry.generation == now) return entry.answer;
+  // The copies of a batch or a burst mostly lie in the same few blocks. Those with a context have no holes.
+  static thread_local std::array<Cached<Located>, 2> blocks;
+  for (const auto& [known, generation, answer] : blocks) {
+    if (generation != now || !answer.pointer.block.contains(address)) continue;
+    return {answer.pointer, answer.context, Address{raw(answer.device_address) + (address - known)}};
+  }
   const Located found = ask_driver(*api, address);
+  if (found.device_address != Address{} && found.context != Handle{})
+    blocks[1] = std::exchange(blocks[0], {address, now, found});
   if (found.device_address != Address{}) entry = {address, now, found};
   return found;
+}
+
+Address device_address_of(const Endpoint& end) {
+  return end.pointer.memory == Memory::pinned ? locate(end.address).device_address : end.address;
 }
 
 void memory_changed() { probes().memory_generation.fetch_add(1, std::memory_order_release); }

@@ -16,6 +16,9 @@ struct Located {
 // Unknown unless it is the driver's memory.
 Located locate(Address address);
 
+// By which a kernel reaches the end; 0 if it cannot.
+Address device_address_of(const Endpoint& end);
+
 PointerInfo describe_pointer(Address address);
 
 // For a value that may not be a pointer at all: makes no system call, and says unknown rather than unmapped.

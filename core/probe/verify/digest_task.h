@@ -1,69 +1,76 @@
 // One digest of one end of a copy, taken at once or in stream order.
 #pragma once
 
+#include <array>
 #include <memory>
-#include <optional>
 #include <span>
 
 #include "core/model/operation.h"
-#include "core/probe/digest/digest.h"
-#include "core/probe/verify/scratch.h"
+#include "core/probe/verify/probe_stream.h"
 
 namespace cuaudit::probe {
 
 enum class Method : std::uint8_t {
-  now,            // host memory, by this thread and the pool
-  shared,         // contiguous pinned memory: as by `now`, but this thread passes shares of it to the kernel
-  background,     // contiguous pinned memory, by the pool alone, while the stream is held and the program goes on
-  kernel,         // our kernel; fastest, but it needs a free multiprocessor
-  read_back,      // through the copy engine into pinned memory, which is hashed on the host
-  staged,         // the same in pieces, each hashed by a function queued in the stream
-  host_function,  // pinned memory, by a function queued in the stream
-  relay,          // pinned memory, as by `read_back` but by way of the device: a copy within the host may block
-  afterwards,     // pinned memory, once the copy is seen to have ended; by then the program may have changed it
+  now,         // host memory, by this thread and the pool
+  shared,      // contiguous pinned memory: as by `now`, but the kernel takes chunks that the pool has not started
+  background,  // contiguous pinned memory, by the pool alone, while the stream is held and the program goes on
+  kernel,      // the fastest, but it needs a free multiprocessor
+  read_back,   // through the copy engine into pinned memory, which is hashed on the host
+  staged,      // the same in pieces, each hashed by a host step
+  host_step,   // pinned memory, by the gate thread while the stream is held
 };
 
 // These start to read at once. The others read in stream order.
 constexpr bool is_immediate(Method method) { return method <= Method::background; }
 
 inline constexpr Bytes small_read_back = 65536;
-// Read-backs up to this size can be hashed when they are collected. Larger ones need host functions.
-inline constexpr Bytes whole_read_back = Bytes{2} << 20U;
+inline constexpr Bytes staging_size = Bytes{2} << 20U;
 
 class DigestTask {
  public:
-  // Null if a resource is lacking or the driver refuses. An immediate method never fails.
-  static std::shared_ptr<DigestTask> start(Method method, const Endpoint& end, const Shape& shape,
-                                           const std::shared_ptr<Scratch>& scratch, CUstream stream);
-
-  // By the kernel. Its parts are the sums of those chunks alone.
-  static std::shared_ptr<DigestTask> start_chunks(Chunks chunks, const Endpoint& end, const Shape& shape,
-                                                  const std::shared_ptr<Scratch>& scratch, CUstream stream);
-
-  // A read-back into a block that first holds the opposite of `unlike`. If it comes to hold `unlike`, it has ended.
-  static std::shared_ptr<DigestTask> start_polled_readback(std::span<const std::byte> unlike, const Endpoint& end,
-                                                           const std::shared_ptr<Scratch>& scratch, CUstream stream);
-
   DigestTask() = default;
   DigestTask(const DigestTask&) = delete;
   DigestTask& operator=(const DigestTask&) = delete;
   virtual ~DigestTask() = default;
 
   // The memory is about to be the program's again. An immediate task ends now, or holds the stream until it has.
-  virtual void release_memory() {}
+  virtual void release_memory(ProbeStream& /*stream*/) {}
 
   // A small read-back gives no sign of its end. This either takes it as ended, since the stream is known to be idle,
   // or queues a sign. False if the driver refuses.
-  virtual bool fence(bool /*stream_idle*/) { return true; }
+  virtual bool fence(ProbeStream& /*stream*/, bool /*stream_idle*/) { return true; }
 
   // Whether a read-back of up to a chunk holds these bytes at this moment.
   [[nodiscard]] virtual bool holds(std::span<const std::byte> /*bytes*/) const { return false; }
 
   // Makes no driver call, so it is safe at exit.
   [[nodiscard]] virtual bool ready() const = 0;
+
+  // Whether its gate was opened without it, so that `parts` means nothing.
+  [[nodiscard]] virtual bool abandoned() const { return false; }
+
   virtual Parts parts() = 0;
-  // Whether `parts` shows the memory as the copy left it.
-  [[nodiscard]] virtual bool timely() const { return true; }
 };
+
+using Task = std::shared_ptr<DigestTask>;
+
+// These give null if a resource is lacking or the driver refuses. An immediate method never fails.
+Task start_digest(Method method, const Endpoint& end, const Shape& shape, ProbeStream& stream);
+
+// host_tasks.cpp
+Task start_immediate(Method method, const Endpoint& end, const Shape& shape, ProbeStream& stream);
+
+// kernel_tasks.cpp. The parts are the sums of those chunks alone.
+Task start_kernel(Chunks chunks, const Endpoint& end, const Shape& shape, ProbeStream& stream);
+
+// The source's and the destination's, by one launch.
+std::array<Task, 2> start_kernel_on_both(const Copy& copy, ProbeStream& stream);
+
+// read_back_tasks.cpp. With `unlike`, the block first holds its opposite, so once it holds `unlike` it has ended.
+Task start_read_back(const Endpoint& end, const Shape& shape, ProbeStream& stream,
+                     std::span<const std::byte> unlike = {});
+
+// host_step_tasks.cpp
+Task start_host_steps(const Endpoint& end, const Shape& shape, ProbeStream& stream);
 
 }  // namespace cuaudit::probe

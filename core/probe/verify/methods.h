@@ -1,15 +1,17 @@
-// Chooses how each end of a copy is hashed, so that no probe faults and none can hold up work that waits for the copy.
+// Chooses how each end of a copy is hashed, so that no probe faults and none can hold up the program for ever.
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 
+#include "core/model/copy_stats.h"
 #include "core/probe/verify/digest_task.h"
 #include "core/state/hazards.h"
 
 namespace cuaudit::probe {
 
-// What is known of a copy's surroundings as it is queued.
+// What is known of a copy as it is queued.
 struct Situation {
   CUstream stream = nullptr;
   bool asynchronous = false;
@@ -28,6 +30,7 @@ class Methods {
   void allow(Method method) { list_[count_++] = method; }
   [[nodiscard]] std::span<const Method> list() const { return std::span(list_).first(count_); }
   [[nodiscard]] bool immediate() const { return count_ != 0 && is_immediate(list_[0]); }
+  [[nodiscard]] bool prefers(Method method) const { return count_ != 0 && list_[0] == method; }
 
   Verdict why_none = Verdict::busy;
 
@@ -35,6 +38,11 @@ class Methods {
   std::array<Method, 4> list_{};
   std::size_t count_ = 0;
 };
+
+Placement placement_for(const Situation& situation, const Scratch& scratch);
+
+// Whether the end is linear memory that a kernel of the scratch's context can read whole.
+bool kernel_can_read(const Endpoint& end, const Shape& shape, const Scratch& scratch);
 
 Methods methods_for(const Copy& copy, bool destination, const Situation& situation, const Scratch& scratch);
 

@@ -42,12 +42,11 @@ std::vector<Piece> cut_into_pieces(const Shape& shape, Bytes limit) {
   return pieces;
 }
 
-bool queue_read(const Driver& api, const Endpoint& end, const Piece& piece, std::byte* to, CUstream stream,
-                DeclaredKind declared) {
+bool queue_read(const Driver& api, const Endpoint& end, const Piece& piece, std::byte* to, CUstream stream) {
   const Shape& shape = piece.shape;
-  CUDA_MEMCPY3D read{.dstMemoryType = declared == DeclaredKind::host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE,
+  CUDA_MEMCPY3D read{.dstMemoryType = CU_MEMORYTYPE_HOST,
                      .dstHost = to,
-                     .dstDevice = raw(address_of(to)),
+
                      .dstPitch = shape.width,
                      .dstHeight = shape.height,
                      .WidthInBytes = shape.width,

@@ -17,8 +17,7 @@ struct Piece {
 std::vector<Piece> cut_into_pieces(const Shape& shape, Bytes limit);
 
 // Queues a copy of the piece, with its rows joined, to `host`.
-bool queue_read(const Driver& api, const Endpoint& end, const Piece& piece, std::byte* to, CUstream stream,
-                DeclaredKind declared = DeclaredKind::host);
+bool queue_read(const Driver& api, const Endpoint& end, const Piece& piece, std::byte* to, CUstream stream);
 
 // The offset of the first byte in which the two ends now differ. Waits for the stream.
 std::optional<Bytes> find_difference(const Driver& api, const Copy& copy, Bytes not_before, CUstream stream);

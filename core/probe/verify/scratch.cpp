@@ -2,9 +2,11 @@
 
 #include <utility>
 
+#include <algorithm>
 #include "core/model/event.h"
 #include "core/probe/driver/headroom.h"
 #include "core/probe/probes.h"
+#include "core/probe/verify/gates.h"
 
 // The fat binary of digest_kernel.cu.
 asm(".pushsection .rodata\n.balign 16\n.hidden cuaudit_digest_image\ncuaudit_digest_image: .incbin "
@@ -23,12 +25,10 @@ void Scratch::load_kernel(const Driver& api) {
   CUmodule module = nullptr;
   CUfunction function = nullptr;
   if (api.cuModuleLoadData(&module, &cuaudit_digest_image) == CUDA_SUCCESS &&
-      api.cuModuleGetFunction(&function, module, "cuaudit_digest") == CUDA_SUCCESS && slots.take(api)) {
+      api.cuModuleGetFunction(&function, module, "cuaudit_digest") == CUDA_SUCCESS &&
+      api.cuModuleGetFunction(&table_kernel_, module, "cuaudit_digest_table") == CUDA_SUCCESS && slots.take(api)) {
     kernel_.store(function, std::memory_order_release);
   }
-  CUdeviceptr relay = 0;
-  if (function != nullptr && api.cuModuleGetGlobal(&relay, nullptr, module, "cuaudit_relay") == CUDA_SUCCESS)
-    relay_blocks.stock(as_pointer<std::byte*>(Address{relay}));
 }
 
 std::shared_ptr<Scratch> Scratch::current(bool idle) {
@@ -56,11 +56,40 @@ void ScratchTable::forget(const Reset& reset) {
                 [&](const auto& entry) { return reset.ends(entry.first, entry.second.scratch->home.device); });
 }
 
+Scratch::StreamKey Scratch::key_of(CUstream stream) {
+  return {stream, handle_of(stream) == per_thread_stream ? std::this_thread::get_id() : std::thread::id()};
+}
+
+CUstream Scratch::side_stream(const Driver& api, CUstream stream, const std::shared_ptr<Gate>& gate) {
+  constexpr std::size_t limit = 64;
+  constexpr int highest_priority = -100;  // the driver takes the nearest that it has
+  const auto is_idle = [](const SideStream& side) {
+    const std::shared_ptr<Gate> latest = side.latest.lock();
+    return latest == nullptr || latest->is_done();
+  };
+  const std::lock_guard guard(lock_);
+  auto side = std::ranges::find(side_streams_, key_of(stream), &SideStream::serves);
+  if (side == side_streams_.end()) side = std::ranges::find_if(side_streams_, is_idle);
+  if (side == side_streams_.end() && side_streams_.size() < limit && has_headroom(api)) {
+    const RelaxedCapture relaxed(api);
+    if (CUstream made = nullptr;
+        api.cuStreamCreateWithPriority(&made, CU_STREAM_NON_BLOCKING, highest_priority) == CUDA_SUCCESS) {
+      side = side_streams_.insert(side_streams_.end(), {made});
+    }
+  }
+  if (side_streams_.empty()) return nullptr;
+  // The one that was taken longest ago is the likeliest to be free soon.
+  if (side == side_streams_.end())
+    side = std::rotate(side_streams_.begin(), side_streams_.begin() + 1, side_streams_.end());
+  side->serves = key_of(stream);
+  side->latest = gate;
+  return side->handle;
+}
+
 std::shared_ptr<StagingBuffer> Scratch::staging_buffer(const Driver& api, CUstream stream) {
   const std::lock_guard guard(lock_);
   std::erase_if(staging_buffers_, [](const auto& entry) { return entry.second.expired(); });
-  auto& known = staging_buffers_[{
-      stream, handle_of(stream) == per_thread_stream ? std::this_thread::get_id() : std::thread::id()}];
+  auto& known = staging_buffers_[key_of(stream)];
   std::shared_ptr<StagingBuffer> staged = known.lock();
   if (staged != nullptr) return staged;
   staged = std::make_shared<StagingBuffer>();

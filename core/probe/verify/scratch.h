@@ -19,6 +19,8 @@ struct StagingBuffer {
   Block block;
 };
 
+class Gate;
+
 class Scratch {
  public:
   // That of the current context; null if there is none. Loading a module can wait for running kernels, so the digest
@@ -28,6 +30,12 @@ class Scratch {
   explicit Scratch(Current owner);
 
   [[nodiscard]] CUfunction kernel() const { return kernel_.load(std::memory_order_acquire); }
+  [[nodiscard]] CUfunction table_kernel() const { return kernel() != nullptr ? table_kernel_ : nullptr; }
+
+  // A stream for the kernel that is to open `gate` in `stream`, where if possible it waits for no other stream's probe.
+  // Null if there is none.
+  CUstream side_stream(const Driver& api, CUstream stream, const std::shared_ptr<Gate>& gate);
+
   std::shared_ptr<StagingBuffer> staging_buffer(const Driver& api, CUstream stream);
 
   const Current home;
@@ -35,17 +43,28 @@ class Scratch {
   const bool shares_managed_memory;  // the host may use managed memory while a kernel runs
   PinnedPool slots{sizeof(Slot), slot_count};
   PinnedPool small_blocks{4096, 512};
-  PinnedPool medium_blocks{65536, 96};
+  PinnedPool medium_blocks{65536, 128};
   PinnedPool large_blocks{std::size_t{2} << 20U, 12};
-  BlockPool relay_blocks{relay_block_size, relay_block_count};
+  std::atomic<unsigned> starved_probes{0};  // kernels that missed their deadline and have still not run
 
  private:
+  using StreamKey = std::pair<CUstream, std::thread::id>;
+
+  struct SideStream {
+    CUstream handle = nullptr;
+    StreamKey serves;
+    std::weak_ptr<Gate> latest;
+  };
+
+  static StreamKey key_of(CUstream stream);
   void load_kernel(const Driver& api);
 
   std::atomic<CUfunction> kernel_{nullptr};
   std::atomic<bool> tried_{false};
   std::mutex lock_;
-  std::map<std::pair<CUstream, std::thread::id>, std::weak_ptr<StagingBuffer>> staging_buffers_;
+  CUfunction table_kernel_ = nullptr;
+  std::map<StreamKey, std::weak_ptr<StagingBuffer>> staging_buffers_;
+  std::vector<SideStream> side_streams_;
 };
 
 // The scratch of each context.

@@ -43,9 +43,10 @@ bool stream_falls_idle(CUstream stream) {
 Verification::Verification(const Copy& copy, const Situation& situation, std::shared_ptr<Scratch> scratch)
     : copy_{copy.to, copy.from, copy.shape, copy.peer, copy.copy_id},
       situation_(situation),
-      scratch_(std::move(scratch)),
-      source_methods_(methods_for(copy, false, situation, *scratch_)),
-      destination_methods_(methods_for(copy, true, situation, *scratch_)) {
+      stream_{std::move(scratch), situation.stream},
+      source_methods_(methods_for(copy, false, situation, *stream_.scratch)),
+      destination_methods_(methods_for(copy, true, situation, *stream_.scratch)) {
+  stream_.placement = placement_for(situation, *stream_.scratch);
   for (const Methods* methods : {&source_methods_, &destination_methods_}) {
     if (methods->list().empty()) gap_ = methods->why_none;
   }
@@ -55,37 +56,54 @@ Verification::Verification(const Copy& copy, const Situation& situation, std::sh
     const Endpoint& host = source_methods_.immediate() ? copy.from : copy.to;
     expected_ = {as_pointer<const std::byte*>(host.address), copy.shape.bytes()};
   }
-  // A peer copy waits for the other device's work, which a probe queued ahead of it would not.
-  source_read_first_ = source_methods_.immediate() ? situation.source_stable : !copy.peer;
+  // A peer copy waits for the other device's work, which a probe queued ahead of it would not. Two ends that the kernel
+  // reads are read by one launch.
+  const bool one_launch = source_methods_.prefers(Method::kernel) && destination_methods_.prefers(Method::kernel);
+  source_read_first_ = source_methods_.immediate() ? situation.source_stable : !copy.peer && !one_launch;
   if (source_read_first_ && !source_methods_.immediate()) source_ = read(copy_.from, source_methods_);
   read_before();
   // The pool hashes a host source while the transfer runs.
   if (source_read_first_ && source_methods_.immediate()) source_ = read(copy_.from, source_methods_);
 }
 
-std::shared_ptr<DigestTask> Verification::read(const Endpoint& end, const Methods& methods) {
+Task Verification::read(const Endpoint& end, const Methods& methods) {
   if (gap_) return nullptr;
   for (const Method method : methods.list()) {
-    auto task = method == Method::read_back && !expected_.empty()
-                    ? DigestTask::start_polled_readback(expected_, end, scratch_, situation_.stream)
-                    : DigestTask::start(method, end, copy_.shape, scratch_, situation_.stream);
+    Task task = method == Method::read_back ? start_read_back(end, copy_.shape, stream_, expected_)
+                                            : start_digest(method, end, copy_.shape, stream_);
     if (task != nullptr) return task;
   }
   gap_ = end.declared == DeclaredKind::array ? Verdict::array : Verdict::no_resources;
   return nullptr;
 }
 
-// This digest only tells a copy that did nothing from one that did harm, so it is not worth a large read-back.
+// This digest only tells a copy that did nothing from one that did harm. So it is not worth a large read-back, a
+// second gate, or time that the host would otherwise overlap with other streams.
 void Verification::read_before() {
+  constexpr Bytes largest_beside_other_work = Bytes{1} << 20U;
+  const Bytes bytes = copy_.shape.bytes();
+  const bool on_host = is_host(copy_.to.pointer.memory);
   if (gap_ || situation_.before) return;
+  if (on_host && situation_.asynchronous && situation_.hazards.work_beside && bytes > largest_beside_other_work) return;
   for (Method method : destination_methods_.list()) {
-    if (is_host(copy_.to.pointer.memory) && method != Method::shared) method = Method::now;
-    const bool reads_back = method == Method::read_back || method == Method::staged;
-    if (reads_back && copy_.shape.bytes() > small_read_back && copy_.to.declared != DeclaredKind::array) return;
-    before_ = DigestTask::start(method, copy_.to, copy_.shape, scratch_, situation_.stream);
-    if (before_ != nullptr) break;
+    if (on_host && method != Method::shared) method = Method::now;
+    if (method == Method::kernel && stream_.placement != Placement::in_stream) return;
+    if (method == Method::staged && (copy_.to.declared != DeclaredKind::array || situation_.asynchronous)) return;
+    before_ = start_digest(method, copy_.to, copy_.shape, stream_);
+    if (before_ != nullptr) return before_->release_memory(stream_);
   }
-  if (before_ != nullptr) before_->release_memory();
+}
+
+void Verification::read_after() {
+  if (!gap_ && !source_read_first_ && source_methods_.prefers(Method::kernel) &&
+      destination_methods_.prefers(Method::kernel)) {
+    auto [source, after] = start_kernel_on_both(copy_, stream_);
+    source_ = std::move(source);
+    after_ = std::move(after);
+    if (after_ != nullptr) return;
+  }
+  if (!source_read_first_) source_ = read(copy_.from, source_methods_);
+  after_ = read(copy_.to, destination_methods_);
 }
 
 void Verification::call_returned(bool succeeded) {
@@ -94,11 +112,10 @@ void Verification::call_returned(bool succeeded) {
   const bool on_host = direction_of(copy_) == Direction::on_host;
   const bool may_be_queued = on_host && situation_.asynchronous && situation_.hazards.stream_busy &&
                              !situation_.after_the_fact && !gap_ && !stream_falls_idle(situation_.stream);
-  if (!source_read_first_) source_ = read(copy_.from, source_methods_);
-  after_ = read(copy_.to, destination_methods_);
+  read_after();
   // The pool must be done with the program's memory before the program can change it.
-  if (source_ != nullptr) source_->release_memory();
-  if (after_ != nullptr) after_->release_memory();
+  if (source_ != nullptr) source_->release_memory(stream_);
+  if (after_ != nullptr) after_->release_memory(stream_);
   const bool blocking =
       !situation_.asynchronous && (direction_of(copy_) != Direction::on_device || has_managed_end(copy_));
   fence(blocking && !gap_ && copy_.shape.bytes() <= chunk_size &&
@@ -129,7 +146,7 @@ bool Verification::polled_readback_arrives() const {
 
 void Verification::fence(bool stream_idle) {
   for (auto* task : {&source_, &before_, &after_}) {
-    if (*task == nullptr || (*task)->fence(stream_idle)) continue;
+    if (*task == nullptr || (*task)->fence(stream_, stream_idle)) continue;
     task->reset();
     gap_ = gap_.value_or(Verdict::no_resources);
   }
@@ -146,7 +163,7 @@ void Verification::await() {
     }
     if (now - start > std::chrono::microseconds(200)) std::this_thread::yield();
   }
-  if (first_difference(source_->parts(), after_->parts(), copy_.shape.bytes())) locate_mismatch();
+  if (!is_abandoned() && first_difference(source_->parts(), after_->parts(), copy_.shape.bytes())) locate_mismatch();
 }
 
 // The program is still inside its call, so both ends are as the copy left them.
@@ -170,32 +187,24 @@ void Verification::take_sample(const Endpoint& end) {
 }
 
 bool Verification::ready() const {
-  const auto is_in = [](const std::shared_ptr<DigestTask>& task) { return task == nullptr || task->ready(); };
+  const auto is_in = [](const Task& task) { return task == nullptr || task->ready(); };
   return is_in(after_) && is_in(source_) && is_in(before_);
 }
 
-Completion Verification::finish() {
+bool Verification::is_abandoned() const { return source_->abandoned() || after_->abandoned(); }
+
+void Verification::finish(Complete complete) {
   result_.copy_id = copy_.copy_id;
   result_.gap = gap_ || ready() ? gap_ : Verdict::unfinished;
-  if (result_.gap) return result_;
-  const Parts source = source_->parts();
-  const Parts after = after_->parts();
-  result_.source = fold(source);
-  result_.after = fold(after);
-  result_.before = before_ != nullptr ? fold(before_->parts()) : situation_.before;
-  if (result_.source == result_.after) {
-    if (result_.sample.empty() && is_host(copy_.to.pointer.memory)) take_sample(copy_.to);
-    return result_;
+  if (!result_.gap && is_abandoned()) result_.gap = Verdict::busy;
+  if (!result_.gap) {
+    result_.before = before_ != nullptr && !before_->abandoned() ? fold(before_->parts()) : situation_.before;
+    compare_ends(result_, source_->parts(), after_->parts(), copy_.from, copy_.shape);
+    if (result_.source != result_.after && maybe_raced_) result_.gap = Verdict::raced;
+    if (result_.source == result_.after && result_.sample.empty() && is_host(copy_.to.pointer.memory))
+      take_sample(copy_.to);
   }
-  if (!result_.first_bad) result_.first_bad = first_difference(source, after, copy_.shape.bytes());
-  if (result_.source_at_call) {
-    // The program may be freeing it on another thread.
-    const std::optional<Parts> later = digest_if_mapped(copy_.from, copy_.shape);
-    maybe_raced_ = !later;
-    if (later) result_.source_later = fold(*later);
-  }
-  if (maybe_raced_ || !source_->timely() || !after_->timely()) result_.gap = Verdict::raced;
-  return result_;
+  complete(result_);
 }
 
 }  // namespace cuaudit::probe

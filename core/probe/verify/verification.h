@@ -5,10 +5,11 @@
 
 #include "core/model/event.h"
 #include "core/probe/verify/methods.h"
+#include "core/probe/verify/pending_check.h"
 
 namespace cuaudit::probe {
 
-class Verification {
+class Verification final : public PendingCheck {
  public:
   // A copy that gets no digests, for this reason.
   Verification(CopyId copy_id, Verdict gap) : gap_(gap) { copy_.copy_id = copy_id; }
@@ -20,14 +21,16 @@ class Verification {
   void call_returned(bool succeeded);
   void give_up(Verdict why) { gap_ = why; }
 
-  [[nodiscard]] bool ready() const;
-  [[nodiscard]] Current home() const { return scratch_ != nullptr ? scratch_->home : Current{}; }
-  // Makes no driver call. A copy that is not ready is given up as unfinished.
-  Completion finish();
+  [[nodiscard]] bool ready() const override;
+  [[nodiscard]] unsigned operations() const override { return stream_.operations; }
+  [[nodiscard]] bool can_starve() const override { return stream_.has_kernel_in_stream; }
+  void finish(Complete complete) override;
 
  private:
-  std::shared_ptr<DigestTask> read(const Endpoint& end, const Methods& methods);
+  Task read(const Endpoint& end, const Methods& methods);
   void read_before();
+  void read_after();
+  [[nodiscard]] bool is_abandoned() const;
   [[nodiscard]] bool polled_readback_arrives() const;
   void fence(bool stream_idle);
   void await();
@@ -36,9 +39,9 @@ class Verification {
 
   Copy copy_;
   Situation situation_;
-  std::shared_ptr<Scratch> scratch_;
+  ProbeStream stream_;
   Methods source_methods_, destination_methods_;
-  std::shared_ptr<DigestTask> source_, before_, after_;
+  Task source_, before_, after_;
   std::span<const std::byte> expected_;  // the host end of a tiny blocking copy
   std::optional<Verdict> gap_;
   bool source_read_first_ = false;

@@ -1,11 +1,10 @@
 #include "core/record/hooks/breadcrumb_hook.h"
 
 #include <utility>
+#include "core/state/hazards.h"
 
 namespace cuaudit::record {
 namespace {
-
-using state::Queued;
 
 bool may_be_new_fault(const state::State& state, Handle context) {
   const auto known = state.contexts.find(context);
@@ -17,9 +16,7 @@ std::optional<probe::Breadcrumbs::Launch> queued_launch(const state::State& stat
   const state::Stream* stream = streams.find(call);
   if (stream == nullptr || stream->capture != state::StreamId::none || state.conditions.launch_blocking)
     return std::nullopt;
-  return {{tick, call.thread, stream->id, as_pointer<CUstream>(call.stream),
-           streams.pending(Queued::value_wait) || streams.pending(Queued::host_blocking) ||
-               streams.pending(Queued::host_function)}};
+  return {{tick, call.thread, stream->id, as_pointer<CUstream>(call.stream), state::may_be_gated(state)}};
 }
 
 }  // namespace

@@ -49,8 +49,18 @@ void ContextHook::prepare(CallFrame& frame) {
 }
 
 void ContextHook::before(CallFrame& frame) {
+  Call& call = frame.call();
   prepare(frame);
-  reason = &frame.call().reason;
+  reason = &call.reason;
+  const Reset* reset = frame.operation<Reset>();
+  if (reset == nullptr) return;
+  // Under a context that the program made itself, the runtime drops only its own state.
+  const auto is_created = [&](const state::State& state) { return state.created_contexts.contains(call.context); };
+  if (!info(call.api).has(trait::driver) && session_.query(is_created)) {
+    call.operation = Other{};
+  } else {
+    probe::probes().gates.cancel(*reset);
+  }
 }
 
 void ContextHook::nested(CallFrame& frame, const decode::Request& inner) {
@@ -68,6 +78,7 @@ void ContextHook::after(CallFrame& frame) {
   if (const auto* reset = frame.operation<Reset>()) {
     session_.pending.abandon(*reset);
     session_.breadcrumbs.forget(*reset);
+    probe::probes().gates.forget(*reset);
     probe::probes().scratch.forget(*reset);
     session_.prepared_context = prepared_ = Handle{};
   }

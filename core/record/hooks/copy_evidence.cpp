@@ -1,15 +1,19 @@
 #include "core/record/hooks/copy_evidence.h"
 
+#include <unistd.h>
+#include <utility>
+#include "core/platform/heap.h"
 #include "core/platform/workers.h"
 #include "core/probe/driver/pointers.h"
+#include "core/probe/probes.h"
 #include "core/record/guard.h"
 #include "core/state/hazards.h"
 
 namespace cuaudit::record {
 namespace {
 
-// Probes after each launch of a graph cost about as much as the launches that the graph saves.
-constexpr std::size_t most_graph_copies = 16;
+// The copies of a larger batch are verified together, and at most this many of them one by one.
+constexpr std::size_t separate_copy_limit = 16;
 
 // Hash a source in the background only after this many uploads from its call site were verified. A change to it just
 // after the call can then be missed, if both the hashing and the transfer start later.
@@ -17,8 +21,13 @@ constexpr std::uint64_t uploads_before_background = 4;
 
 // The runtime unmaps pinned memory in an exit handler. This registers one that runs before it.
 void finish_hashing_at_exit() {
+  static const int pid = getpid();
   [[maybe_unused]] static const int registered = std::atexit([] {
-    if (!in_own_code) guarded(platform::finish_jobs);
+    if (in_own_code || getpid() != pid) return;
+    guarded([] {
+      probe::probes().gates.cancel_all();
+      platform::finish_jobs();
+    });
   });
 }
 
@@ -67,8 +76,12 @@ bool overlaps_itself(const Copy& copy) {
 }
 
 void examine(Copy& copy) {
-  probe::examine(copy.to);
-  probe::examine(copy.from);
+  for (Endpoint* end : {&copy.to, &copy.from}) {
+    probe::examine(*end);
+    Range& block = end->pointer.block;
+    if (end->pointer.memory == Memory::heap && !block.covers(end->span(copy.shape)))
+      block = platform::heap::confirmed(block);
+  }
 }
 
 }  // namespace
@@ -79,47 +92,63 @@ std::span<Copy> CopyEvidence::copies() {
   return batch != nullptr ? batch->copies : std::span<Copy>();
 }
 
+void CopyEvidence::skip(CopyId copy, Verdict why) {
+  verifications_.push_back(std::make_unique<probe::Verification>(copy, why));
+}
+
+// Until a burst's table is launched, neither the host nor a running kernel may change what it is to read.
+bool CopyEvidence::suits_table(const Copy& copy, const probe::Situation& situation) {
+  if (std::holds_alternative<CopyBatch>(request_.call.operation)) return copies().size() > separate_copy_limit;
+  const Memory source = copy.from.pointer.memory;
+  return in_burst_ && !situation.keep_sample && !copy.peer && situation.hazards.blocks_beside == 0 &&
+         copy.to.pointer.memory == Memory::device &&
+         (source == Memory::device || (is_host(source) && situation.source_stable));
+}
+
 void CopyEvidence::start(Copy& copy) {
   const Call& call = request_.call;
-  const auto [around, ends] = session_.query([&](const state::State& state) {
-    return std::pair(state::stream_hazards(state, call), state::copy_hazards(state, call, copy));
+  const bool first = !hazards_;
+  const state::CopyHazards ends = session_.query([&](const state::State& state) {
+    if (first) hazards_ = state::stream_hazards(state, call);
+    return state::copy_hazards(state, call, copy);
   });
+  const state::StreamHazards hazards = hazards_.value_or(state::StreamHazards{});
   const probe::Driver* driver = probe::driver();
   auto* stream = as_pointer<CUstream>(call.stream);
   const bool in_graph = std::holds_alternative<GraphLaunch>(call.operation);
   const bool batched = std::holds_alternative<CopyBatch>(call.operation);
-  captured_ = around.capturing;
+  if (driver == nullptr) return skip(copy.copy_id, Verdict::disabled);
+  if (first) {
+    captured_ = hazards.capturing;
+    live_ = !captured_ && probe::is_live(*driver, stream);
+    if (live_) scratch_ = probe::Scratch::current(!hazards.kernels_pending && !in_graph);
+  }
+  if (!live_) return skip(copy.copy_id, Verdict::captured);
+  if (ends.touches_freed || overlaps_itself(copy)) return skip(copy.copy_id, Verdict::unreadable);
+  if (batched && has_array(copy)) return skip(copy.copy_id, Verdict::array);
+  if (scratch_ == nullptr) return skip(copy.copy_id, Verdict::no_resources);
 
-  std::shared_ptr<probe::Scratch> scratch;
-  Verdict gap = Verdict::no_resources;
-  if (driver == nullptr) {
-    gap = Verdict::disabled;
-  } else if (captured_ || !probe::is_live(*driver, stream)) {
-    gap = Verdict::captured;
-  } else if (ends.touches_freed || overlaps_itself(copy)) {
-    gap = Verdict::unreadable;
-  } else if (batched && has_array(copy)) {
-    gap = Verdict::array;
-  } else {
-    scratch = probe::Scratch::current(!around.kernels_pending && !in_graph);
+  finish_hashing_at_exit();
+  const probe::Situation situation{
+      .stream = stream,
+      .asynchronous = call.is_async(),
+      .hazards = hazards,
+      .source_stable = ends.source_stable || request_.sources_read_early,
+      .source_may_lag = ends.verified_uploads >= uploads_before_background && !batched && !session_.options.deep,
+      .after_the_fact = in_graph,
+      .may_stage_late = batched,
+      .keep_sample = session_.options.values,
+      .before = in_graph ? std::nullopt : ends.before};
+  if (const auto entry =
+          suits_table(copy, situation) ? probe::TableCopy::of(copy, situation, *scratch_) : std::nullopt) {
+    return table_copies_.push_back(*entry);
   }
-  if (scratch == nullptr) {
-    verifications_.emplace_back(copy.copy_id, gap);
-    return;
-  }
-  const bool may_lag = ends.verified_uploads >= uploads_before_background && !batched && !session_.options.deep;
-  if (may_lag) finish_hashing_at_exit();
-  verifications_.emplace_back(copy,
-                              probe::Situation{.stream = stream,
-                                               .asynchronous = call.is_async(),
-                                               .hazards = around,
-                                               .source_stable = ends.source_stable || request_.sources_read_early,
-                                               .source_may_lag = may_lag,
-                                               .after_the_fact = in_graph,
-                                               .may_stage_late = batched,
-                                               .keep_sample = session_.options.values,
-                                               .before = in_graph ? std::nullopt : ends.before},
-                              std::move(scratch));
+  if (++separate_copies_ > separate_copy_limit ||
+      !session_.pending.make_room(StreamKey::of(call), hazards.may_be_gated))
+    return skip(copy.copy_id, Verdict::busy);
+  Copy probed = copy;
+  probed.peer |= ends.between_contexts;
+  verifications_.push_back(std::make_unique<probe::Verification>(probed, situation, scratch_));
 }
 
 void CopyEvidence::before_call(const Runtime* runtime) {
@@ -149,7 +178,10 @@ void CopyEvidence::driver_copies(const Copy& inner) {
   Copy& copy = copies().front();
   if (++driver_copies_ > 1) {
     // The runtime has split the copy, so the first part alone proves nothing.
-    verifications_.front().give_up(has_array(copy) ? Verdict::array : Verdict::unreadable);
+    const Verdict why = has_array(copy) ? Verdict::array : Verdict::unreadable;
+    if (verifications_.empty()) skip(copy.copy_id, why);
+    table_copies_.clear();
+    verifications_.front()->give_up(why);
     if (has_array(copy)) copy = *deferred_;
     return;
   }
@@ -165,25 +197,15 @@ void CopyEvidence::driver_copies(const Copy& inner) {
 }
 
 void CopyEvidence::start_graph(GraphLaunch& launch) {
-  std::vector<Copy> nodes;
-  bool checkable = false;
-  const std::size_t count = session_.query([&](const state::State& state) -> std::size_t {
+  std::vector<Copy> nodes = session_.query([&](const state::State& state) {
     const auto found = state.graphs.find(launch.graph);
-    if (found == state.graphs.end()) return 0;
-    const GraphBuild& build = found->second.build;
-    checkable = build.complete && build.allocations.empty() && build.copies.size() <= most_graph_copies;
-    if (checkable) nodes = build.copies;
-    return build.copies.size();
+    return found != state.graphs.end() && found->second.has_verifiable_copies() ? found->second.build.copies
+                                                                                : std::vector<Copy>();
   });
-  if (count == 0) return;
-  launch.first_copy = session_.take_copy_ids(count);
-  for (std::size_t i = 0; i < count; i++) {
-    const CopyId copy_id{raw(launch.first_copy) + i};
-    if (!checkable) {
-      verifications_.emplace_back(copy_id, Verdict::captured);
-      continue;
-    }
-    nodes[i].copy_id = copy_id;
+  if (nodes.empty()) return;
+  launch.first_copy = session_.take_copy_ids(nodes.size());
+  for (std::size_t i = 0; i < nodes.size(); i++) {
+    nodes[i].copy_id = CopyId{raw(launch.first_copy) + i};
     examine(nodes[i]);
     start(nodes[i]);
   }
@@ -195,12 +217,23 @@ void CopyEvidence::after_call() {
     start_graph(*launch);
   if (deferred_ && driver_copies_ == 0) {
     const Verdict gap = has_array(*deferred_) ? Verdict::array : Verdict::unreadable;
-    verifications_.emplace_back(deferred_->copy_id, probe::driver() != nullptr ? gap : Verdict::disabled);
+    skip(deferred_->copy_id, probe::driver() != nullptr ? gap : Verdict::disabled);
   }
   for (Copy& copy : copies()) {
     if (call.succeeded() && !captured_) probe::find_pointers(copy);
   }
-  for (probe::Verification& verification : verifications_) verification.call_returned(call.succeeded());
+  if (!call.succeeded()) {
+    for (const probe::TableCopy& copy : std::exchange(table_copies_, {})) skip(copy.id, Verdict::failed);
+  }
+  for (const auto& verification : verifications_) verification->call_returned(call.succeeded());
+}
+
+void CopyEvidence::hand_over() {
+  const StreamKey stream = StreamKey::of(request_.call);
+  for (auto& verification : verifications_) session_.pending.add(stream, std::move(verification));
+  if (table_copies_.empty()) return;
+  session_.open_table.add(stream, table_copies_, scratch_, hazards_ && hazards_->may_be_gated);
+  if (!in_burst_) session_.open_table.flush();
 }
 
 }  // namespace cuaudit::record

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/decode/request.h"
+#include "core/probe/verify/verification.h"
 #include "core/record/runtime.h"
 #include "core/record/session.h"
 
@@ -9,7 +10,9 @@ namespace cuaudit::record {
 
 class CopyEvidence {
  public:
-  CopyEvidence(Session& session, decode::Request& request) : session_(session), request_(request) {}
+  // `in_burst`: the copy is one of a run of small ones, which are verified together.
+  CopyEvidence(Session& session, decode::Request& request, bool in_burst)
+      : session_(session), request_(request), in_burst_(in_burst) {}
 
   void before_call(const Runtime* runtime);
   // A copy that the runtime passes to the driver. It supplies what the runtime's arguments could not: the address of a
@@ -17,21 +20,29 @@ class CopyEvidence {
   void driver_copies(const Copy& inner);
   void after_call();
 
-  // To be collected once the call has been recorded.
-  Verifications& verifications() { return verifications_; }
+  // Once the call has been recorded.
+  void hand_over();
 
   [[nodiscard]] bool is_captured() const { return captured_; }
 
  private:
   std::span<Copy> copies();
   void start(Copy& copy);
+  void skip(CopyId copy, Verdict why);
+  [[nodiscard]] bool suits_table(const Copy& copy, const probe::Situation& situation);
   void start_graph(GraphLaunch& launch);
 
   Session& session_;
   decode::Request& request_;
-  Verifications verifications_;
+  bool in_burst_;
+  std::vector<std::unique_ptr<probe::Verification>> verifications_;
+  std::vector<probe::TableCopy> table_copies_;
+  std::shared_ptr<probe::Scratch> scratch_;
+  std::optional<state::StreamHazards> hazards_;
   std::optional<Copy> deferred_;  // as the program gave it
   int driver_copies_ = 0;
+  std::size_t separate_copies_ = 0;
+  bool live_ = false;  // work that is put on the stream really runs
   bool captured_ = false;
 };
 

@@ -12,33 +12,20 @@ class CopyHook final : public Hook {
  public:
   explicit CopyHook(Session& session) : session_(session) {}
 
-  void before(CallFrame& frame) override {
-    if (!is_any<Copy, CopyBatch, GraphLaunch>(frame.call().operation)) return;
-    CopyEvidence& evidence = evidence_.emplace(session_, frame.request);
-    evidence.before_call(frame.info.runtime);
-    frame.captured = evidence.is_captured();
-  }
-
-  void nested(CallFrame& /*frame*/, const decode::Request& inner) override {
-    const auto* copy = std::get_if<Copy>(&inner.call.operation);
-    if (evidence_ && copy != nullptr) evidence_->driver_copies(*copy);
-  }
-
-  void after(CallFrame& /*frame*/) override {
-    if (evidence_) evidence_->after_call();
-  }
-
-  void recorded(CallFrame& frame) override {
-    const bool only_queues = is_any<Launch, Fill>(frame.call().operation) || (evidence_ && frame.call().is_async());
-    if (evidence_) session_.pending.add(evidence_->verifications());
-    evidence_.reset();
-    if (only_queues) return session_.pending.collect_oldest();
-    session_.pending.collect_all();
-  }
+  void before(CallFrame& frame) override;
+  void nested(CallFrame& frame, const decode::Request& inner) override;
+  void after(CallFrame& frame) override;
+  void recorded(CallFrame& frame) override;
 
  private:
+  // Whether the call goes on with a run of small asynchronous copies in one stream. Otherwise it ends any such run.
+  bool continues_burst(CallFrame& frame);
+
   Session& session_;
   std::optional<CopyEvidence> evidence_;
+  StreamKey burst_stream_;
+  Range burst_destination_;  // of its latest copy
+  unsigned burst_length_ = 0;
 };
 
 }  // namespace cuaudit::record

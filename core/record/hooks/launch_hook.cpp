@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/probe/driver/graphs.h"
 #include "core/state/hazards.h"
 
 namespace cuaudit::record {
@@ -11,6 +10,12 @@ namespace {
 // Such a kernel may be waiting for something that the host does only after the launch has returned.
 bool may_poll(const Launch& launch) {
   return std::ranges::count(launch.arguments, Passing::volatile_pointer, &Argument::passing) != 0;
+}
+
+bool may_fill_gpu_and_wait(const Launch& launch, Api api) {
+  constexpr std::uint64_t fewest_multiprocessors = 8;
+  const bool cooperative = api == Api::api_cudaLaunchCooperativeKernel || api == Api::api_cuLaunchCooperativeKernel;
+  return launch.grid.volume() >= fewest_multiprocessors && (cooperative || may_poll(launch));
 }
 
 }  // namespace
@@ -25,6 +30,8 @@ void LaunchHook::describe(Call& call, Launch& launch, const probe::KernelCall& k
       return buffer != nullptr && buffer->kind() != AllocationKind::array ? buffer->memory() : Memory::unknown;
     });
   });
+  launch.reaches_managed_variables = session_.sites.has_managed_variables();
+  if (may_fill_gpu_and_wait(launch, call.api)) session_.pending.wait_for_probes(StreamKey::of(call));
   if (!session_.options.deep || !launch.arguments_known || may_poll(launch)) return;
   const auto reach = session_.query([&](const state::State& state) {
     return state::stream_hazards(state, call).may_wait_for_host ? std::nullopt
@@ -42,7 +49,10 @@ void LaunchHook::before(CallFrame& frame) {
 
 void LaunchHook::nested(CallFrame& frame, const decode::Request& inner) {
   auto* launch = frame.operation<Launch>();
-  if (launch != nullptr && is_any<Launch>(inner.call.operation)) describe(frame.call(), *launch, inner.kernel);
+  if (const auto* passed = std::get_if<Launch>(&inner.call.operation); launch != nullptr && passed != nullptr) {
+    launch->events = passed->events;
+    describe(frame.call(), *launch, inner.kernel);
+  }
   if (is_any<Unload>(inner.call.operation)) probe::modules_changed();
 }
 
@@ -64,10 +74,6 @@ void LaunchHook::after(CallFrame& frame) {
   const Call& call = frame.call();
   if (auto* launch = frame.operation<Launch>()) return complete(frame, *launch);
   if (is_any<Reset, Unload>(call.operation)) probe::modules_changed();
-  auto* build = frame.operation<GraphBuild>();
-  if (build != nullptr && call.succeeded() && frame.request.source_graph != Handle{}) {
-    probe::read_graph(*build, frame.request.source_graph, call.device);
-  }
 }
 
 void LaunchHook::recorded(CallFrame& frame) {

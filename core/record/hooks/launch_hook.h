@@ -1,4 +1,4 @@
-// Gathers the evidence for kernels: a launch's name and arguments, its effects under --deep, and a graph's nodes.
+// Gathers the evidence for kernels: a launch's name and arguments, and its effects under --deep.
 #pragma once
 
 #include <optional>

@@ -66,6 +66,11 @@ void MemoryHook::after(CallFrame& frame) {
   if (allocation == nullptr) return;
   const bool borrowed = allocation->kind == AllocationKind::imported || allocation->kind == AllocationKind::symbol;
   if (borrowed && allocation->range.size == 0) allocation->range = probe::locate(allocation->range.begin).pointer.block;
+  if (allocation->kind == AllocationKind::pooled) {
+    const Memory memory = probe::locate(allocation->range.begin).pointer.memory;
+    if (memory == Memory::managed) allocation->kind = AllocationKind::managed;
+    if (memory == Memory::pinned) allocation->kind = AllocationKind::pinned;
+  }
   probe::probes().cuda_pages.add(allocation->range);
   if (session_.options.deep) poison(call, *allocation);
 }

@@ -35,6 +35,8 @@ void Auditor::feed(const Call& call) {
       last_errors_.set(call.thread, call.status, context.diagnosis());
   }
   for (Check* check : call_checks_) check->after_call(context);
+  if (!tracker_.holds_any()) return;
+  for (const Completion& completion : tracker_.take_released()) feed(completion);
 }
 
 void Auditor::feed(const Overrun& overrun) {

@@ -60,6 +60,8 @@ std::vector<Cause> Blame::causes_of(const Evidence& evidence, const Call& call, 
   std::vector<Cause> causes;
   if (const auto general = failure ? general_cause(call) : std::nullopt) causes.push_back(*general);
   if (const auto risk = risks_.find(evidence.faulting_launch); risk != risks_.end()) causes.push_back(risk->second);
+  if (const auto update = failed_updates_.find(evidence.launched_graph); update != failed_updates_.end())
+    causes.push_back({update->second, Link::unwritten, true});
   if (evidence.invalid_pointer) add_failed_allocations(causes, *evidence.invalid_pointer, call);
   if (evidence.reads_unwritten) {
     const MissedWrite missed = missed_write(*evidence.reads_unwritten);
@@ -79,6 +81,9 @@ void Blame::note(FindingId finding, const Evidence& evidence, const Call& call, 
   if (failure && call.status != Status::capture_invalidated && state_.streams.any_capture()) broke_capture_ = finding;
   if (failure && std::holds_alternative<Allocate>(call.operation)) failed_allocations_[call.site] = finding;
 
+  if (const auto* build = std::get_if<GraphBuild>(&call.operation);
+      failure && build != nullptr && !build->edits && build->graph != Handle{})
+    failed_updates_[build->graph] = finding;
   const auto by = failure ? MissedWrite::By::failed_transfer : MissedWrite::By::call_that_ran;
   for (const auto& [buffer, range] : evidence.leaves_unwritten) {
     if (buffer != BufferId::none) note_missed_write(buffer, {finding, by, range, state_.now});
@@ -106,6 +111,7 @@ void Blame::note_missed_write(BufferId buffer, MissedWrite missed) {
 
 // The driver API says "not initialised" until cuInit, and may work afterwards.
 void Blame::note_success(const Call& call) {
+  if (const auto* build = std::get_if<GraphBuild>(&call.operation)) failed_updates_.erase(build->graph);
   if (is_any<Allocate, Launch, Copy>(call.operation)) outage_ = FindingId::none;
   if (const auto* order = std::get_if<Order>(&call.operation); order && order->ordering == Ordering::begin_capture)
     broke_capture_ = FindingId::none;

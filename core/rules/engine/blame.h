@@ -39,6 +39,7 @@ struct Evidence {
   bool outage = false;       // no CUDA call can work
   bool fault = false;        // this is the fault of the call's context
   Tick faulting_launch = 0;  // known to have faulted on an address
+  Handle launched_graph{};
   std::optional<InvalidPointer> invalid_pointer;
   std::optional<BufferRange> reads_unwritten;
   std::vector<BufferRange> leaves_unwritten;
@@ -72,6 +73,7 @@ class Blame {
   [[nodiscard]] std::optional<Cause> general_cause(const Call& call) const;
   // The latest that overlaps the range; one with no finding if there is none.
   [[nodiscard]] MissedWrite missed_write(BufferRange where) const;
+  [[nodiscard]] bool failed_update_of(Handle graph) const { return failed_updates_.contains(graph); }
   [[nodiscard]] bool is_at_risk(Tick launch) const { return risks_.contains(launch); }
 
  private:
@@ -82,7 +84,7 @@ class Blame {
   FindingId outage_ = FindingId::none;
   FindingId latest_fault_ = FindingId::none;
   FindingId broke_capture_ = FindingId::none;
-  std::unordered_map<Handle, FindingId> faults_;
+  std::unordered_map<Handle, FindingId> faults_, failed_updates_;
   std::unordered_map<SiteId, FindingId> failed_allocations_;
   std::unordered_map<BufferId, std::vector<MissedWrite>> missed_;
   MissedWrite missed_anywhere_;

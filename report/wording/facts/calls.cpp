@@ -15,7 +15,15 @@ struct OutageText {
   const char* help;
 };
 
-OutageText text_of(Outage outage) {
+const char* advice_on_driver(Status status) {
+  if (status == Status::system_not_ready)
+    return "start the driver's daemons, such as the fabric manager, and check nvidia-smi";
+  if (status == Status::compat_unsupported)
+    return "take the forward-compatibility libraries out of the library path: this GPU cannot use them";
+  return "reboot after a driver update, and check nvidia-smi";
+}
+
+OutageText text_of(Outage outage, Status status = Status::success) {
   switch (outage) {
     case Outage::no_driver:
       return {"there is no NVIDIA driver",
@@ -31,7 +39,11 @@ OutageText text_of(Outage outage) {
     case Outage::devices_busy:
       return {"every GPU is busy or barred", "check the compute mode in nvidia-smi, and who else is using the GPU"};
     case Outage::driver_not_ready:
-      return {"the driver's parts do not match or are not ready", "reboot after a driver update, and check nvidia-smi"};
+      return {"the driver's parts do not match or are not ready", advice_on_driver(status)};
+    case Outage::failed_to_start:
+      return {"CUDA could not start", status == Status::mps_connection_failed
+                                          ? "check that the MPS daemon runs, and CUDA_MPS_PIPE_DIRECTORY"
+                                          : "check nvidia-smi, and that /dev/nvidia-uvm exists and can be opened"};
     case Outage::forked:
       return {"this process was forked after CUDA had started",
               "fork before the first CUDA call, or start the child with exec"};
@@ -74,11 +86,13 @@ Wording word(const Subject& subject, const facts::CallFailed& /*facts*/) {
 }
 
 Wording word(const Subject& subject, const facts::CudaUnavailable& facts) {
-  const OutageText outage = text_of(facts.outage);
+  const OutageText outage = text_of(facts.outage, subject.status());
   const std::string failed = facts.launch ? kernel_phrase(subject.kernel) + " never ran" : subject.api() + " failed";
   Wording wording{facts.first ? failed + ": " + outage.what : failed,
                   {{formatted("{} returned {}", subject.api(), status_name(subject.status()))}},
                   outage.help};
+  if (facts.outage == Outage::not_initialized && subject.api().starts_with("cuda"))
+    wording.help = "check nvidia-smi, and that the process was not forked after CUDA had started";
   if (!subject.reason().empty()) wording.details.push_back({subject.reason()});
   return wording;
 }

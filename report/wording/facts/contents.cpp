@@ -41,6 +41,11 @@ Wording word(const Subject& /*subject*/, const facts::CopyCorrupted& facts) {
                                               : formatted("the first bad byte is between offsets {} and {}",
                                                           raw(bad->begin), raw(bad->end()))});
   }
+  // Only a copy that the host waited for has its first bad byte found exactly.
+  if (facts.transfer == facts::TransferKind::download && !(facts.first_bad && facts.first_bad->size == 1)) {
+    wording.help =
+        "if the host changes the destination before it has waited for the copy, wait first; otherwise " + wording.help;
+  }
   return with_mismatch(std::move(wording), facts.digests, facts.race);
 }
 

@@ -44,7 +44,26 @@ Wording word(const Subject& /*subject*/, const facts::PageableAsync& facts) {
           "allocate the host buffer with cudaMallocHost"};
 }
 
+Wording word(const Subject& subject, const facts::UnfinishedUpload& facts) {
+  return {kernel_phrase(subject.kernel) + " on a non-blocking stream may start before an upload has ended",
+          {subject.remark("an upload from pageable memory returns once its data is staged; it was made",
+                          facts.earlier_site)},
+          "upload on the kernel's stream, or call cudaStreamSynchronize(0) first"};
+}
+
 Wording word(const Subject& subject, const facts::StreamRace& facts) {
+  if (facts.later.by == facts::Accessor::free) {
+    return {formatted("the buffer is freed while {} that {} it may still be queued", accessor_phrase(facts.earlier),
+                      verb(facts.earlier)),
+            {subject.remark("that work was queued", facts.earlier_site),
+             {"a free of stream-ordered memory waits for no other stream"}},
+            "free it with cudaFreeAsync on the stream that uses it last, or wait for that stream first"};
+  }
+  if (facts.earlier.by == facts::Accessor::allocation) {
+    return {formatted("{} uses a buffer that another stream may not have allocated yet", accessor_phrase(facts.later)),
+            {subject.remark("the allocation was queued", facts.earlier_site)},
+            order_them};
+  }
   return {
       formatted("{} {} a buffer that {} on another stream {}, with nothing to order them", accessor_phrase(facts.later),
                 verb(facts.later), accessor_phrase(facts.earlier), verb(facts.earlier)),

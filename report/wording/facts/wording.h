@@ -80,5 +80,11 @@ Wording word(const Subject& subject, const facts::UnsyncedCopy& facts);
 Wording word(const Subject& subject, const facts::PageableAsync& facts);
 Wording word(const Subject& subject, const facts::StreamRace& facts);
 Wording word(const Subject& subject, const facts::CopyOverlapsKernel& facts);
+Wording word(const Subject& subject, const facts::UnfinishedUpload& facts);
+
+// graphs.cpp
+Wording word(const Subject& subject, const facts::FreedHostBlock& facts);
+Wording word(const Subject& subject, const facts::UncapturedLaunch& facts);
+Wording word(const Subject& subject, const facts::StaleGraph& facts);
 
 }  // namespace cuaudit::report

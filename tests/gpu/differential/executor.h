@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "../programs/kernel_gate.h"
 #include "plan.h"
 
 // One for each lane. An argument has no extent, so a kernel given part of a shared one might write all of it.
@@ -27,8 +28,9 @@ struct LaneResult {
 class LaneExecutor {
  public:
   LaneExecutor(const Lane& lane, int index) : lane_(lane), symbol_(*symbols[index]) {
-    note(cudaStreamCreate(&streams_[1]));
-    note(cudaStreamCreateWithFlags(&streams_[non_blocking_stream], cudaStreamNonBlocking));
+    for (int i = 0; i < lane.streams; i++) {
+      if (is_created(i)) note(cudaStreamCreateWithFlags(&streams_[i], i % 2 == 0 ? cudaStreamNonBlocking : 0));
+    }
     note(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming));
     for (int buffer = 0; buffer < buffers_per_lane; buffer++) note(allocate(lane.buffers[buffer], buffers_[buffer]));
     note(cudaStreamSynchronize(nullptr));
@@ -40,14 +42,17 @@ class LaneExecutor {
     note(cudaDeviceSynchronize());
     for (int buffer = 0; buffer < buffers_per_lane; buffer++) note(release(lane_.buffers[buffer], buffers_[buffer]));
     note(cudaEventDestroy(event_));
-    note(cudaStreamDestroy(streams_[1]));
-    note(cudaStreamDestroy(streams_[non_blocking_stream]));
+    for (int i = 0; i < lane_.streams; i++) {
+      if (is_created(i)) note(cudaStreamDestroy(streams_[i]));
+    }
     note(cudaGetLastError());
     return result_;
   }
 
  private:
   static constexpr size_t pitch = columns * sizeof(Word), page = 4096;
+
+  static bool is_created(int stream) { return stream != 0 && stream != few_streams - 1; }
 
   void absorb(Word word) { result_.digest = mixed(result_.digest, word, 1); }
 
@@ -115,7 +120,7 @@ class LaneExecutor {
         return cudaSuccess;
       }
       case Action::copy:
-        return copy(step, stream);
+        return step.gate == Gate::none ? copy(step, stream) : gated_copy(step, stream);
       case Action::fill:
         return cudaMemsetAsync(target(step), step.value, step.region.width * sizeof(Word), stream);
       case Action::mix:
@@ -213,11 +218,19 @@ class LaneExecutor {
     }
   }
 
+  cudaError_t gated_copy(const Step& step, cudaStream_t stream) {
+    static KernelGate gate;  // one thread at a time makes such a copy
+    note(step.gate == Gate::ahead ? gate.close(stream) : gate.fill_gpu());
+    note(copy(step, stream));
+    if (step.gate == Gate::fills_gpu) note(cudaStreamSynchronize(stream));
+    return gate.open();
+  }
+
   const Lane& lane_;
   Symbol& symbol_;
   Word* buffers_[buffers_per_lane] = {};
   cudaArray_t array_ = nullptr;
-  cudaStream_t streams_[streams_per_lane] = {nullptr, nullptr, nullptr, cudaStreamPerThread};
+  cudaStream_t streams_[many_streams] = {nullptr, nullptr, nullptr, cudaStreamPerThread};
   cudaEvent_t event_ = nullptr;
   LaneResult result_;
 };

@@ -11,6 +11,7 @@ class LaneGenerator {
  public:
   LaneGenerator(Plan& plan, std::mt19937& random) : plan_(plan), random_(random), index_(plan.lanes.size()) {
     lane_.rows = below(50) == 0 ? max_rows : 2 * (1 + below(32));
+    lane_.streams = below(4) == 0 ? many_streams : few_streams;
     lane_.buffers = {Memory::pageable, Memory::device};
     while (lane_.buffers.size() < buffers_per_lane) {
       const auto memory = static_cast<Memory>(below(8));
@@ -65,7 +66,7 @@ class LaneGenerator {
     Step made;
     made.action = action;
     made.lane = index_;
-    made.stream = below(streams_per_lane);
+    made.stream = below(lane_.streams);
     made.to = to;
     made.from = from;
     made.value = random_();
@@ -132,6 +133,9 @@ class LaneGenerator {
     }
     // Fresh memory may still hold anything, so the first copy into it is not known to change it.
     copy.changes_every_word = apply_copy(copy) && initialized_;
+    copy.gate = gate_for(copy);
+    // With the GPU full, a large copy goes unverified.
+    if (copy.gate == Gate::fills_gpu) copy.changes_every_word = false;
 
     // The host's part of these copies need not keep to the stream's order.
     const bool by_host =
@@ -142,6 +146,15 @@ class LaneGenerator {
     }
     queue(copy);
     if (by_host) wait_on_host(to);
+  }
+
+  // Only a copy that the copy engine makes, and that the host does not wait for, is sure to pass a gate natively.
+  Gate gate_for(const Step& copy) {
+    const auto is_pinned = [this](int buffer) { return is_host(buffer) && kind(buffer) != Memory::pageable; };
+    const bool crosses = (is_pinned(copy.to) && is_device(copy.from)) || (is_device(copy.to) && is_pinned(copy.from));
+    if (!copy.async || copy.api != Api::linear) return Gate::none;
+    if (crosses && below(2) == 0) return Gate::fills_gpu;
+    return crosses || (is_device(copy.to) && is_device(copy.from)) ? Gate::ahead : Gate::none;
   }
 
   Api api_for(int to, int from) {

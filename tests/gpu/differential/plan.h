@@ -9,7 +9,8 @@ using Word = std::uint32_t;
 
 constexpr int max_lanes = 3, max_rows = 1024, columns = 128;
 constexpr int buffers_per_lane = 5;  // the first is always pageable
-constexpr int streams_per_lane = 4;  // legacy, blocking, non-blocking and per-thread
+constexpr int few_streams = 4;       // legacy, blocking, non-blocking and per-thread
+constexpr int many_streams = 32;     // the others are blocking and non-blocking in turn
 constexpr int non_blocking_stream = 2;
 
 enum class Memory { pageable, pinned, registered, managed, device, pooled, symbol, array };
@@ -31,6 +32,13 @@ enum class Action {
   synchronize_device,
 };
 
+// A kernel that waits for the host while a copy is made.
+enum class Gate {
+  none,
+  ahead,      // in the copy's stream; it ends once the copy is queued
+  fills_gpu,  // on every multiprocessor; it ends once the copy has
+};
+
 // In words. A linear copy has one row, which may be longer than `columns`.
 struct Region {
   int to_offset = 0, from_offset = 0;
@@ -45,12 +53,14 @@ struct Step {
   Word value = 0;  // the seed of a scribble, the byte of a fill, the salt of a mix or the digest that a check expects
   Api api{};
   bool async = false;
+  Gate gate = Gate::none;
   Region region;
   bool changes_every_word = false;  // so that losing any part of the copy shows
 };
 
 struct Lane {
   int rows = 0;
+  int streams = few_streams;
   std::vector<Memory> buffers;
 
   [[nodiscard]] int words() const { return rows * columns; }

@@ -38,20 +38,20 @@ static void print_injection(unsigned seed, std::map<std::string, int>& calls) {
 struct Crew {
   bool ordered = false;
   std::atomic<int> copies_made{0};
-  std::shared_mutex capture;  // many calls are illegal while any thread captures
+  std::shared_mutex exclusive;  // many calls are illegal during a capture, or would wait for a gate
 };
 
 static void perform(LaneExecutor& executor, const Step& step, Crew& crew) {
-  if (step.action == Action::graph) {
-    const std::lock_guard alone(crew.capture);
+  if (step.action == Action::graph || step.gate != Gate::none) {
+    const std::lock_guard alone(crew.exclusive);
     return executor.perform(step);
   }
-  const std::shared_lock among_others(crew.capture);
+  const std::shared_lock among_others(crew.exclusive);
   executor.perform(step);
 }
 
 static LaneResult run_lane(const Plan& plan, int lane, Crew& crew) {
-  std::shared_lock shared(crew.capture);
+  std::shared_lock shared(crew.exclusive);
   LaneExecutor executor(plan.lanes[lane], lane);
   shared.unlock();
   int copies_before = 0;

@@ -179,3 +179,39 @@ CORRECT(volatile_flag_set_by_a_copy) {
   cudaMemcpyAsync(flag, one, sizeof *one, up, control);
   return cudaDeviceSynchronize() == cudaSuccess;
 }
+
+FAULTY(event_recorded_after_the_wait_for_it) {
+  float *data = device_sequence(), *result = pinned_zeros();
+  cudaStream_t consumer = new_stream(), producer = busy_stream();
+  cudaEvent_t done = nullptr;
+  cudaEventCreate(&done);
+  twice<<<blocks, threads, 0, producer>>>(data);
+  if (fixed) cudaEventRecord(done, producer);
+  cudaStreamWaitEvent(consumer, done);
+  cudaEventRecord(done, producer);
+  cudaMemcpyAsync(result, data, bytes, down, consumer);  // expect: stream-race
+  cudaDeviceSynchronize();
+  return holds(result, 2);
+}
+
+FAULTY(pooled_buffer_freed_beside_its_kernel) {
+  cudaStream_t other = new_stream(), user = busy_stream();
+  float* data = nullptr;
+  cudaMallocAsync(&data, bytes, user);
+  generate<<<blocks, threads, 0, user>>>(data);
+  if (fixed) order(user, other);
+  cudaFreeAsync(data, other);  // expect: stream-race
+  return cudaDeviceSynchronize() == cudaSuccess;
+}
+
+CORRECT(polled_download_cleared_for_the_next_round) {
+  float *data = device_sequence(), *result = pinned_zeros();
+  cudaStream_t stream = new_stream();
+  for (int round = 0; round < 50; round++) {
+    cudaMemcpyAsync(result, data, bytes, down, stream);
+    while (static_cast<volatile float*>(result)[count - 1] == 0) {
+    }
+    std::fill_n(result, count, 0.0F);
+  }
+  return cudaStreamSynchronize(stream) == cudaSuccess;
+}

@@ -174,3 +174,21 @@ FAULTY(tiny_download_dropped_after_an_earlier_one) {
   cudaMemcpy(result.data(), data, 400, down);  // expect: noop-copy
   return holds(result.data(), 2, 100);
 }
+
+// bug-options: --inject drop:api=cudaMemcpyAsync,nth=63
+// options: --require-verified
+// verified: 64
+FAULTY(upload_dropped_among_32_streams) {
+  constexpr size_t lanes = 32, size = large_bytes / lanes, lane_count = large_count / lanes;
+  float *data = device_buffer(large_bytes), *sent = large_pinned(1), *back = large_pinned(0);
+  cudaMemset(data, 0, large_bytes);
+  cudaStreamSynchronize(busy_stream(cudaStreamDefault));
+  for (size_t at = 0; at < large_count; at += lane_count) {
+    cudaStream_t stream = new_stream();
+    cudaMemcpyAsync(data + at, sent + at, size, up, stream);  // expect: noop-copy
+    linger<<<1, 1, 0, stream>>>();
+    cudaMemcpyAsync(back + at, data + at, size, down, stream);
+  }
+  cudaDeviceSynchronize();
+  return std::equal(sent, sent + large_count, back);
+}

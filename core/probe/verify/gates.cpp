@@ -1,0 +1,158 @@
+#include "core/probe/verify/gates.h"
+
+#include <sys/prctl.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/platform/own_thread.h"
+
+namespace cuaudit::probe {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Ten times as long as the slowest kernel takes, which reads across the bus.
+std::chrono::microseconds longest_reading(Bytes bytes) {
+  constexpr Bytes bytes_per_microsecond = 1000;
+  return 2ms + std::chrono::microseconds(bytes / bytes_per_microsecond);
+}
+
+constexpr auto longest_wait_for_multiprocessor = 100ms;
+
+}  // namespace
+
+std::shared_ptr<Gate> Gate::make(const Driver& api, const std::shared_ptr<Scratch>& scratch) {
+  Block slot = scratch->slots.take(api);
+  return slot == nullptr ? nullptr : std::make_shared<Gate>(scratch, std::move(slot));
+}
+
+Gate::Gate(std::shared_ptr<Scratch> scratch, Block slot)
+    : scratch_(std::move(scratch)), slot_(std::move(slot)), value_(this->slot().gate + 1) {
+  this->slot().done = this->slot().abandoned = 0;
+  this->slot().arrived = value_ - 1;
+}
+
+// A slot that the GPU may yet write is never handed out again.
+Gate::~Gate() {
+  if (counted_as_starved_) scratch_->starved_probes--;
+  if (queued_ && !is_done()) static_cast<void>(slot_.release());
+}
+
+CUdeviceptr Gate::device_address(const std::uint32_t& word) const {
+  return scratch_->slots.device_address(reinterpret_cast<const std::byte*>(&word));
+}
+
+bool Gate::queue_arrival(const Driver& api, CUstream stream) {
+  return queued_ = api.cuStreamWriteValue32(stream, device_address(slot().arrived), value_, 0) == CUDA_SUCCESS;
+}
+
+bool Gate::queue_wait_for_arrival(const Driver& api, CUstream stream) const {
+  return api.cuStreamWaitValue32(stream, device_address(slot().arrived), value_, CU_STREAM_WAIT_VALUE_GEQ) ==
+         CUDA_SUCCESS;
+}
+
+bool Gate::queue_wait(const Driver& api, CUstream stream) const {
+  return api.cuStreamWaitValue32(stream, device_address(slot().gate), value_, CU_STREAM_WAIT_VALUE_GEQ) == CUDA_SUCCESS;
+}
+
+Signal Gate::signal() const { return {scratch_->slots.device_start(), scratch_->slots.index_of(slot_), value_}; }
+
+bool Gate::advance(Clock::time_point now) {
+  if (is_done()) {
+    if (std::exchange(counted_as_starved_, false)) scratch_->starved_probes--;
+    return false;
+  }
+  if (__atomic_load_n(&slot().arrived, __ATOMIC_ACQUIRE) != value_) return true;
+  if (host_step) {
+    try {
+      if (!is_abandoned()) host_step();
+    } catch (const std::bad_alloc&) {
+      abandon();
+    }
+    host_step = nullptr;
+    open();
+    __atomic_store_n(&slot().done, 1, __ATOMIC_RELEASE);
+    return false;
+  }
+  if (!deadline_) deadline_ = now + longest_wait_for_multiprocessor + longest_reading(kernel_reads);
+  if (now < *deadline_) return true;
+  if (counted_as_starved_) {
+    open();
+  } else {
+    // Blocks that start from now on read nothing. Those that have started get the time to finish.
+    abandon();
+    counted_as_starved_ = true;
+    scratch_->starved_probes++;
+    deadline_ = now + longest_reading(kernel_reads);
+  }
+  return true;
+}
+
+bool GateThread::is_available() {
+  std::call_once(started_, [this] {
+    std::thread thread = platform::start_own_thread("cuaudit-gates", [this] { run(); });
+    available_ = thread.joinable();
+    if (available_) thread.detach();
+  });
+  return available_;
+}
+
+void GateThread::watch(std::shared_ptr<Gate> gate) {
+  std::unique_lock guard(lock_);
+  const bool urgent = asleep_ || gate->host_step;
+  added_.push_back(std::move(gate));
+  guard.unlock();
+  if (urgent) wake_.notify_one();
+}
+
+// Returns whether a host step is still to come.
+bool GateThread::advance_all() {
+  {
+    const std::lock_guard guard(lock_);
+    std::ranges::move(added_, std::back_inserter(watched_));
+    added_.clear();
+  }
+  std::erase_if(watched_, [now = Gate::Clock::now()](const auto& gate) { return !gate->advance(now); });
+  return std::ranges::any_of(watched_, [](const auto& gate) { return gate->host_step != nullptr; });
+}
+
+void GateThread::run() {
+  prctl(PR_SET_TIMERSLACK, 1000);
+  constexpr int rounds_before_sleep = 1000;
+  for (int idle_rounds = 0;;) {
+    std::unique_lock advancing(advancing_);
+    const bool host_steps = advance_all();
+    idle_rounds = watched_.empty() ? idle_rounds + 1 : 0;
+    advancing.unlock();
+
+    std::unique_lock guard(lock_);
+    if (!added_.empty()) continue;
+    asleep_ = idle_rounds > rounds_before_sleep;
+    wake_.wait_for(guard, asleep_ ? 1h : host_steps ? 20us : 500us);
+    asleep_ = false;
+  }
+}
+
+void GateThread::cancel(const Reset& reset) {
+  const std::lock_guard advancing(advancing_);
+  advance_all();
+  for (const auto& gate : watched_) {
+    if (reset.ends(gate->scratch().home.context, gate->scratch().home.device)) gate->abandon();
+  }
+}
+
+void GateThread::forget(const Reset& reset) {
+  const std::lock_guard advancing(advancing_);
+  std::erase_if(watched_, [&](const auto& gate) {
+    return reset.ends(gate->scratch().home.context, gate->scratch().home.device);
+  });
+}
+
+void GateThread::cancel_all() {
+  const std::lock_guard advancing(advancing_);
+  advance_all();
+  for (const auto& gate : watched_) gate->abandon();
+}
+
+}  // namespace cuaudit::probe

@@ -1,0 +1,93 @@
+// A gate holds one of the program's streams until a probe has read what it needs. Every gate opens: cuaudit's own
+// thread either does the reading, or opens the gate when a kernel has not done it in time.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "core/probe/digest/digest.h"
+#include "core/probe/verify/scratch.h"
+
+namespace cuaudit::probe {
+
+class Gate {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  // Null if no slot is left.
+  static std::shared_ptr<Gate> make(const Driver& api, const std::shared_ptr<Scratch>& scratch);
+  Gate(std::shared_ptr<Scratch> scratch, Block slot);
+  Gate(const Gate&) = delete;
+  Gate& operator=(const Gate&) = delete;
+  ~Gate();
+
+  // The three stream operations: the program's stream arrives, another waits for that, and the first waits here.
+  bool queue_arrival(const Driver& api, CUstream stream);
+  bool queue_wait_for_arrival(const Driver& api, CUstream stream) const;
+  bool queue_wait(const Driver& api, CUstream stream) const;
+
+  // For the kernel that is to open it.
+  [[nodiscard]] Signal signal() const;
+
+  [[nodiscard]] bool is_done() const { return __atomic_load_n(&slot().done, __ATOMIC_ACQUIRE) != 0; }
+  [[nodiscard]] bool is_abandoned() const { return __atomic_load_n(&slot().abandoned, __ATOMIC_ACQUIRE) != 0; }
+  [[nodiscard]] const Scratch& scratch() const { return *scratch_; }
+
+  // What was to be read behind this gate is not to be read, or used if it has been.
+  void abandon() { __atomic_store_n(&slot().abandoned, 1, __ATOMIC_SEQ_CST); }
+
+  // The gate thread's part. Returns false once there is nothing left to do.
+  bool advance(Clock::time_point now);
+
+  std::function<void()> host_step;  // run by the gate thread once the stream has arrived; empty if a kernel opens it
+  Bytes kernel_reads = 0;           // which sets that kernel's deadline
+
+ private:
+  [[nodiscard]] Slot& slot() const { return *reinterpret_cast<Slot*>(slot_.get()); }
+  [[nodiscard]] CUdeviceptr device_address(const std::uint32_t& word) const;
+  void open() { __atomic_store_n(&slot().gate, value_, __ATOMIC_RELEASE); }
+
+  std::shared_ptr<Scratch> scratch_;
+  Block slot_;
+  std::uint32_t value_;
+  bool queued_ = false;
+  bool counted_as_starved_ = false;
+  std::optional<Clock::time_point> deadline_;
+};
+
+// Never destroyed.
+class GateThread {
+ public:
+  // Starts the thread. False if there can be none.
+  bool is_available();
+
+  void watch(std::shared_ptr<Gate> gate);
+
+  // Memory is about to go. When these return, no host step is reading it or will.
+  void cancel(const Reset& reset);
+  void cancel_all();
+
+  // Their streams are gone.
+  void forget(const Reset& reset);
+
+ private:
+  void run();
+  bool advance_all();
+
+  std::once_flag started_;
+  bool available_ = false;
+  std::mutex lock_;  // of `added_`
+  std::condition_variable wake_;
+  std::vector<std::shared_ptr<Gate>> added_;
+  bool asleep_ = false;
+  std::mutex advancing_;  // of `watched_`; taken before `lock_`
+  std::vector<std::shared_ptr<Gate>> watched_;
+};
+
+}  // namespace cuaudit::probe

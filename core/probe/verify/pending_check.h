@@ -1,0 +1,36 @@
+// The verification of one or more copies, once all its work is queued.
+#pragma once
+
+#include "core/model/event.h"
+#include "core/model/function_ref.h"
+#include "core/probe/digest/digest.h"
+#include "core/probe/driver/driver.h"
+
+namespace cuaudit::probe {
+
+using Complete = FunctionRef<void(const Completion&)>;
+
+class PendingCheck {
+ public:
+  PendingCheck() = default;
+  PendingCheck(const PendingCheck&) = delete;
+  PendingCheck& operator=(const PendingCheck&) = delete;
+  virtual ~PendingCheck() = default;
+
+  [[nodiscard]] virtual bool ready() const = 0;
+
+  // How many places of the stream's queue it takes.
+  [[nodiscard]] virtual unsigned operations() const = 0;
+
+  // Whether it has a kernel in the program's own stream, which has no deadline.
+  [[nodiscard]] virtual bool can_starve() const { return false; }
+
+  // Makes no driver call. Copies that are not ready are given up as unfinished.
+  virtual void finish(Complete complete) = 0;
+};
+
+// Fills in the digests. If they differ and the source is pinned memory that was hashed at the call, it is hashed again.
+void compare_ends(Completion& result, const Parts& source, const Parts& after, const Endpoint& from,
+                  const Shape& shape);
+
+}  // namespace cuaudit::probe

@@ -1,0 +1,50 @@
+#include "core/probe/verify/probe_stream.h"
+
+#include "core/probe/probes.h"
+
+namespace cuaudit::probe {
+namespace {
+
+bool launch_in(const Driver& api, CUstream stream, const KernelLaunch& kernel) {
+  void* argument = kernel.arguments;
+  return api.cuLaunchKernel(kernel.function, kernel.grid_x, kernel.grid_y, 1, kernel.threads, 1, 1, 0, stream,
+                            &argument, nullptr) == CUDA_SUCCESS;
+}
+
+}  // namespace
+
+// Each operation is submitted after those that it waits for, since streams share the hardware's queues.
+bool ProbeStream::launch(const Driver& api, const KernelLaunch& kernel, std::shared_ptr<Gate>& gate) {
+  if (placement == Placement::in_stream) {
+    *kernel.signal = {scratch->slots.device_start()};
+    operations++;
+    has_kernel_in_stream = true;
+    return launch_in(api, handle, kernel);
+  }
+  GateThread& thread = probes().gates;
+  if (placement == Placement::nowhere || !thread.is_available()) return false;
+  std::shared_ptr<Gate> made = Gate::make(api, scratch);
+  CUstream side = made != nullptr ? scratch->side_stream(api, handle, made) : nullptr;
+  if (side == nullptr) return false;
+  *kernel.signal = made->signal();
+  made->kernel_reads = kernel.reads;
+  operations += 2;
+  if (!made->queue_arrival(api, handle) || !made->queue_wait_for_arrival(api, side) || !launch_in(api, side, kernel))
+    return false;
+  thread.watch(gate = std::move(made));
+  if (!gate->queue_wait(api, handle)) gate->abandon();
+  return true;
+}
+
+std::shared_ptr<Gate> ProbeStream::queue_host_step(const Driver& api, std::function<void()> step) {
+  GateThread& thread = probes().gates;
+  std::shared_ptr<Gate> gate = thread.is_available() ? Gate::make(api, scratch) : nullptr;
+  if (gate == nullptr || !gate->queue_arrival(api, handle)) return nullptr;
+  operations += 2;
+  gate->host_step = std::move(step);
+  if (!gate->queue_wait(api, handle)) gate->abandon();
+  thread.watch(gate);
+  return gate;
+}
+
+}  // namespace cuaudit::probe

@@ -1,0 +1,40 @@
+// One of the program's streams, as probes add work to it.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "core/probe/verify/gates.h"
+
+namespace cuaudit::probe {
+
+// Where a digest kernel runs.
+enum class Placement : std::uint8_t {
+  in_stream,  // a multiprocessor is certain to be free
+  aside,      // on a side stream, while a gate holds the program's
+  nowhere,    // an earlier one is still waiting for a multiprocessor
+};
+
+struct KernelLaunch {
+  CUfunction function = nullptr;
+  unsigned grid_x = 1, grid_y = 1, threads = 1;
+  void* arguments = nullptr;  // one struct
+  Signal* signal = nullptr;   // within it
+  Bytes reads = 0;
+};
+
+struct ProbeStream {
+  std::shared_ptr<Scratch> scratch;
+  CUstream handle = nullptr;
+  Placement placement = Placement::in_stream;
+  unsigned operations = 0;  // that have been added to its queue
+  bool has_kernel_in_stream = false;
+
+  // Returns whether the kernel was queued. If it runs aside, `gate` is set, and may already be abandoned.
+  bool launch(const Driver& api, const KernelLaunch& kernel, std::shared_ptr<Gate>& gate);
+
+  // Holds the stream while cuaudit's own thread runs `step`. Null if it cannot.
+  std::shared_ptr<Gate> queue_host_step(const Driver& api, std::function<void()> step);
+};
+
+}  // namespace cuaudit::probe

@@ -1,0 +1,65 @@
+// Digests of small ends that the copy engine brings to the host. They are hashed when they are first asked for.
+#include <algorithm>
+#include <functional>
+
+#include "core/probe/digest/host_digest.h"
+#include "core/probe/verify/pieces.h"
+#include "core/probe/verify/slot_task.h"
+
+namespace cuaudit::probe {
+namespace {
+
+class ReadBack final : public SlotTask {
+ public:
+  using SlotTask::SlotTask;
+
+  bool queue(const Driver& api, const Endpoint& end, const Shape& shape, ProbeStream& stream,
+             std::span<const std::byte> unlike) {
+    size_ = shape.bytes();
+    if (size_ <= scratch_->small_blocks.block_size()) bytes_ = scratch_->small_blocks.take(api);
+    if (bytes_ == nullptr && size_ <= small_read_back) bytes_ = scratch_->medium_blocks.take(api);
+    if (bytes_ == nullptr || slot_ == nullptr) return false;
+    std::ranges::transform(unlike, bytes_.get(), std::bit_not<>());
+    stream.operations++;
+    return queued_ = queue_read(api, end, {{}, shape}, bytes_.get(), stream.handle);
+  }
+
+  bool fence(ProbeStream& stream, bool stream_idle) override {
+    if (stream_idle) {
+      __atomic_store_n(&slot().done, 1, __ATOMIC_RELEASE);
+      return true;
+    }
+    stream.operations++;
+    const CUdeviceptr mark = scratch_->slots.device_address(reinterpret_cast<const std::byte*>(&slot().done));
+    return driver()->cuStreamWriteValue32(stream.handle, mark, 1, 0) == CUDA_SUCCESS;
+  }
+
+  [[nodiscard]] bool holds(std::span<const std::byte> bytes) const override {
+    if (bytes.size() != size_ || size_ > chunk_size) return false;
+    // memcmp reads a differing byte twice, and calls all equal if that one has arrived in between.
+    std::array<std::byte, chunk_size> arrived;
+    std::copy_n(bytes_.get(), size_, arrived.begin());
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    return std::equal(bytes.begin(), bytes.end(), arrived.begin());
+  }
+
+  Parts parts() override {
+    if (!parts_) parts_ = host_digest({.address = address_of(bytes_.get())}, {size_});
+    return *parts_;
+  }
+
+ private:
+  Bytes size_ = 0;
+  std::optional<Parts> parts_;
+};
+
+}  // namespace
+
+Task start_read_back(const Endpoint& end, const Shape& shape, ProbeStream& stream, std::span<const std::byte> unlike) {
+  const Driver* api = driver();
+  if (api == nullptr) return nullptr;
+  auto task = std::make_shared<ReadBack>(*api, stream.scratch);
+  return task->queue(*api, end, shape, stream, unlike) ? task : nullptr;
+}
+
+}  // namespace cuaudit::probe

@@ -1,0 +1,59 @@
+#include "report/findings/unverified.h"
+
+#include "core/model/format.h"
+#include "report/places.h"
+
+namespace cuaudit::report {
+namespace {
+
+// Null for a verdict that needs no finding of this rule.
+const char* reason_for(Verdict verdict) {
+  switch (verdict) {
+    case Verdict::unfinished:
+      return "the process or its context ended before the digests were in";
+    case Verdict::raced:
+      return "its ends differ, and other work or the program may have changed one";
+    case Verdict::captured:
+      return "it is a node of a graph";
+    case Verdict::array:
+      return "its array could not be read back";
+    case Verdict::disabled:
+      return "verification was off";
+    case Verdict::unreadable:
+      return "an end is not wholly in memory that a probe may read";
+    case Verdict::busy:
+      return "its stream stood still, or the GPU had no multiprocessor free";
+    case Verdict::no_resources:
+      return "there was no scratch memory";
+    default:
+      return nullptr;
+  }
+}
+
+}  // namespace
+
+std::vector<Diagnostic> unverified_copies(const ProcessRecord& record) {
+  std::vector<Diagnostic> diagnostics;
+  for (const CopyStats& stats : record.copies) {
+    const Site& site = site_of(record, stats.site);
+    for (std::size_t i = 0; i < names_of<Verdict>.size(); i++) {
+      const auto verdict = static_cast<Verdict>(i);
+      const char* reason = reason_for(verdict);
+      if (reason == nullptr || stats.copies.at(i) == 0) continue;
+      diagnostics.push_back(
+          {.rule = Rule::unverified_copy,
+           .level = info(Rule::unverified_copy).level,
+           .kind = formatted("unverified/{}", name_of(verdict)),
+           .message = formatted("a {} copy was not verified ({})", name_of(stats.direction), name_of(verdict)),
+           .location = location_of(site),
+           .callers = site.callers,
+           .source = site.source,
+           .details = {{reason}},
+           .help = "if this copy need not be proven, suppress the finding",
+           .count = stats.copies.at(i)});
+    }
+  }
+  return diagnostics;
+}
+
+}  // namespace cuaudit::report
