@@ -13,7 +13,7 @@ class BriefLock {
     held_.store(true, std::memory_order_relaxed);
   }
   bool try_lock() {
-    if (!mutex_.try_lock()) return false;
+    if (held_.load(std::memory_order_relaxed) || !mutex_.try_lock()) return false;
     held_.store(true, std::memory_order_relaxed);
     return true;
   }

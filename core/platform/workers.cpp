@@ -30,10 +30,16 @@ struct Job::Shared {
     ended = true;
   }
 
+  bool work_on_one() {
+    const std::size_t index = next++;
+    if (index >= count) return false;
+    task(index);
+    count_finished(1);
+    return true;
+  }
+
   void work() {
-    for (std::size_t index = next++; index < count; index = next++) {
-      task(index);
-      count_finished(1);
+    while (work_on_one()) {
     }
   }
 
@@ -152,6 +158,11 @@ Job::Job(std::size_t count, std::function<void(std::size_t)> task, std::function
 }
 
 Job::~Job() { shared_->join(); }
+
+bool Job::help() {
+  shared_->work_on_one();
+  return shared_->ended;
+}
 
 std::size_t Job::unstarted() const { return shared_->unstarted(); }
 

@@ -32,6 +32,9 @@ class Job {
   // Takes on whatever has not been started, and waits for the rest.
   ~Job();
 
+  // Does one task if any is left. Returns whether the job has ended.
+  bool help();
+
   [[nodiscard]] std::size_t unstarted() const;
   // Takes up to `most` unstarted tasks away from the pool, for the caller to do in some other way.
   Tasks withdraw(std::size_t most);

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <mutex>
 #include <thread>
+#include "core/record/guard.h"
 
 namespace cuaudit::record {
 
@@ -17,7 +18,7 @@ void PendingVerifications::add(StreamKey stream, std::unique_ptr<probe::PendingC
   count_++;
 }
 
-// The caller holds both locks.
+// The caller holds the lock.
 PendingVerifications::Queues::iterator PendingVerifications::take(Queues::iterator queue, Checks& taken,
                                                                   bool ready_only) {
   auto& [checks, operations, stalled] = queue->second;
@@ -29,39 +30,39 @@ PendingVerifications::Queues::iterator PendingVerifications::take(Queues::iterat
   return checks.empty() ? queues_.erase(queue) : std::next(queue);
 }
 
-// The caller holds `completing_`.
-void PendingVerifications::finish(const Checks& taken) {
-  for (const auto& check : taken) check->finish(probe::Complete(complete_));
+// Returns when all earlier batches have ended too. An empty batch has the number of the next one, and only waits.
+void PendingVerifications::finish(const Checks& taken, std::uint64_t batch) {
+  for (const auto& check : taken) guarded([&] { check->finish(probe::Complete(complete_)); });
+  while (batches_ended_.load(std::memory_order_acquire) < batch) std::this_thread::yield();
   count_ -= taken.size();
+  if (!taken.empty()) batches_ended_.store(batch + 1, std::memory_order_release);
 }
 
 template <class Test>
 void PendingVerifications::finish_where(const Test& test, bool ready_only) {
   if (empty()) return;
   Checks taken;
-  const std::lock_guard completing(completing_);
-  {
-    const std::lock_guard guard(lock_);
-    for (auto queue = queues_.begin(); queue != queues_.end();)
-      queue = test(queue->first) ? take(queue, taken, ready_only) : std::next(queue);
-  }
-  finish(taken);
+  std::unique_lock guard(lock_);
+  for (auto queue = queues_.begin(); queue != queues_.end();)
+    queue = test(queue->first) ? take(queue, taken, ready_only) : std::next(queue);
+  const std::uint64_t batch = taken.empty() ? batches_begun_ : batches_begun_++;
+  guard.unlock();
+  finish(taken, batch);
 }
 
 void PendingVerifications::collect_some() {
   if (empty()) return;
+  std::unique_lock guard(lock_, std::try_to_lock);
+  if (!guard || batches_begun_ != batches_ended_ || queues_.empty()) return;
+  auto queue = queues_.upper_bound(last_collected_);
+  if (queue == queues_.end()) queue = queues_.begin();
+  last_collected_ = queue->first;
   Checks taken;
-  const std::unique_lock completing(completing_, std::try_to_lock);
-  if (!completing) return;
-  {
-    const std::lock_guard guard(lock_);
-    auto queue = queues_.upper_bound(last_collected_);
-    if (queue == queues_.end()) queue = queues_.begin();
-    if (queue == queues_.end()) return;
-    last_collected_ = queue->first;
-    take(queue, taken, true);
-  }
-  finish(taken);
+  take(queue, taken, true);
+  if (taken.empty()) return;
+  const std::uint64_t batch = batches_begun_++;
+  guard.unlock();
+  finish(taken, batch);
 }
 
 // The program would have been held up here too, a little later, by a full queue.

@@ -69,17 +69,19 @@ class PendingVerifications {
 
   // Returns the next queue.
   Queues::iterator take(Queues::iterator queue, Checks& taken, bool ready_only);
-  void finish(const Checks& taken);
+  void finish(const Checks& taken, std::uint64_t batch);
   bool wait_until_under(StreamKey stream, unsigned limit, bool may_wait_for_host);
 
   template <class Test>
   void finish_where(const Test& test, bool ready_only);
 
   std::function<void(const Completion&)> complete_;
-  platform::BriefLock completing_;  // held while hashing; taken before `lock_`
-  platform::BriefLock lock_;        // of the queues alone
+  platform::BriefLock lock_;  // of the queues, and of the start of a batch
   Queues queues_;
   StreamKey last_collected_;
+  // The checks that one thread has taken are a batch. Batches are finished side by side, and end in their order.
+  std::uint64_t batches_begun_ = 0;
+  std::atomic<std::uint64_t> batches_ended_{0};
   std::atomic<std::size_t> count_{0};  // includes those that are being finished
 };
 

@@ -75,7 +75,9 @@ std::optional<int> Recorder::enter(const CallInfo& call_info, Decoding decode) n
 
 void Recorder::enter_nested(const CallInfo& call_info, Decoding decode) noexcept {
   CallFrame& frame = frames_[depth_ - 1];
-  if (!frame.begun || info(call_info.api).has(trait::decode_on_exit | trait::status_only)) return;
+  // The driver call inside a record or a wait adds nothing, and such calls can outnumber all others.
+  if (!frame.begun || frame.operation<Order>() != nullptr) return;
+  if (info(call_info.api).has(trait::decode_on_exit | trait::status_only)) return;
   guarded([&] {
     decode::Request inner{.per_thread = call_info.per_thread, .old_batch_abi = call_info.old_batch_abi};
     decode(inner);

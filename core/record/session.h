@@ -11,7 +11,7 @@
 #include "core/journal/event_log.h"
 #include "core/journal/writer.h"
 #include "core/model/options.h"
-#include "core/platform/brief_lock.h"
+#include "core/platform/combining_lock.h"
 #include "core/probe/launch/breadcrumbs.h"
 #include "core/record/captured_blocks.h"
 #include "core/record/open_table.h"
@@ -33,18 +33,21 @@ class Session {
   // Returns the tick of the latest call.
   template <class Kind>
   Tick feed(const Kind& event) {
-    const std::lock_guard guard(lock_);
-    if (log_ && !log_->write(event)) writer.mark_cut();
-    auditor_.feed(event);
-    calls_.store(auditor_.state().now, std::memory_order_release);
-    return auditor_.state().now;
+    Tick now = 0;
+    lock_.run([&] {
+      if (log_ && !log_->write(event)) writer.mark_cut();
+      auditor_.feed(event);
+      calls_.store(now = auditor_.state().now, std::memory_order_release);
+    });
+    return now;
   }
 
-  // Calls `read` with the state, under the lock.
+  // Calls `read` with the state, under the lock and perhaps on another thread.
   template <class Read>
   auto query(const Read& read) {
-    const std::lock_guard guard(lock_);
-    return read(auditor_.state());
+    decltype(read(auditor_.state())) result{};
+    lock_.run([&] { result = read(auditor_.state()); });
+    return result;
   }
 
   void note_gap(const std::string& sentence);
@@ -67,7 +70,7 @@ class Session {
   journal::Writer writer;
 
  private:
-  platform::BriefLock lock_;
+  platform::CombiningLock lock_;
   rules::Auditor auditor_{writer};
   std::optional<journal::EventLog> log_;
   ProcessInfo process_;

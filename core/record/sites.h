@@ -1,13 +1,13 @@
 // Numbers a process's distinct stacks, and writes each into the journal once.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <string_view>
 #include <vector>
 
-#include <atomic>
 #include "core/journal/writer.h"
-#include "core/platform/brief_lock.h"
+#include "core/platform/combining_lock.h"
 #include "core/record/call_frame.h"
 
 namespace cuaudit::record {
@@ -15,7 +15,7 @@ namespace cuaudit::record {
 class Sites {
  public:
   // `lock` guards the writer, and this table too.
-  Sites(journal::Writer& writer, platform::BriefLock& lock) : writer_(writer), lock_(lock) {}
+  Sites(journal::Writer& writer, platform::CombiningLock& lock) : writer_(writer), lock_(lock) {}
 
   SiteId number(std::string_view api, bool from_callback, std::vector<Address> addresses);
 
@@ -31,7 +31,7 @@ class Sites {
   std::uint32_t index_of(const Module& module);
 
   journal::Writer& writer_;
-  platform::BriefLock& lock_;
+  platform::CombiningLock& lock_;
   std::map<std::pair<std::string_view, Frames>, SiteId> ids_;
   std::vector<const Frames*> frames_;  // by id
   std::vector<Module> modules_;

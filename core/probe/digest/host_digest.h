@@ -30,6 +30,8 @@ class Digester {
   bool add(std::span<const std::byte> piece, std::function<void()> at_end = {});
   // All the rows of an end.
   void add(const Endpoint& end, const Shape& shape);
+  // Does a little of what the pool has. Returns whether it has all been read.
+  bool help() { return !job_ || job_->help(); }
   void wait() { job_.reset(); }
   Parts finish();
 

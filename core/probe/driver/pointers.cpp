@@ -16,6 +16,7 @@ namespace cuaudit::probe {
 namespace {
 
 constexpr Bytes searched_at_each_end = 32768;
+constexpr Bytes cache_line = 64;
 constexpr std::size_t most_lookups = 128;
 
 template <class Answer>
@@ -151,6 +152,7 @@ void find_pointers(Copy& copy) {
   for (Bytes offset = 0; offset + sizeof(void*) <= bytes; offset += sizeof(void*)) {
     if (offset == searched_at_each_end && bytes > 2 * searched_at_each_end)
       offset = (bytes - searched_at_each_end) / 8 * 8;
+    if (offset % cache_line == 0) __builtin_prefetch(as_pointer(from.address + offset + 16 * cache_line));
     std::uint64_t word = 0;
     std::memcpy(&word, as_pointer(from.address + offset), sizeof word);
     if (!is_in_address_space(word) || !looks_like_pointer(word)) continue;

@@ -25,6 +25,8 @@ void Breadcrumbs::Trail::update() {
 // Makes room by dropping the idle trail that was used longest ago.
 bool Breadcrumbs::has_trail_or_room(Key key) {
   if (trails_.size() < trail_limit || trails_.contains(key)) return true;
+  // Among so many streams a breadcrumb costs more, and seldom singles out a launch.
+  budget_.end_free_ones();
   auto oldest = trails_.end();
   for (auto each = trails_.begin(); each != trails_.end(); ++each) {
     Trail& trail = each->second;

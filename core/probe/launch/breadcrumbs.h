@@ -15,7 +15,7 @@
 
 namespace cuaudit::probe {
 
-// Allows 10,000 breadcrumbs, and after that as many as cost 1% of the time that passes. Idle time adds only a few.
+// Allows 10,000 breadcrumbs, or fewer where they are costly, and after that as many as cost 1% of the time that passes. Idle time adds only a few.
 class BreadcrumbBudget {
  public:
   using Clock = std::chrono::steady_clock;
@@ -28,9 +28,12 @@ class BreadcrumbBudget {
   void spend(Clock::time_point now, Clock::duration cost) {
     // A call that blocked on a full queue cost the program nothing.
     constexpr Clock::duration highest_cost = std::chrono::microseconds(10);
-    if (++spent_ > free_count)
+    // Threads that contend for the driver make a breadcrumb several times as costly.
+    if ((spent_ += cost < highest_cost ? 1 : 8) > free_count)
       next_ = std::max(next_.load(), now - longest_credit) + time_per_cost * std::min(cost, highest_cost);
   }
+
+  void end_free_ones() { spent_ = free_count; }
 
  private:
   std::atomic<std::int64_t> spent_{0};

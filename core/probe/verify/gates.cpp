@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/platform/own_thread.h"
+#include "core/platform/workers.h"
 
 namespace cuaudit::probe {
 namespace {
@@ -63,10 +64,10 @@ bool Gate::advance(Clock::time_point now) {
     if (std::exchange(counted_as_starved_, false)) scratch_->starved_probes--;
     return false;
   }
-  if (__atomic_load_n(&slot().arrived, __ATOMIC_ACQUIRE) != value_) return true;
+  if (!has_arrived()) return true;
   if (host_step) {
     try {
-      if (!is_abandoned()) host_step();
+      if (!is_abandoned() && !host_step()) return true;
     } catch (const std::bad_alloc&) {
       abandon();
     }
@@ -106,40 +107,59 @@ void GateThread::watch(std::shared_ptr<Gate> gate) {
   if (urgent) wake_.notify_one();
 }
 
-// Returns whether a host step is still to come.
-bool GateThread::advance_all() {
+void GateThread::advance_all() {
   {
     const std::lock_guard guard(lock_);
     std::ranges::move(added_, std::back_inserter(watched_));
     added_.clear();
   }
   std::erase_if(watched_, [now = Gate::Clock::now()](const auto& gate) { return !gate->advance(now); });
-  return std::ranges::any_of(watched_, [](const auto& gate) { return gate->host_step != nullptr; });
 }
 
 void GateThread::run() {
   prctl(PR_SET_TIMERSLACK, 1000);
-  constexpr int rounds_before_sleep = 1000;
-  for (int idle_rounds = 0;;) {
+  constexpr auto longest_spin = 500us;
+  const auto has_step = [](const auto& gate) { return gate->host_step != nullptr; };
+  Gate::Clock::time_point last_step;
+  Gate::Clock::time_point last_gate = Gate::Clock::now();
+  for (;;) {
     std::unique_lock advancing(advancing_);
-    const bool host_steps = advance_all();
-    idle_rounds = watched_.empty() ? idle_rounds + 1 : 0;
+    const auto is_in_step = [&](const auto& gate) { return has_step(gate) && gate->has_arrived(); };
+    const Gate::Clock::time_point now = Gate::Clock::now();
+    const bool in_step = std::ranges::any_of(watched_, is_in_step);
+    if (in_step) last_step = now;
+    advance_all();
+    if (!watched_.empty()) last_gate = now;
+    const bool steps_to_come = std::ranges::any_of(watched_, has_step);
     advancing.unlock();
+    // One step is mostly followed by another sooner than a sleeping thread wakes.
+    if (in_step || (steps_to_come && now - last_step < longest_spin)) {
+      std::this_thread::yield();
+      continue;
+    }
 
     std::unique_lock guard(lock_);
     if (!added_.empty()) continue;
-    asleep_ = idle_rounds > rounds_before_sleep;
-    wake_.wait_for(guard, asleep_ ? 1h : host_steps ? 20us : 500us);
+    asleep_ = now - last_gate > 500ms;
+    wake_.wait_for(guard, asleep_ ? 1h : steps_to_come ? 20us : 500us);
     asleep_ = false;
   }
 }
 
-void GateThread::cancel(const Reset& reset) {
+void GateThread::cancel_where(FunctionRef<bool(const Gate&)> chosen) {
   const std::lock_guard advancing(advancing_);
   advance_all();
   for (const auto& gate : watched_) {
-    if (reset.ends(gate->scratch().home.context, gate->scratch().home.device)) gate->abandon();
+    if (chosen(*gate)) gate->abandon();
   }
+  platform::finish_jobs();
+}
+
+void GateThread::cancel(const Reset& reset) {
+  const auto ends = [&](const Gate& gate) {
+    return reset.ends(gate.scratch().home.context, gate.scratch().home.device);
+  };
+  cancel_where(FunctionRef<bool(const Gate&)>(ends));
 }
 
 void GateThread::forget(const Reset& reset) {
@@ -150,9 +170,8 @@ void GateThread::forget(const Reset& reset) {
 }
 
 void GateThread::cancel_all() {
-  const std::lock_guard advancing(advancing_);
-  advance_all();
-  for (const auto& gate : watched_) gate->abandon();
+  const auto all = [](const Gate& /*gate*/) { return true; };
+  cancel_where(FunctionRef<bool(const Gate&)>(all));
 }
 
 }  // namespace cuaudit::probe

@@ -11,6 +11,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/model/function_ref.h"
 #include "core/probe/digest/digest.h"
 #include "core/probe/verify/scratch.h"
 
@@ -35,6 +36,7 @@ class Gate {
   // For the kernel that is to open it.
   [[nodiscard]] Signal signal() const;
 
+  [[nodiscard]] bool has_arrived() const { return __atomic_load_n(&slot().arrived, __ATOMIC_ACQUIRE) == value_; }
   [[nodiscard]] bool is_done() const { return __atomic_load_n(&slot().done, __ATOMIC_ACQUIRE) != 0; }
   [[nodiscard]] bool is_abandoned() const { return __atomic_load_n(&slot().abandoned, __ATOMIC_ACQUIRE) != 0; }
   [[nodiscard]] const Scratch& scratch() const { return *scratch_; }
@@ -45,8 +47,9 @@ class Gate {
   // The gate thread's part. Returns false once there is nothing left to do.
   bool advance(Clock::time_point now);
 
-  std::function<void()> host_step;  // run by the gate thread once the stream has arrived; empty if a kernel opens it
-  Bytes kernel_reads = 0;           // which sets that kernel's deadline
+  // Once the stream has arrived, the gate thread calls this until it returns true. Empty if a kernel opens the gate.
+  std::function<bool()> host_step;
+  Bytes kernel_reads = 0;  // which sets that kernel's deadline
 
  private:
   [[nodiscard]] Slot& slot() const { return *reinterpret_cast<Slot*>(slot_.get()); }
@@ -69,7 +72,7 @@ class GateThread {
 
   void watch(std::shared_ptr<Gate> gate);
 
-  // Memory is about to go. When these return, no host step is reading it or will.
+  // Memory is about to go. When these return, neither a host step nor the pool is reading it or will.
   void cancel(const Reset& reset);
   void cancel_all();
 
@@ -78,7 +81,8 @@ class GateThread {
 
  private:
   void run();
-  bool advance_all();
+  void advance_all();
+  void cancel_where(FunctionRef<bool(const Gate&)> chosen);
 
   std::once_flag started_;
   bool available_ = false;

@@ -1,5 +1,6 @@
 // Digests that the gate thread takes in stream order: of pinned memory in place, or of a staging buffer piece by piece.
 #include <algorithm>
+#include <utility>
 
 #include "core/probe/digest/host_digest.h"
 #include "core/probe/verify/digest_task.h"
@@ -28,9 +29,16 @@ class ByHostSteps final : public DigestTask {
     std::byte* block = progress_->staging->block.get();
     return std::ranges::all_of(cut_into_pieces(shape, staging_size), [&](const Piece& piece) {
       stream.operations++;
-      return queue_read(api, end, piece, block, stream.handle) &&
-             queue_step(api, {.address = address_of(block)}, {piece.shape.bytes()}, stream);
+      const bool queued = queue_read(api, end, piece, block, stream.handle) &&
+                          queue_step(api, {.address = address_of(block)}, {piece.shape.bytes()}, stream);
+      release_memory(stream);
+      return queued;
     });
+  }
+
+  // So a pinned source is hashed while the copy reads it too.
+  void release_memory(ProbeStream& stream) override {
+    if (std::exchange(needs_hold_, false)) stream.hold_for(*driver(), *gates_.back());
   }
 
   [[nodiscard]] bool ready() const override { return gates_.back()->is_done(); }
@@ -39,13 +47,14 @@ class ByHostSteps final : public DigestTask {
 
  private:
   bool queue_step(const Driver& api, const Endpoint& end, const Shape& shape, ProbeStream& stream) {
-    gates_.push_back(stream.queue_host_step(api, [progress = progress_, end, shape] {
-      progress->digester.add(end, shape);
-      progress->digester.wait();
+    gates_.push_back(stream.queue_host_step(api, [progress = progress_, end, shape, started = false]() mutable {
+      if (!std::exchange(started, true)) progress->digester.add(end, shape);
+      return progress->digester.help();
     }));
-    return gates_.back() != nullptr;
+    return needs_hold_ = gates_.back() != nullptr;
   }
 
+  bool needs_hold_ = false;
   std::shared_ptr<Progress> progress_;
   std::vector<std::shared_ptr<Gate>> gates_;
 };

@@ -10,6 +10,9 @@ namespace {
 // Above this, the host's threads read pinned memory faster than a kernel does across the bus.
 constexpr Bytes kernel_reads_pinned_up_to = Bytes{4} << 20U;
 
+// Other streams keep the bus busy.
+constexpr Bytes kernel_reads_pinned_beside_work = Bytes{1} << 20U;
+
 // Up to this, the pool is done with pinned memory in about the time that it takes to wake.
 constexpr Bytes worth_a_second_way = Bytes{4} << 20U;
 
@@ -66,7 +69,8 @@ Methods for_host(const Copy& copy, const Endpoint& end, bool destination, const 
     return methods;
   }
   if (!pinned) return none(Verdict::captured);
-  if (whole && suits_kernel(copy, placement) && span.size <= kernel_reads_pinned_up_to) methods.allow(Method::kernel);
+  const Bytes most = situation.hazards.work_beside ? kernel_reads_pinned_beside_work : kernel_reads_pinned_up_to;
+  if (whole && suits_kernel(copy, placement) && span.size <= most) methods.allow(Method::kernel);
   methods.allow(Method::host_step);
   return methods;
 }

@@ -28,23 +28,27 @@ bool ProbeStream::launch(const Driver& api, const KernelLaunch& kernel, std::sha
   if (side == nullptr) return false;
   *kernel.signal = made->signal();
   made->kernel_reads = kernel.reads;
-  operations += 2;
+  operations++;
   if (!made->queue_arrival(api, handle) || !made->queue_wait_for_arrival(api, side) || !launch_in(api, side, kernel))
     return false;
   thread.watch(gate = std::move(made));
-  if (!gate->queue_wait(api, handle)) gate->abandon();
+  hold_for(api, *gate);
   return true;
 }
 
-std::shared_ptr<Gate> ProbeStream::queue_host_step(const Driver& api, std::function<void()> step) {
+std::shared_ptr<Gate> ProbeStream::queue_host_step(const Driver& api, std::function<bool()> step) {
   GateThread& thread = probes().gates;
   std::shared_ptr<Gate> gate = thread.is_available() ? Gate::make(api, scratch) : nullptr;
   if (gate == nullptr || !gate->queue_arrival(api, handle)) return nullptr;
-  operations += 2;
+  operations++;
   gate->host_step = std::move(step);
-  if (!gate->queue_wait(api, handle)) gate->abandon();
   thread.watch(gate);
   return gate;
+}
+
+void ProbeStream::hold_for(const Driver& api, Gate& gate) {
+  operations++;
+  if (!gate.queue_wait(api, handle)) gate.abandon();
 }
 
 }  // namespace cuaudit::probe

@@ -33,8 +33,10 @@ struct ProbeStream {
   // Returns whether the kernel was queued. If it runs aside, `gate` is set, and may already be abandoned.
   bool launch(const Driver& api, const KernelLaunch& kernel, std::shared_ptr<Gate>& gate);
 
-  // Holds the stream while cuaudit's own thread runs `step`. Null if it cannot.
-  std::shared_ptr<Gate> queue_host_step(const Driver& api, std::function<void()> step);
+  // cuaudit's own thread starts `step` when the stream gets here. Null if it cannot.
+  std::shared_ptr<Gate> queue_host_step(const Driver& api, std::function<bool()> step);
+  // The stream goes no further until the gate is open.
+  void hold_for(const Driver& api, Gate& gate);
 };
 
 }  // namespace cuaudit::probe

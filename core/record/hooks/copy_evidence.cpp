@@ -3,7 +3,6 @@
 #include <unistd.h>
 #include <utility>
 #include "core/platform/heap.h"
-#include "core/platform/workers.h"
 #include "core/probe/driver/pointers.h"
 #include "core/probe/probes.h"
 #include "core/record/guard.h"
@@ -24,10 +23,7 @@ void finish_hashing_at_exit() {
   static const int pid = getpid();
   [[maybe_unused]] static const int registered = std::atexit([] {
     if (in_own_code || getpid() != pid) return;
-    guarded([] {
-      probe::probes().gates.cancel_all();
-      platform::finish_jobs();
-    });
+    guarded([] { probe::probes().gates.cancel_all(); });
   });
 }
 
