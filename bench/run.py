@@ -44,7 +44,8 @@ OVERLAP = [
 ]
 PYTORCH = [
     Row("resnet", "ResNet-18 step, batch of 64 from pinned memory", 10, 1.15, TOOLS[:4]),
-    Row("inference", "ResNet-18 inference on three streams, batch of 32", 30, 1.5, WITH_MEMCHECK),
+    Row("inference_32", "ResNet-18 inference on three streams, batch of 32", 30, 1.5, WITH_MEMCHECK),
+    Row("inference_128", "ResNet-18 inference on three streams, batch of 128", 15, 1.5, WITH_MEMCHECK),
 ]
 TRIVIAL = Row("trivial", "A trivial program, start to report", 1, 1.3, TOOLS[:4])
 MALLOC = Row("malloc_loop", "Host loop of nothing but malloc and free", 2_000_000, 1.1, TOOLS[:2])
@@ -82,11 +83,15 @@ def measure(wanted: set[str], stopwatch: Stopwatch, workloads: Path, overlap: Pa
     if calls := [row for row in CALLS if row.name in wanted]:
         stopwatch.time_inside([workloads], calls)
         show(*calls)
-    for row in (*OVERLAP, *PYTORCH):
-        if row.name in wanted:
-            program: list[harness.Word] = [overlap] if row in OVERLAP else [sys.executable, HERE / f"{row.name}.py"]
-            stopwatch.time_inside(program, [row], whole_process=True)
-            show(row)
+    programs: list[tuple[list[harness.Word], list[Row]]] = [
+        *(([overlap], [row]) for row in OVERLAP),
+        ([sys.executable, HERE / "resnet.py"], PYTORCH[:1]),
+        ([sys.executable, HERE / "inference.py"], PYTORCH[1:]),
+    ]
+    for program, rows in programs:
+        if chosen := [row for row in rows if row.name in wanted]:
+            stopwatch.time_inside(program, chosen, whole_process=True)
+            show(*chosen)
     if TRIVIAL.name in wanted:
         stopwatch.time_whole(trivial, TRIVIAL)
         show(TRIVIAL)

@@ -1,5 +1,7 @@
 #include "core/platform/combining_lock.h"
 
+#include <chrono>
+#include <thread>
 #include <utility>
 
 namespace cuaudit::platform {
@@ -27,15 +29,16 @@ void CombiningLock::run_contended(FunctionRef<void()> work) {
   Request request{work, requests_.load(std::memory_order_relaxed)};
   while (!requests_.compare_exchange_weak(request.next, &request, std::memory_order_release)) {
   }
-  for (int spins = 0; !request.done.load(std::memory_order_acquire); spins++) {
-    if (spins >= spins_before_sleep) {
-      lock_.lock();
-    } else if (!lock_.try_lock()) {
+  // It never sleeps on the lock, which it might not get until long after its work was done.
+  for (int spins = 0; !request.done.load(std::memory_order_acquire);) {
+    if (lock_.try_lock()) {
+      const std::lock_guard guard(lock_, std::adopt_lock);
+      serve();
+    } else if (spins++ < spins_before_sleep) {
       __builtin_ia32_pause();
-      continue;
+    } else {
+      std::this_thread::sleep_for(std::chrono::microseconds(20));
     }
-    const std::lock_guard guard(lock_, std::adopt_lock);
-    serve();
   }
   if (request.error) std::rethrow_exception(request.error);
 }

@@ -15,7 +15,8 @@
 
 namespace cuaudit::probe {
 
-// Allows 10,000 breadcrumbs, or fewer where they are costly, and after that as many as cost 1% of the time that passes. Idle time adds only a few.
+// Allows 10,000 breadcrumbs, or fewer where they are costly, and after that as many as cost 1% of the time that passes.
+// Idle time adds only a few.
 class BreadcrumbBudget {
  public:
   using Clock = std::chrono::steady_clock;
