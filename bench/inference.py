@@ -12,7 +12,6 @@ import torchvision
 LARGEST = 128
 
 
-@torch.inference_mode()
 def main() -> None:
     model = torchvision.models.resnet18().cuda().eval()
     lanes = [
@@ -32,4 +31,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with torch.inference_mode():
+        main()

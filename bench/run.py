@@ -83,15 +83,15 @@ def measure(wanted: set[str], stopwatch: Stopwatch, workloads: Path, overlap: Pa
     if calls := [row for row in CALLS if row.name in wanted]:
         stopwatch.time_inside([workloads], calls)
         show(*calls)
-    programs: list[tuple[list[harness.Word], list[Row]]] = [
-        *(([overlap], [row]) for row in OVERLAP),
-        ([sys.executable, HERE / "resnet.py"], PYTORCH[:1]),
-        ([sys.executable, HERE / "inference.py"], PYTORCH[1:]),
-    ]
-    for program, rows in programs:
+    def time_process(rows: list[Row], *program: harness.Word) -> None:
         if chosen := [row for row in rows if row.name in wanted]:
             stopwatch.time_inside(program, chosen, whole_process=True)
             show(*chosen)
+
+    for row in OVERLAP:
+        time_process([row], overlap)
+    time_process(PYTORCH[:1], sys.executable, HERE / "resnet.py")
+    time_process(PYTORCH[1:], sys.executable, HERE / "inference.py")
     if TRIVIAL.name in wanted:
         stopwatch.time_whole(trivial, TRIVIAL)
         show(TRIVIAL)

@@ -170,6 +170,29 @@ struct ShortCopy {
   Bytes element_size = 0;  // 0 if the count is the size of a pointer
 };
 
+struct ShortFill {
+  static constexpr std::string_view kind = "short-fill";
+  Bytes count = 0;
+  Bytes element_size = 0;
+  SiteId launched = SiteId::none;
+};
+
+struct EmptyDownload {
+  static constexpr std::string_view kind = "empty-download";
+  SiteId written_at = SiteId::none;
+};
+
+struct IntegerAsFloat {
+  static constexpr std::string_view kind = "integer-as-float";
+  Argument argument;
+  std::int64_t integer = 0;
+};
+
+struct FloatAsDouble {
+  static constexpr std::string_view kind = "float-as-double";
+  Argument argument;
+};
+
 struct MemsetValue {
   static constexpr std::string_view kind = "memset-value";
   std::string api;
@@ -386,7 +409,8 @@ using Facts =
                  FreedEndpoint, FreedArgument, FreedInGraph, Leak, KernelFault, HostPointer, WrongDevice, ShallowCopy,
                  NoopKernel, CopyHadNoEffect, CopyCorrupted, RedundantCopy, StaleResult, LostResult, UnwrittenDownload,
                  UnwrittenArgument, SourceChanged, SourceReleased, UnsyncedCopy, PageableAsync, StreamRace,
-                 CopyOverlapsKernel, UnfinishedUpload, FreedHostBlock, UncapturedLaunch, StaleGraph, Worded>;
+                 CopyOverlapsKernel, UnfinishedUpload, FreedHostBlock, UncapturedLaunch, StaleGraph, ShortFill,
+                 EmptyDownload, IntegerAsFloat, FloatAsDouble, Worded>;
 
 }  // namespace cuaudit::facts
 

@@ -28,6 +28,11 @@ inline constexpr auto names_of<Action> = spelled("allocated", "uploaded", "downl
 
 constexpr bool is_copy(Action action) { return action >= Action::uploaded && action <= Action::copied_out; }
 
+// A graph may hold kernels.
+constexpr bool is_by_kernel(Action action) {
+  return action == Action::given_to_kernel || action == Action::changed_by_kernel || action == Action::used_by_graph;
+}
+
 // Repeats of one action from one site, with one kernel, share a step.
 struct Step {
   Action action{};

@@ -46,6 +46,7 @@ enum class Rule : std::uint8_t {
   pageable_async,
   uncaptured_launch,
   unverified_copy,
+  argument_mismatch,
 };
 
 struct RuleInfo {
@@ -86,6 +87,7 @@ inline constexpr auto rule_table = std::to_array<RuleInfo>({
     {Rule::pageable_async, "pageable-async", Level::note},
     {Rule::uncaptured_launch, "uncaptured-launch", Level::warning},
     {Rule::unverified_copy, "unverified-copy", Level::error},
+    {Rule::argument_mismatch, "argument-mismatch", Level::warning},
 });
 
 constexpr const RuleInfo& info(Rule rule) { return rule_table.at(static_cast<std::size_t>(rule)); }

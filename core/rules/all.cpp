@@ -18,7 +18,7 @@ std::span<const RuleDefinition* const> all_rules() {
                                     &noop_kernel,      &unsynced_copy,      &leak,
                                     &redundant_copy,   &pageable_async,     &nothing_audited,
                                     &discarded_status, &handled_error,      &uncaptured_launch,
-                                    &unverified_copy};
+                                    &unverified_copy,  &argument_mismatch};
   static_assert(rules.size() == rule_table.size());
   return rules;
 }

@@ -1,8 +1,9 @@
-// The count of a copy is in elements, or is the size of a pointer.
+// The count of a copy or fill is in elements, is the size of a pointer, or is zero.
 #include <array>
 #include <unordered_map>
 
 #include "core/rules/all.h"
+#include "core/rules/short_counts.h"
 
 namespace cuaudit::rules {
 namespace {
@@ -30,6 +31,8 @@ class ShortCopy final : public Check {
   using Candidates = std::array<Candidate, 2>;  // upload, download
 
   void on_transfer(RuleContext& context, const Transfer& transfer) override {
+    fills_.on_transfer(context, transfer);
+    empty_downloads_.on_transfer(context, transfer);
     const bool upload = transfer.is(Direction::upload);
     if (!context.call.succeeded() || !transfer.source || (!upload && !transfer.is(Direction::download))) return;
     const BoundEndpoint& device = upload ? transfer.to : *transfer.source;
@@ -71,6 +74,8 @@ class ShortCopy final : public Check {
 
   // A kernel's signature may show that the count is not the number of elements after all.
   void on_launch(RuleContext& context, const Kernel& kernel) override {
+    fills_.on_launch(context, kernel);
+    empty_downloads_.on_launch(context, kernel);
     for (const BoundArgument& pointer : kernel.pointers) {
       const Bytes element = pointer.argument->typed_pointer() ? pointer.argument->size : 0;
       const auto found =
@@ -81,7 +86,12 @@ class ShortCopy final : public Check {
     }
   }
 
-  void on_retired(RuleContext& /*context*/, const Buffer& buffer) override { candidates_.erase(buffer.id); }
+  void on_retired(RuleContext& /*context*/, const Buffer& buffer) override {
+    candidates_.erase(buffer.id);
+    fills_.forget(buffer.id);
+  }
+
+  void after_call(RuleContext& context) override { empty_downloads_.after_call(context); }
 
   static void clear(RuleContext& context, Candidate& candidate) {
     context.withdraw(candidate.finding);
@@ -89,6 +99,8 @@ class ShortCopy final : public Check {
   }
 
   std::unordered_map<BufferId, Candidates> candidates_;
+  ShortFills fills_;
+  EmptyDownloads empty_downloads_;
 };
 
 }  // namespace
@@ -97,12 +109,14 @@ constinit const RuleDefinition short_copy{
     .rule = Rule::short_copy,
     .explanation =
         {
-            .summary = "The count of a copy looks like a number of elements or the size of a pointer.",
+            .summary = "The count of a copy or fill looks like a number of elements or the size of a pointer, or is 0.",
             .details =
                 "It fires when both blocks have the same size, the copy starts at the start of each, the count is "
                 "that size over the size of an element (4 or 8 bytes, or what a kernel's signature says) or is 8, and "
                 "no other copy in that direction moves the rest. Chunks, halos, scalars and host blocks of unknown "
-                "size give no finding.",
+                "size give no finding. A fill counts if the next kernel that is given its buffer has that number of "
+                "elements as an argument or as its number of threads. A download of 0 bytes counts if its source is a "
+                "kernel's output and the host gets no other result.",
             .faulty = "cudaMemcpy(d, in, n, cudaMemcpyHostToDevice);\n",
             .fixed = "cudaMemcpy(d, in, n * sizeof(float), cudaMemcpyHostToDevice);\n",
         },

@@ -57,6 +57,11 @@ class Scenario:
             word for text in re.findall(rf"^// (?:{keys}): (.*)$", self.comments, re.M) for word in shlex.split(text)
         ]
 
+    @property
+    def report_options(self) -> list[str]:
+        """Those of its options that a replay takes too."""
+        return [word for word in self.directive("options") if word == "--require-verified"]
+
     def problems(self, report: Report) -> Iterator[str]:
         seen = alarms(report)
         notes = [finding for finding in report["findings"] if finding["severity"] == "note"]

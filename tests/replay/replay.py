@@ -28,7 +28,7 @@ def compare_with_snapshot(scenario: Scenario, text: str, update: bool) -> list[s
 def judge(scenario: Scenario, log: Path, cuaudit: Path, update: bool) -> list[str]:
     with tempfile.TemporaryDirectory() as work:
         json_file, text_file = Path(work, "report.json"), Path(work, "report.txt")
-        options = ["--json", str(json_file), "--text", str(text_file), "--source-root", "."]
+        options = ["--json", str(json_file), "--text", str(text_file), "--source-root", ".", *scenario.report_options]
         options += [] if scenario.must_fail else ["--notes"]
         outcome = harness.run([cuaudit, "replay", *options, log])
         report = harness.read_report(json_file)

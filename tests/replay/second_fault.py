@@ -103,9 +103,9 @@ def outline(report: Report, added: bool) -> Counter[tuple[str, str, bool]]:
     )
 
 
-def judge(log: Path, cuaudit: Path, work: Path, rules_seen: set[str]) -> list[str]:
+def judge(log: Path, own_options: list[str], cuaudit: Path, work: Path, rules_seen: set[str]) -> list[str]:
     def replay(source: Path, name: str, *options: harness.Word) -> Report:
-        harness.run([cuaudit, "replay", "--json", work / name, *options, source])
+        harness.run([cuaudit, "replay", "--json", work / name, *own_options, *options, source])
         report: Report = json.loads((work / name).read_text())
         return report
 
@@ -126,14 +126,14 @@ def judge(log: Path, cuaudit: Path, work: Path, rules_seen: set[str]) -> list[st
 
 def main() -> int:
     cuaudit = harness.parser_with_cuaudit(__doc__).parse_args().cuaudit
-    logs = [HERE / "recordings" / f"{scenario.name}.jsonl" for scenario in all_scenarios() if scenario.faulty]
+    logs = {HERE / "recordings" / f"{each.name}.jsonl": each.report_options for each in all_scenarios() if each.faulty}
     rules_seen: set[str] = set()
     with tempfile.TemporaryDirectory() as work:
         problems = [
             f"{log.stem}: {text}"
-            for log in logs
+            for log, options in logs.items()
             if log.exists()
-            for text in judge(log, cuaudit, Path(work), rules_seen)
+            for text in judge(log, options, cuaudit, Path(work), rules_seen)
         ]
     rules = {line.split()[0] for line in harness.run([cuaudit, "explain"]).stdout.splitlines()}
     problems += [f"no recording has {rule}" for rule in sorted(rules - rules_seen - NOT_RECORDED)]

@@ -98,7 +98,8 @@ TEST_F(Devices, DestroyingAContextLeavesAnotherOnTheSameGpu) {
 
 TEST_F(Devices, TheLegacyStreamsOfTwoContextsAreUnordered) {
   use_device(0).launch(first_);
-  use_device(1).copy_async(first_, allocate(Memory::pinned));
+  use_device(1).copy_async(allocate(Memory::pinned), first_);
+  wait_for_device();
   EXPECT_EQ(alarms(), "warning[stream-race]");
 }
 
@@ -106,7 +107,8 @@ TEST_F(Devices, AnEventOrdersThem) {
   use_device(0).launch(first_);
   record(Handle{7});
   use_device(1).queue_wait(Handle{7});
-  copy_async(first_, allocate(Memory::pinned));
+  copy_async(allocate(Memory::pinned), first_);
+  wait_for_device();
   EXPECT_EQ(alarms(), "");
 }
 

@@ -1,4 +1,6 @@
 // The wording of launches that were refused, or were given what they cannot use.
+#include <bit>
+
 #include "core/model/format.h"
 #include "report/wording/facts/terms.h"
 
@@ -86,6 +88,21 @@ Wording word(const Subject& /*subject*/, const facts::ShallowCopy& facts) {
   return {"the uploaded data holds a host pointer, and a kernel that can reach it faulted",
           {{formatted("the pointer is at offset {} of the upload", facts.offset)}},
           "upload what the member points at too, and store that device pointer in the member"};
+}
+
+Wording word(const Subject& subject, const facts::IntegerAsFloat& facts) {
+  return {formatted("{} of {} holds the bits of the integer {}", argument_phrase(facts.argument),
+                    kernel_phrase(subject.kernel), facts.integer),
+          {{facts.integer < 0 ? "the kernel reads it as NaN" : "the kernel reads it as a number that is almost zero"}},
+          formatted("pass a {}: this kind of launch converts no argument", facts.argument.type)};
+}
+
+Wording word(const Subject& subject, const facts::FloatAsDouble& facts) {
+  return {
+      formatted("{} of {} holds the bits of the float {:g}", argument_phrase(facts.argument),
+                kernel_phrase(subject.kernel), std::bit_cast<float>(static_cast<std::uint32_t>(facts.argument.value))),
+      {{"the kernel reads it as a number that is almost zero"}},
+      "pass a double: this kind of launch converts no argument"};
 }
 
 Wording word(const Subject& subject, const facts::NoopKernel& facts) {

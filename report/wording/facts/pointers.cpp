@@ -92,6 +92,21 @@ Wording word(const Subject& /*subject*/, const facts::ShortCopy& facts) {
           "give the count in bytes: the number of elements times the size of one"};
 }
 
+Wording word(const Subject& subject, const facts::ShortFill& facts) {
+  return {
+      formatted("the fill sets only {} of {}", format_size(facts.count), format_size(facts.count * facts.element_size)),
+      {subject.remark(
+          formatted("the count fits the {} elements of {} bytes that a kernel takes", facts.count, facts.element_size),
+          facts.launched)},
+      "give the count in bytes: the number of elements times the size of one"};
+}
+
+Wording word(const Subject& subject, const facts::EmptyDownload& facts) {
+  return {"the program's only download has a count of 0 bytes",
+          {subject.remark("its source was given to a kernel to write", facts.written_at)},
+          "check that the count is set before this line"};
+}
+
 Wording word(const Subject& /*subject*/, const facts::MemsetValue& facts) {
   const auto low = static_cast<std::uint32_t>(facts.value) & 0xFFU;
   const std::uint32_t element = low * 0x01010101U;

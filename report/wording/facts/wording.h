@@ -48,6 +48,8 @@ Wording word(const Subject& subject, const facts::WrongDirection& facts);
 Wording word(const Subject& subject, const facts::Overrun& facts);
 Wording word(const Subject& subject, const facts::PitchMismatch& facts);
 Wording word(const Subject& subject, const facts::ShortCopy& facts);
+Wording word(const Subject& subject, const facts::ShortFill& facts);
+Wording word(const Subject& subject, const facts::EmptyDownload& facts);
 Wording word(const Subject& subject, const facts::MemsetValue& facts);
 Wording word(const Subject& subject, const facts::FreedEndpoint& facts);
 Wording word(const Subject& subject, const facts::FreedArgument& facts);
@@ -60,6 +62,8 @@ Wording word(const Subject& subject, const facts::HostPointer& facts);
 Wording word(const Subject& subject, const facts::WrongDevice& facts);
 Wording word(const Subject& subject, const facts::ShallowCopy& facts);
 Wording word(const Subject& subject, const facts::NoopKernel& facts);
+Wording word(const Subject& subject, const facts::IntegerAsFloat& facts);
+Wording word(const Subject& subject, const facts::FloatAsDouble& facts);
 
 // kernel_fault.cpp
 Wording word(const Subject& subject, const facts::KernelFault& facts);

@@ -124,3 +124,30 @@ CORRECT(last_pass_changes_nothing) {
   cudaMemcpy(result.data(), data, bytes, down);
   return result.back() == count / 4;
 }
+
+// options: --deep
+CORRECT(timed_launch_rewrites_its_warm_up) {
+  float* data = device_buffer();
+  generate<<<blocks, threads>>>(data);
+  for (int pass = 0; pass < 3; pass++) generate<<<blocks, threads>>>(data);
+  return device_holds(data);
+}
+
+// options: --deep
+CORRECT(warm_up_with_one_thread) {
+  float* data = device_sequence();
+  halve_above<<<1, 1>>>(data, 1e9F);
+  halve_above<<<blocks, threads>>>(data, 0);
+  return device_holds(data, 0.5F);
+}
+
+__global__ void scale_by(float* data, float factor) { data[thread_index()] *= factor; }
+
+FAULTY(integer_passed_for_a_float) {
+  float* data = device_sequence();
+  int whole = 3;
+  float real = 3;
+  void* arguments[] = {&data, fixed ? static_cast<void*>(&real) : &whole};
+  cudaLaunchKernel(reinterpret_cast<void*>(scale_by), blocks, threads, arguments);  // expect: argument-mismatch
+  return device_holds(data, 3);
+}

@@ -116,3 +116,18 @@ CORRECT(fill_values_that_fit) {
   for (const int value : {-1, 255, 0x7f7f7f7f, 0}) cudaMemset(data, value, bytes);
   return device_holds(data, 0);
 }
+
+FAULTY(fill_count_in_elements) {
+  float* data = device_sequence();
+  cudaMemset(data, 0, fixed ? bytes : count);  // expect: short-copy
+  twice<<<blocks, threads>>>(data);
+  return device_holds(data, 0);
+}
+
+FAULTY(only_download_is_empty) {
+  float* data = device_buffer();
+  Values result(count);
+  generate<<<blocks, threads>>>(data);
+  cudaMemcpy(result.data(), data, fixed ? bytes : 0, down);  // expect: short-copy
+  return holds(result.data());
+}
