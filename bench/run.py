@@ -47,14 +47,21 @@ PYTORCH = [
     Row("inference_32", "ResNet-18 inference on three streams, batch of 32", 30, 1.5, WITH_MEMCHECK),
     Row("inference_128", "ResNet-18 inference on three streams, batch of 128", 15, 1.5, WITH_MEMCHECK),
 ]
+DEEP_TOOLS = (*WITH_MEMCHECK, "initcheck")
+DEEP = [
+    Row("jacobi_4", "--deep: Jacobi step on two buffers of 4 MiB", 200, 6, DEEP_TOOLS, ["--deep"]),
+    Row("jacobi_256", "--deep: Jacobi step on two buffers of 256 MiB", 20, 2.5, DEEP_TOOLS, ["--deep"]),
+]
+DEEP_RESNET = Row("deep_resnet", "--deep: ResNet-18 step", 10, 5, TOOLS[:2], ["--deep"])
 TRIVIAL = Row("trivial", "A trivial program, start to report", 1, 1.3, TOOLS[:4])
 MALLOC = Row("malloc_loop", "Host loop of nothing but malloc and free", 2_000_000, 1.1, TOOLS[:2])
 START = Row("start", "Start of a process with no CUDA", 200)
 GROUPS = {
     "calls": [row.name for row in CALLS],
     "overlap": [row.name for row in OVERLAP],
-    "pytorch": [row.name for row in PYTORCH],
-    "gpu": [*(row.name for row in (*CALLS, *OVERLAP, *PYTORCH)), TRIVIAL.name, "growth"],
+    "pytorch": [row.name for row in (*PYTORCH, DEEP_RESNET)],
+    "deep": [row.name for row in (*DEEP, DEEP_RESNET)],
+    "gpu": [*(row.name for row in (*CALLS, *OVERLAP, *PYTORCH, *DEEP, DEEP_RESNET)), TRIVIAL.name, "growth"],
     "host": [MALLOC.name, START.name, "merge", "findings"],
 }
 
@@ -83,6 +90,7 @@ def measure(wanted: set[str], stopwatch: Stopwatch, workloads: Path, overlap: Pa
     if calls := [row for row in CALLS if row.name in wanted]:
         stopwatch.time_inside([workloads], calls)
         show(*calls)
+
     def time_process(rows: list[Row], *program: harness.Word) -> None:
         if chosen := [row for row in rows if row.name in wanted]:
             stopwatch.time_inside(program, chosen, whole_process=True)
@@ -92,6 +100,8 @@ def measure(wanted: set[str], stopwatch: Stopwatch, workloads: Path, overlap: Pa
         time_process([row], overlap)
     time_process(PYTORCH[:1], sys.executable, HERE / "resnet.py")
     time_process(PYTORCH[1:], sys.executable, HERE / "inference.py")
+    time_process(DEEP, workloads)
+    time_process([DEEP_RESNET], sys.executable, HERE / "resnet.py")
     if TRIVIAL.name in wanted:
         stopwatch.time_whole(trivial, TRIVIAL)
         show(TRIVIAL)

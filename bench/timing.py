@@ -28,6 +28,7 @@ class Row:
     iterations: int  # for each sample; a sanitizer gets a tenth
     limit: float | None = None
     tools: Sequence[str] = TOOLS
+    options: Sequence[str] = ()  # of cuaudit
     samples: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     copied: int = 0
     verified: int = 0
@@ -82,14 +83,14 @@ class Stopwatch:
         tools = [tool for tool in self.tools_for(row) if number < 3 or tool not in SANITIZERS]
         return tools[number % len(tools) :] + tools[: number % len(tools)]
 
-    def prefix(self, tool: str) -> list[Word]:
+    def prefix(self, tool: str, options: Sequence[str] = ()) -> list[Word]:
         if tool == "native":
             return []
         if tool in SANITIZERS:
             return ["compute-sanitizer", "--tool", tool, "--log-file", self.work / f"{tool}.txt"]
         prefix: list[Word] = [self.cuaudit, "--allow-no-cuda", "--text", self.work / f"{tool.strip('-')}.txt"]
         if tool == "cuaudit":
-            return [*prefix, "--copies", "--json", self.work / "report.json"]
+            return [*prefix, *options, "--copies", "--json", self.work / "report.json"]
         return [*prefix, tool]
 
     def take_report(self) -> Report | None:
@@ -100,7 +101,7 @@ class Stopwatch:
     def time_inside(self, program: Sequence[Word], rows: Sequence[Row], whole_process: bool = False) -> None:
         """Keeps one process of the program for each tool. Only the one being timed is ever busy."""
         tools = {tool for row in rows for tool in self.tools_for(row)}
-        workers = {tool: Worker(tool, [*self.prefix(tool), *program], self.patience) for tool in tools}
+        workers = {tool: Worker(tool, [*self.prefix(tool, rows[0].options), *program], self.patience) for tool in tools}
         with ThreadPoolExecutor(len(TOOLS)) as pool:
             for row in rows:
                 warm_ups = [pool.submit(workers[t].ask, row.name, row.iterations_under(t)) for t in self.tools_for(row)]

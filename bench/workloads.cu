@@ -119,6 +119,28 @@ static void malloc_loop(long iterations) {
   }
 }
 
+__global__ void relax(const float* now, float* next, size_t count) {
+  const size_t i = blockIdx.x * size_t{blockDim.x} + threadIdx.x;
+  if (i > 0 && i < count - 1) next[i] = (now[i - 1] + now[i + 1]) / 2 + 1;
+}
+
+template <size_t mebibytes>
+static void jacobi(long iterations) {
+  constexpr size_t size = mebibytes << 20, count = size / sizeof(float);
+  static float* grids[2];
+  for (float*& grid : grids) {
+    if (grid != nullptr) continue;
+    check(cudaMalloc(&grid, size));
+    check(cudaMemset(grid, 0, size));
+  }
+  for (long i = 0; i < iterations; i++) {
+    relax<<<count / 256, 256>>>(grids[0], grids[1], count);
+    std::swap(grids[0], grids[1]);
+  }
+  check(cudaGetLastError());
+  check(cudaDeviceSynchronize());
+}
+
 int main() {
   answer_requests({
       {"launches", launches},
@@ -131,6 +153,8 @@ int main() {
       {"threaded_launches", threaded_launches},
       {"live_10000", launches_among<10'000>},
       {"live_100000", launches_among<100'000>},
+      {"jacobi_4", jacobi<4>},
+      {"jacobi_256", jacobi<256>},
       {"mixed_calls", mixed_calls},
       {"malloc_loop", malloc_loop},
   });

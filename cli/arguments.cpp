@@ -25,7 +25,8 @@ constexpr auto verbs = std::to_array<VerbInfo>({
     {Verb::report, "report", "report [options] DIR...", "Report from the journals that --out kept", 1, SIZE_MAX},
     {Verb::replay, "replay", "replay [options] LOG", "Judge a call log of --log again", 1, 1},
     {Verb::scan, "scan", "scan [options] BINARY...", "List calls whose status is ignored; runs nothing", 1, SIZE_MAX},
-    {Verb::explain, "explain", "explain [RULE]", "Describe a rule, or list them all", 0, 1},
+    {Verb::explain, "explain", "explain [TOPIC]",
+     "Describe a rule, a CUDA error, zeros, nan or garbage; or list the rules", 0, 1},
     {Verb::doctor, "doctor", "doctor [BINARY]", "Check the driver, the GPUs, CUPTI and a binary", 0, 1},
 });
 

@@ -1,9 +1,10 @@
-// `cuaudit explain`: the rules' own explanations, for a terminal or as the Markdown reference.
+// `cuaudit explain`: a rule or a symptom for a terminal, or the Markdown reference.
 #include "core/rules/engine/explain.h"
 
 #include <iostream>
 
 #include "cli/commands.h"
+#include "cli/symptoms.h"
 #include "core/model/format.h"
 #include "core/model/text.h"
 
@@ -48,11 +49,20 @@ std::string as_markdown(const RuleInfo& rule) {
                    wrapped(about.summary), wrapped(about.details), trim(about.faulty), trim(about.fixed));
 }
 
+std::string listed(const RuleInfo& rule) {
+  return formatted("{:24}{:9}{}\n", rule.id, name_of(rule.level), rules::explain(rule.rule).summary);
+}
+
 std::string listing() {
   std::string text;
-  for (const RuleInfo& rule : rule_table) {
-    text += formatted("{:24}{:9}{}\n", rule.id, name_of(rule.level), rules::explain(rule.rule).summary);
-  }
+  for (const RuleInfo& rule : rule_table) text += listed(rule);
+  return text;
+}
+
+std::string as_text(const Symptom& symptom) {
+  std::string text = formatted("{}\n\n{}", symptom.title, wrapped(symptom.advice));
+  if (!symptom.rules.empty()) text += "\nThe rules that can name its cause:\n";
+  for (const Rule rule : symptom.rules) text += listed(info(rule));
   return text;
 }
 
@@ -76,9 +86,14 @@ int explain_command(const Invocation& invocation) {
     return 0;
   }
   const std::string& name = invocation.operands.front();
-  const auto rule = rule_named(name);
-  if (!rule) throw std::invalid_argument(formatted("`{}` is not a rule; `cuaudit explain` lists them", name));
-  std::cout << (invocation.markdown ? as_markdown : as_text)(info(*rule));
+  if (const auto rule = rule_named(name)) {
+    std::cout << (invocation.markdown ? as_markdown(info(*rule)) : as_text(info(*rule)));
+  } else if (const auto symptom = symptom_named(name)) {
+    std::cout << as_text(*symptom);
+  } else {
+    throw std::invalid_argument(formatted(
+        "`{}` is not a rule, a CUDA error, or one of zeros, nan and garbage; `cuaudit explain` lists the rules", name));
+  }
   return 0;
 }
 

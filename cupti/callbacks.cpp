@@ -11,8 +11,6 @@
 namespace cuaudit::cupti {
 namespace {
 
-using decode::Request;
-
 // CUPTI hands over a struct that has the API's parameters as members, in order.
 template <class... Parameters>
 void decode_struct(void (*decoder)(decode::Request&, Parameters...), decode::Request& request,
@@ -92,12 +90,14 @@ void dispatch(record::Recorder& recorder, CUpti_CallbackDomain domain, CUpti_Cal
   if (call.context != nullptr) recorder.note_context(handle_of(call.context));
   if (nested && (!entering || domain == CUPTI_CB_DOMAIN_RUNTIME_API)) return;
 
-  const record::CallInfo call_info{.api = route.api->id,
-                                   .per_thread = route.per_thread,
-                                   .caller = caller,
-                                   .old_batch_abi = route.old_batch_abi,
-                                   .kernel_symbol = route.api->has(trait::launches) ? call.symbolName : nullptr,
-                                   .callback = static_cast<std::uint32_t>(index)};
+  const record::CallInfo call_info{
+      .api = route.api->id,
+      .per_thread = route.per_thread,
+      .caller = caller,
+      .old_batch_abi = route.old_batch_abi,
+      .kernel_symbol = route.api->has(trait::launches) ? call.symbolName : nullptr,
+      .callback = static_cast<std::uint32_t>(index),
+      .parameters = domain == CUPTI_CB_DOMAIN_DRIVER_API ? const_cast<void*>(call.functionParams) : nullptr};
   const auto decode = [&](decode::Request& request) { decoders[raw(route.api->id)](request, call.functionParams); };
   if (nested) {
     recorder.enter_nested(call_info, record::Decoding(decode));

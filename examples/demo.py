@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Tells the five examples of this folder: live where this machine allows, and otherwise from recordings.
+"""Tells the examples of this folder: live where this machine allows, and otherwise from recordings.
 
 show      print each program's output and report (the default)
 record    run each example that this machine allows, and save its call log and output in recordings/

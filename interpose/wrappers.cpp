@@ -14,7 +14,6 @@ constinit thread_local const LinkedRuntime* redirected_from = nullptr;
 namespace {
 
 using namespace decode;  // NOLINT(google-build-using-namespace)
-using decode::Request;
 using Word = std::uint64_t;
 
 // Makes the call, given the real function.

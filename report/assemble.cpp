@@ -1,10 +1,10 @@
 #include "report/assemble.h"
 
 #include <algorithm>
+#include <cstring>
 #include <tuple>
 #include <unordered_map>
 
-#include <cstring>
 #include "core/model/format.h"
 #include "report/findings/diagnose.h"
 #include "report/findings/fingerprint.h"
@@ -58,6 +58,8 @@ void add_copy_sites(Keyed<CopySite>& sites, const ProcessRecord& record, bool wi
     add(site.counts, stats);
     if (stats.copies.at(raw(Verdict::verified)) == 0) continue;
     site.digest = stats.digest;
+    const auto values = record.values.find(stats.index);
+    site.values = values != record.values.end() ? values->second : CopyValues{};
     const std::size_t size = with_values ? std::min<std::size_t>(stats.sample_size, stats.sample.size()) : 0;
     site.first_bytes.assign(stats.sample.begin(), stats.sample.begin() + size);
   }
@@ -69,6 +71,14 @@ void add_buffers(Keyed<PlacedHistory>& buffers, const ProcessRecord& record) {
     std::string key = describe(history);
     history.alike = 0;
     buffers.find_or_add(std::move(key), std::move(history)).alike++;
+  }
+}
+
+void add_kernels(Keyed<KernelRow>& kernels, const ProcessRecord& record) {
+  for (const auto& [kernel, count] : record.launches) {
+    const std::string name(kernel_of(record, kernel));
+    KernelRow& row = kernels.find_or_add(name, {name});
+    row.launches = plus(row.launches, count);
   }
 }
 
@@ -96,6 +106,7 @@ Report assemble(std::vector<ProcessRecord> records, const Options& options, std:
   Merger merger;
   Keyed copy_sites(report.copy_sites);
   Keyed buffers(report.buffers);
+  Keyed kernels(report.kernels);
   Keyed notices(report.notices);
   for (ProcessRecord& record : records) {
     const ProcessIndex process = report.processes.size();
@@ -116,6 +127,7 @@ Report assemble(std::vector<ProcessRecord> records, const Options& options, std:
     if (is_itemised(options)) {
       add_copy_sites(copy_sites, record, options.values);
       add_buffers(buffers, record);
+      add_kernels(kernels, record);
     }
   }
   if (ending && ending->signal != 0) {

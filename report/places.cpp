@@ -52,6 +52,9 @@ PlacedHistory history_of(const ProcessRecord& record, const BufferHistory& histo
     placed.steps.push_back(
         {step, place_of(site_of(record, step.site), sites), std::string(kernel_of(record, step.kernel))});
   }
+  // What a kernel changed is known only after later calls.
+  std::stable_sort(placed.steps.begin(), placed.steps.end(),
+                   [](const PlacedStep& a, const PlacedStep& b) { return a.step.first < b.step.first; });
   return placed;
 }
 

@@ -39,6 +39,13 @@ struct PlacedHistory {
   std::uint64_t alike = 1;  // buffers that have this same history
 };
 
+// What a buffer held after a launch, in equal parts.
+struct BufferMap {
+  std::string title;
+  std::vector<facts::Part> parts;
+  bool overrun_before = false, overrun_after = false;
+};
+
 enum class Acceptance : std::uint8_t { suppression, baseline };
 
 struct CausedBy {
@@ -69,10 +76,12 @@ struct Diagnostic {
   std::string api;
   std::optional<Status> status;
   std::optional<PlacedHistory> history;
+  std::vector<BufferMap> maps;
   std::optional<CausedBy> cause;
   bool injected = false;
-  bool last_failure = false;  // the last failed call of a program that itself failed
-  std::uint64_t count = 1;    // over all call paths
+  bool suggests_deep = false;  // a note that --deep could confirm
+  bool last_failure = false;   // the last failed call of a program that itself failed
+  std::uint64_t count = 1;     // over all call paths
   std::vector<ProcessIndex> processes;
   std::string fingerprint;
   std::vector<CallPath> other_paths;
@@ -100,6 +109,12 @@ struct CopySite {
   CopyCounts counts;
   std::optional<Digest> digest;  // of the latest verified copy
   std::vector<std::uint8_t> first_bytes;
+  CopyValues values;
+};
+
+struct KernelRow {
+  std::string name;
+  std::uint64_t launches = 0;
 };
 
 struct Process {
@@ -127,8 +142,9 @@ struct Report {
   Totals totals;
   std::uint64_t unfinished_launches = 0;  // of processes that were stopped
   CopyCounts copies;
-  std::vector<CopySite> copy_sites;  // these two only in an itemised report
+  std::vector<CopySite> copy_sites;  // these three only in an itemised report
   std::vector<PlacedHistory> buffers;
+  std::vector<KernelRow> kernels;
   std::vector<Notice> notices;
   std::optional<Ending> ending;  // of the program, if known
   bool stopped_early = false;    // with no `ending`: a process neither exited nor is still running

@@ -35,15 +35,18 @@ CUAUDIT_FIELDS(Embedded, F(offset), F(value), F(memory))
 CUAUDIT_FIELDS(Argument, F(index), F(passing), F(size), F(value), F(type), F(memory), F(device))
 CUAUDIT_FIELDS(LaunchLimits, F(threads), F(kernel_threads), F(block), F(grid), F(shared), F(shared_opt_in),
                F(architecture))
+CUAUDIT_FIELDS(Figures, F(count), F(zeros), F(nans), F(infinities), F(first_nan), F(minimum), F(maximum), F(mean))
 CUAUDIT_FIELDS(BufferChange, F(buffer), F(changed))
 
 CUAUDIT_FIELDS(Other, )
-CUAUDIT_FIELDS(Allocate, AS("origin", kind), F(range), F(result), F(pitch), F(row_bytes), F(write_combined), F(left))
+CUAUDIT_FIELDS(Allocate, AS("origin", kind), F(range), F(result), F(pitch), F(row_bytes), F(write_combined), F(left),
+               F(padding), F(guarded), F(guarded_in_front), F(filled))
 CUAUDIT_FIELDS(Release, AS("origin", kind), F(range), AS("place", pointer))
 CUAUDIT_FIELDS(Export, F(address))
 CUAUDIT_FIELDS(Reset, F(context), F(device))
 CUAUDIT_FIELDS(Unload, )
-CUAUDIT_FIELDS(Copy, F(to), F(from), F(shape), F(peer), AS("ticket", copy_id), F(pointers), F(more_pointers), F(node))
+CUAUDIT_FIELDS(Copy, F(to), F(from), F(shape), F(peer), AS("ticket", copy_id), F(pointers), F(more_pointers), F(node),
+               F(figures))
 CUAUDIT_FIELDS(CopyBatch, F(copies))
 CUAUDIT_FIELDS(Fill, F(to), F(shape), F(value), F(unit), F(node))
 CUAUDIT_FIELDS(Launch, F(kernel), F(grid), F(block), F(shared), F(chevrons), F(caller), F(stub), F(arguments_known),
@@ -58,12 +61,21 @@ CUAUDIT_FIELDS(Order, F(ordering), F(event))
 CUAUDIT_FIELDS(EnablePeer, )
 CUAUDIT_FIELDS(ReadLastError, F(clears))
 
+CUAUDIT_FIELDS(Watch, F(buffer), F(contents), F(rear), F(front), F(element), F(read_before), F(read_after), F(current))
+CUAUDIT_FIELDS(Occurrences, F(count), F(first))
+CUAUDIT_FIELDS(Summary, F(parts), F(unset_parts), F(set_parts), F(nan_parts), F(part_size), F(unset), F(unset_runs),
+               F(set_begin), F(set_end), F(nans), F(stored_nans), F(marked_nans), F(infinities), F(from_fill),
+               F(from_guard), F(first_word))
+CUAUDIT_FIELDS(Zone, F(digest), F(begin), F(end), F(value))
+CUAUDIT_FIELDS(Reading, F(watch), F(after), F(contents), F(rear), F(front))
+CUAUDIT_FIELDS(Readings, AS("of_call", call), F(readings))
+
 CUAUDIT_FIELDS(Call, F(api), F(entered), F(thread), F(site), F(context), F(device), F(stream), F(status), F(reason),
-               F(injected), F(operation), F(dead_results), F(log_only))
+               F(injected), F(operation), F(dead_results), F(watches), F(log_only))
 CUAUDIT_FIELDS(Overrun, F(call))
 CUAUDIT_FIELDS(Completion, AS("ticket", copy_id), F(gap), F(source), F(before), F(after), F(source_at_call),
                F(source_later), F(first_bad), F(sample))
-CUAUDIT_FIELDS(Conditions, F(sees_driver), F(deep), F(forked), F(launch_blocking))
+CUAUDIT_FIELDS(Conditions, F(sees_driver), AS("summaries", deep), F(forked), F(launch_blocking), AS("deep", snapshots))
 CUAUDIT_FIELDS(DriverAttempt, F(site), F(failure))
 
 CUAUDIT_FIELDS(Breadcrumb, F(finished), F(next))
@@ -107,6 +119,16 @@ CUAUDIT_FIELDS(facts::HostPointer, F(argument), F(launch))
 CUAUDIT_FIELDS(facts::WrongDevice, F(argument), F(device), F(buffer_device), F(allocated))
 CUAUDIT_FIELDS(facts::ShallowCopy, F(offset))
 CUAUDIT_FIELDS(facts::NoopKernel, F(launch))
+CUAUDIT_FIELDS(facts::NumberedLaunch, F(site), F(kernel), F(number), F(graph), F(call))
+CUAUDIT_FIELDS(facts::Elements, F(allocated), F(buffer_size), F(element), F(offset), F(count), F(bits), F(parts))
+CUAUDIT_FIELDS(facts::KernelOverrun, F(launch), F(written), F(neighbour), F(earlier), F(work_beside))
+CUAUDIT_FIELDS(facts::GuardInOutput, F(launch), F(output))
+CUAUDIT_FIELDS(facts::UninitializedInput, F(launch), F(output), F(input), F(downloaded))
+CUAUDIT_FIELDS(facts::PartialWrite, F(launch), F(unwritten), F(short_grid), F(used))
+CUAUDIT_FIELDS(facts::NotANumber, F(launch), F(first), F(made_nan), F(downloaded), F(count), F(work_beside))
+CUAUDIT_FIELDS(facts::NansInDownload, F(count), F(first), F(launched))
+CUAUDIT_FIELDS(facts::ZerosInDownload, F(launched))
+CUAUDIT_FIELDS(facts::UnwrittenInput, F(argument))
 CUAUDIT_FIELDS(facts::CopyHadNoEffect, F(transfer), F(bytes), F(digests), F(race))
 CUAUDIT_FIELDS(facts::CopyCorrupted, F(transfer), F(bytes), F(digests), F(race), F(first_bad))
 CUAUDIT_FIELDS(facts::RedundantCopy, F(transfer), F(bytes))
@@ -145,7 +167,7 @@ constexpr auto type_names(const Operation* /*tag*/) {
 }
 
 constexpr auto type_names(const Event* /*tag*/) {
-  return spelled("call", "overrun", "completion", "conditions", "driver-attempt", "progress");
+  return spelled("call", "overrun", "completion", "conditions", "driver-attempt", "progress", "readings");
 }
 
 template <class... Kinds>

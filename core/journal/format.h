@@ -52,8 +52,12 @@ enum class Kind : std::uint32_t {
   stats,        // CopyStats
   history,      // BufferHistory
   kernel,       // a name; the nth is kernel n
+  launches,     // KernelLaunches
+  values,       // CopyValues
 };
-static_assert(sizeof(CopyStats) == 232 && sizeof(BufferHistory) == 712, "these sizes belong to the format");
+static_assert(sizeof(CopyStats) == 232 && sizeof(BufferHistory) == 712 && sizeof(KernelLaunches) == 16 &&
+                  sizeof(CopyValues) == 80,
+              "these sizes belong to the format");
 
 // An entry starts on a multiple of eight bytes.
 struct EntryHead {

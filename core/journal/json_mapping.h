@@ -1,6 +1,8 @@
 // Maps the structs of fields.h to and from JSON. A field at its default is left out, and an unknown one is ignored.
 #pragma once
 
+#include <bit>
+
 #include "core/journal/fields.h"
 #include "core/journal/json_tree.h"
 #include "core/model/format.h"
@@ -13,7 +15,7 @@ inline constexpr bool is_a = false;
 template <template <class...> class Template, class... Parameters>
 inline constexpr bool is_a<Template<Parameters...>, Template> = true;
 
-// These go as hexadecimal text, since many JSON readers round numbers above 2^53.
+// These go as hexadecimal text, since many JSON readers round numbers above 2^53. So do the bits of a double.
 template <class T>
 concept Hexadecimal = std::is_same_v<T, Address> || std::is_same_v<T, Handle> || std::is_same_v<T, Digest>;
 
@@ -56,6 +58,8 @@ void to_json(json::Value& out, const T& value) {
     to_json(out, raw(value));
   } else if constexpr (std::is_same_v<T, bool>) {
     json::set(out, value);
+  } else if constexpr (std::is_same_v<T, double>) {
+    to_json(out, Digest{std::bit_cast<std::uint64_t>(value)});
   } else if constexpr (std::is_integral_v<T>) {
     json::set(out, std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>{value});
   } else if constexpr (std::is_convertible_v<T, std::string_view>) {
@@ -109,6 +113,8 @@ void from_json(const json::Value& in, T& value) {
     value = T{known(parse_number(json::as_text(in)), in)};
   } else if constexpr (std::is_same_v<T, bool>) {
     value = json::as_flag(in);
+  } else if constexpr (std::is_same_v<T, double>) {
+    value = std::bit_cast<double>(known(parse_number(json::as_text(in)), in));
   } else if constexpr (std::is_same_v<T, std::string>) {
     value = json::as_text(in);
   } else if constexpr (std::is_enum_v<T> || std::is_integral_v<T>) {

@@ -73,6 +73,17 @@ void add_entry(ProcessRecord& record, Kind kind, std::string_view payload, std::
     case Kind::stats:
       record.copies.push_back(checked(plain<CopyStats>(payload)));
       return;
+    case Kind::launches: {
+      const auto launches = plain<KernelLaunches>(payload);
+      record.launches[launches.kernel] = launches.count;
+      return;
+    }
+    case Kind::values: {
+      const auto values = plain<CopyValues>(payload);
+      if (!is_valid(values.element)) throw FormatError("the values of copies are damaged");
+      record.values[values.index] = values;
+      return;
+    }
     case Kind::history: {
       const BufferHistory history = checked(plain<BufferHistory>(payload));
       record.buffers[history.id] = history;

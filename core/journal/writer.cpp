@@ -111,6 +111,12 @@ void Writer::put_count(FindingId finding, std::uint64_t count) {
 
 void Writer::put(const CopyStats& stats) { update(cell_at(counters_, stats.index), Kind::stats, stats); }
 
+void Writer::put(const CopyValues& values) { update(cell_at(values_, values.index), Kind::values, values); }
+
+void Writer::put(const KernelLaunches& launches) {
+  update(cell_at(launches_, raw(launches.kernel)), Kind::launches, launches);
+}
+
 void Writer::put(const BufferHistory& history) { update(histories_[history.id], Kind::history, history); }
 
 }  // namespace cuaudit::journal

@@ -34,7 +34,9 @@ class Writer final : public RecordSink {
   void put_last_failure(FindingId finding) override { header().last_failure = finding; }
   void add_kernel(std::string_view name) override { append(Kind::kernel, name); }
   void put(const RunningLaunches& running) override { header().running = running; }
+  void put(const KernelLaunches& launches) override;
   void put(const CopyStats& stats) override;
+  void put(const CopyValues& values) override;
   void put(const BufferHistory& history) override;
   void put(const MemoryCurve& curve) override { header().memory = curve; }
   void put(const Totals& totals) override { header().totals = totals; }
@@ -61,6 +63,8 @@ class Writer final : public RecordSink {
   bool full_ = false;
   std::vector<std::byte*> counts_;
   std::vector<std::byte*> counters_;
+  std::vector<std::byte*> values_;
+  std::vector<std::byte*> launches_;
   std::unordered_map<BufferId, std::byte*> histories_;
 };
 

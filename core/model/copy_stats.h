@@ -3,7 +3,9 @@
 
 #include <array>
 
+#include "core/model/figures.h"
 #include "core/model/names.h"
+#include "core/model/summary.h"
 
 namespace cuaudit {
 
@@ -43,6 +45,14 @@ struct CopyStats {
   Bytes bytes = 0;
   Bytes verified_bytes = 0;
   std::array<std::uint64_t, 16> copies{};  // indexed by Verdict, with room for more
+};
+
+// What they hold, where a kernel's signature gives the type. Stored likewise.
+struct CopyValues {
+  std::uint32_t index = 0;  // of the CopyStats
+  Element element{};
+  Bytes bytes = 0;  // of the latest copy that has figures
+  Figures figures;
 };
 
 }  // namespace cuaudit

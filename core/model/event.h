@@ -8,6 +8,7 @@
 
 #include "core/model/apis.h"
 #include "core/model/operation.h"
+#include "core/model/summary.h"
 
 namespace cuaudit {
 
@@ -30,6 +31,7 @@ struct Call {
   // Of a failed call: the `result` of each failed allocation whose variable has since been changed or gone out of
   // scope.
   std::vector<Address> dead_results;
+  std::vector<Watch> watches;
   bool log_only = false;  // it changed nothing that the audit follows, and is not counted
 
   [[nodiscard]] bool succeeded() const { return status == Status::success; }
@@ -60,6 +62,7 @@ struct Conditions {
   bool deep = false;
   bool forked = false;           // after CUDA had started
   bool launch_blocking = false;  // CUDA_LAUNCH_BLOCKING is set, so a launch returns when its kernel has ended
+  bool snapshots = false;        // --deep in the logs of 0.1.0, which waited for each kernel and compared its buffers
 };
 
 // A stripped program with a static runtime tries to load the driver. If that fails, none of its calls can be seen.
@@ -87,6 +90,6 @@ struct Progress {
 template <>
 inline constexpr auto names_of<Progress::Occasion> = spelled("fault", "stalled", "resumed");
 
-using Event = std::variant<Call, Overrun, Completion, Conditions, DriverAttempt, Progress>;
+using Event = std::variant<Call, Overrun, Completion, Conditions, DriverAttempt, Progress, Readings>;
 
 }  // namespace cuaudit

@@ -10,6 +10,7 @@
 #include "core/model/operation.h"
 #include "core/model/rules.h"
 #include "core/model/status.h"
+#include "core/model/summary.h"
 
 namespace cuaudit::facts {
 
@@ -270,6 +271,89 @@ struct NoopKernel {
   LaunchCall launch;
 };
 
+// What kernels wrote.
+
+struct NumberedLaunch {
+  SiteId site = SiteId::none;
+  std::string kernel;
+  std::uint64_t number = 0;  // among that kernel's launches, from 1
+  bool graph = false;
+  LaunchCall call;
+};
+
+enum class Part : std::uint8_t { written, partly_written, unwritten, nan };
+
+// Some elements of a buffer, or bytes if their type is unknown. They need not be adjacent.
+struct Elements {
+  SiteId allocated = SiteId::none;
+  Bytes buffer_size = 0;
+  Element element{};
+  std::int64_t offset = 0;            // of the first, in bytes; it may lie outside the buffer
+  std::uint64_t count = 0;            // 0 if only the start of the bytes that hold them is known
+  std::optional<std::uint64_t> bits;  // of the first
+  std::vector<Part> parts;            // the whole buffer, in equal parts
+};
+
+struct KernelOverrun {
+  static constexpr std::string_view kind = "kernel-overrun";
+  NumberedLaunch launch;
+  Elements written;
+  SiteId neighbour = SiteId::none;  // the allocation of the buffer that they lie in
+  bool earlier = false;             // they were written before this launch
+  bool work_beside = false;
+};
+
+struct GuardInOutput {
+  static constexpr std::string_view kind = "guard-in-output";
+  NumberedLaunch launch;
+  Elements output;
+};
+
+struct UninitializedInput {
+  static constexpr std::string_view kind = "uninitialized-input";
+  NumberedLaunch launch;
+  Elements output;
+  std::optional<Elements> input;  // if it is not the output itself
+  SiteId downloaded = SiteId::none;
+};
+
+struct PartialWrite {
+  static constexpr std::string_view kind = "partial-write";
+  NumberedLaunch launch;
+  Elements unwritten;
+  bool short_grid = false;
+  SiteId used = SiteId::none;
+};
+
+struct NotANumber {
+  static constexpr std::string_view kind = "not-a-number";
+  NumberedLaunch launch;
+  Elements first;
+  std::optional<NumberedLaunch> made_nan;  // if the first were infinities
+  SiteId downloaded = SiteId::none;        // none for managed memory
+  std::uint64_t count = 0;                 // of the NaNs that reached the host
+  bool work_beside = false;
+};
+
+// Without --deep, these three are hints.
+
+struct NansInDownload {
+  static constexpr std::string_view kind = "nans-in-download";
+  std::uint64_t count = 0;
+  std::uint64_t first = 0;
+  SiteId launched = SiteId::none;
+};
+
+struct ZerosInDownload {
+  static constexpr std::string_view kind = "zeros-in-download";
+  SiteId launched = SiteId::none;
+};
+
+struct UnwrittenInput {
+  static constexpr std::string_view kind = "unwritten-input";
+  Argument argument;
+};
+
 // Contents.
 
 struct CopyHadNoEffect {
@@ -410,7 +494,8 @@ using Facts =
                  NoopKernel, CopyHadNoEffect, CopyCorrupted, RedundantCopy, StaleResult, LostResult, UnwrittenDownload,
                  UnwrittenArgument, SourceChanged, SourceReleased, UnsyncedCopy, PageableAsync, StreamRace,
                  CopyOverlapsKernel, UnfinishedUpload, FreedHostBlock, UncapturedLaunch, StaleGraph, ShortFill,
-                 EmptyDownload, IntegerAsFloat, FloatAsDouble, Worded>;
+                 EmptyDownload, IntegerAsFloat, FloatAsDouble, KernelOverrun, GuardInOutput, UninitializedInput,
+                 PartialWrite, NotANumber, NansInDownload, ZerosInDownload, UnwrittenInput, Worded>;
 
 }  // namespace cuaudit::facts
 
@@ -420,6 +505,8 @@ template <>
 inline constexpr auto names_of<facts::TransferKind> = spelled("upload", "download", "copy", "fill");
 template <>
 inline constexpr auto names_of<facts::Role> = spelled("destination", "source");
+template <>
+inline constexpr auto names_of<facts::Part> = spelled("written", "partly-written", "unwritten", "nan");
 template <>
 inline constexpr auto names_of<facts::Race> = spelled("none", "possible", "likely");
 template <>

@@ -62,6 +62,10 @@ struct Allocate {
   Bytes row_bytes = 0;  // the part of each row that is not padding
   bool write_combined = false;
   Address left{};  // what a failed call left at `result`
+  // Set by --deep.
+  Bytes padding = 0;  // after `range`
+  bool guarded = false, guarded_in_front = false;
+  bool filled = false;
 };
 
 struct Release {
@@ -135,8 +139,9 @@ struct Copy {
   bool peer = false;
   CopyId copy_id{};  // 0 if nothing is to move: the copy is empty or captured
   std::vector<Embedded> pointers;
-  bool more_pointers = false;  // than are listed
-  Handle node{};               // in a graph
+  bool more_pointers = false;      // than are listed
+  Handle node{};                   // in a graph
+  std::optional<Figures> figures;  // of a download, or of its start
 };
 
 // Goes by where an end really is, and by what the call says where that is not known.
@@ -207,7 +212,7 @@ struct LaunchLimits {
   int architecture = 0;  // 90 for sm_90
 };
 
-// What --deep saw of one buffer across a launch.
+// What a snapshot showed of one buffer across a launch.
 struct BufferChange {
   Address buffer{};
   std::vector<Range> changed;
@@ -224,7 +229,8 @@ struct Launch {
   std::vector<Argument> arguments;
   bool reads_pageable = false;  // the GPU can use any host pointer (HMM or ATS)
   std::optional<LaunchLimits> limits;
-  std::optional<Status> outcome;  // of the wait that --deep adds
+  // Only under Conditions::snapshots.
+  std::optional<Status> outcome;  // of the wait for the kernel
   std::optional<std::vector<BufferChange>> effects;
   std::string_view symbol;                 // the mangled name, interned; empty if unknown
   Handle node{};                           // in a graph

@@ -35,6 +35,11 @@ void set_exit_code(Options& options, std::string_view value) {
   options.error_exitcode = static_cast<int>(*code);
 }
 
+void set_kernel(Options& options, std::string_view value) {
+  options.kernel = trim(value);
+  options.deep = true;
+}
+
 void set_injections(Options& options, std::string_view value) { options.inject = parse_injections(value); }
 
 constexpr auto table = std::to_array<OptionInfo>({
@@ -57,7 +62,8 @@ constexpr auto table = std::to_array<OptionInfo>({
      set_switch<&Options::require_verified>},
     {"out", "DIR", true, "Keep the journals there", set_text<&Options::out>},
     {"log", "FILE", true, "Write the calls that are seen, one JSON object a line", set_text<&Options::log>},
-    {"deep", "", true, "Wait for each kernel and see what it changed", set_switch<&Options::deep>},
+    {"deep", "", true, "Guard and fill new buffers, and see what each kernel wrote", set_switch<&Options::deep>},
+    {"kernel", "PATTERN", true, "Turn on --deep for the kernels whose names match", set_kernel},
     {"no-verify", "", true, "Observe only: hash nothing and make no driver call", set_switch<&Options::no_verify>},
     {"inject", "SPEC", true, "Make chosen calls fail or lose data", set_injections},
     {"cupti", "FILE", true, "Load this CUPTI library, or leave CUPTI to a profiler with `off`",

@@ -26,6 +26,7 @@ struct Options {
   std::string suppress, baseline;
   std::string source_root;
   std::string cupti;
+  std::string kernel;
   std::vector<Injection> inject;
   bool copies = false;
   bool values = false;

@@ -53,6 +53,11 @@ struct RunningLaunches {
   std::array<Launch, 4> first{};
 };
 
+struct KernelLaunches {
+  KernelId kernel = KernelId::none;
+  std::uint64_t count = 0;
+};
+
 // What a process is and runs on. Unknown text is empty.
 struct ProcessInfo {
   std::string host;
@@ -91,7 +96,9 @@ struct ProcessRecord {
   FindingId last_failure = FindingId::none;  // of the latest call that failed
   std::vector<std::string> kernels;          // names; the nth has the id n
   RunningLaunches running;
+  std::map<KernelId, std::uint64_t> launches;
   std::vector<CopyStats> copies;
+  std::map<std::uint32_t, CopyValues> values;  // by index
   std::map<BufferId, BufferHistory> buffers;
   std::vector<OpenCall> open_calls;
   std::vector<Module> modules;
@@ -115,7 +122,9 @@ class RecordSink {
   virtual void put_last_failure(FindingId finding) = 0;
   virtual void add_kernel(std::string_view name) = 0;
   virtual void put(const RunningLaunches& running) = 0;
+  virtual void put(const KernelLaunches& launches) = 0;
   virtual void put(const CopyStats& stats) = 0;
+  virtual void put(const CopyValues& values) = 0;
   virtual void put(const BufferHistory& history) = 0;
   virtual void put(const MemoryCurve& curve) = 0;
   virtual void put(const Totals& totals) = 0;

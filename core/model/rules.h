@@ -47,6 +47,10 @@ enum class Rule : std::uint8_t {
   uncaptured_launch,
   unverified_copy,
   argument_mismatch,
+  kernel_overrun,
+  uninitialized_input,
+  partial_write,
+  not_a_number,
 };
 
 struct RuleInfo {
@@ -88,6 +92,10 @@ inline constexpr auto rule_table = std::to_array<RuleInfo>({
     {Rule::uncaptured_launch, "uncaptured-launch", Level::warning},
     {Rule::unverified_copy, "unverified-copy", Level::error},
     {Rule::argument_mismatch, "argument-mismatch", Level::warning},
+    {Rule::kernel_overrun, "kernel-overrun", Level::error},
+    {Rule::uninitialized_input, "uninitialized-input", Level::warning},
+    {Rule::partial_write, "partial-write", Level::warning},
+    {Rule::not_a_number, "not-a-number", Level::warning},
 });
 
 constexpr const RuleInfo& info(Rule rule) { return rule_table.at(static_cast<std::size_t>(rule)); }

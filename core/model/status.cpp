@@ -170,6 +170,13 @@ bool is_sticky(Status status) {
   return row != nullptr && row->sticky;
 }
 
+bool is_outage(Status status) {
+  constexpr std::array statuses{Status::not_initialized,     Status::stub_library,      Status::insufficient_driver,
+                                Status::devices_unavailable, Status::no_device,         Status::system_not_ready,
+                                Status::driver_mismatch,     Status::compat_unsupported};
+  return std::ranges::find(statuses, status) != statuses.end();
+}
+
 Status status_from_old_runtime(int code) {
   const StatusInfo* row = find(code, &StatusInfo::old_code);
   return Status{row != nullptr ? row->code : code};

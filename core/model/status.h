@@ -57,6 +57,9 @@ std::string status_name(Status status);
 // A kernel's fault, after which every call in the context fails.
 bool is_sticky(Status status);
 
+// CUDA cannot start, so no call can work.
+bool is_outage(Status status);
+
 // The faults that a bad pointer can cause. Older GPUs and drivers report them as a launch failure.
 constexpr bool is_address_fault(Status status) {
   return status == Status::illegal_address || status == Status::invalid_address_space ||

@@ -9,11 +9,13 @@ endif()
 list(GET architectures 0 oldest)
 list(TRANSFORM architectures REPLACE "(.+)" "-gencode=arch=compute_\\1,code=sm_\\1" OUTPUT_VARIABLE targets)
 
-set(image ${CMAKE_CURRENT_BINARY_DIR}/digest_kernel.fatbin)
-add_custom_command(OUTPUT ${image} DEPENDS digest/digest_kernel.cu digest/digest.h digest/digest_lanes.h VERBATIM
-  COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --fatbin -std=c++17 -O3 -Wno-deprecated-gpu-targets ${targets}
+set(image ${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin)
+add_custom_command(OUTPUT ${image} VERBATIM
+  DEPENDS kernels.cu digest/digest_kernel.cuh digest/digest.h digest/digest_lanes.h summary/summary_kernel.cuh
+          summary/tally.h summary/patterns.h
+  COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --fatbin -std=c++17 -O3 --threads 0 -Xfatbin -compress-all -Wno-deprecated-gpu-targets ${targets}
           -gencode=arch=compute_${oldest},code=compute_${oldest} -I${PROJECT_SOURCE_DIR}
-          ${CMAKE_CURRENT_SOURCE_DIR}/digest/digest_kernel.cu -o ${image})
+          ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu -o ${image})
 set_source_files_properties(verify/scratch.cpp PROPERTIES
   OBJECT_DEPENDS ${image} COMPILE_DEFINITIONS CUAUDIT_KERNEL_IMAGE="${image}" SKIP_PRECOMPILE_HEADERS ON)
 

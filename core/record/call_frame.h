@@ -18,6 +18,7 @@ struct CallInfo {
   bool old_batch_abi = false;
   const char* kernel_symbol = nullptr;
   std::uint32_t callback = 0;  // tells its exit from the exits of the calls inside it; 0 in a wrapper
+  void* parameters = nullptr;  // of a driver call at its entry, in CUPTI's struct
 };
 
 struct CallFrame {

@@ -1,5 +1,6 @@
 #include "core/record/recorder.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/platform/workers.h"
@@ -25,6 +26,10 @@ bool Recorder::takes(Api api) const {
 void Recorder::find_context(Call& call) const {
   probe::find_context(call);
   if (session_.options.no_verify && call.context == Handle{}) call.context = reported_context_;
+}
+
+void Recorder::amend(CallFrame& frame, const CallInfo& call_info) {
+  if (session_.options.deep && call_info.parameters != nullptr) guards_.amend(frame, call_info);
 }
 
 void Recorder::begin(CallFrame& frame, Decoding decode) {
@@ -69,6 +74,7 @@ std::optional<int> Recorder::enter(const CallInfo& call_info, Decoding decode) n
     begin(frame, decode);
     session_.writer.set_open_call(thread_, frame.call().site);
     for (Hook* hook : hooks_) hook->before(frame);
+    amend(frame, call_info);
   });
   return frame.forced_status;
 }
@@ -77,12 +83,14 @@ void Recorder::enter_nested(const CallInfo& call_info, Decoding decode) noexcept
   CallFrame& frame = frames_[depth_ - 1];
   // The driver call inside a record or a wait adds nothing, and such calls can outnumber all others.
   if (!frame.begun || frame.operation<Order>() != nullptr) return;
-  if (info(call_info.api).has(trait::decode_on_exit | trait::status_only)) return;
+  if (info(call_info.api).has(trait::status_only)) return;
   guarded([&] {
+    if (info(call_info.api).has(trait::decode_on_exit)) return amend(frame, call_info);
     decode::Request inner{.per_thread = call_info.per_thread, .old_batch_abi = call_info.old_batch_abi};
     decode(inner);
     inner.kernel.symbol = call_info.kernel_symbol;
     for (Hook* hook : hooks_) hook->nested(frame, inner);
+    amend(frame, call_info);
   });
 }
 
@@ -95,7 +103,7 @@ void Recorder::finish(CallFrame& frame, Decoding decode, int status) {
   if (call.succeeded()) call.reason.clear();
   if (info(call.api).has(trait::decode_on_exit)) decode(frame.request);
   find_context(call);
-  for (auto hook = hooks_.rbegin(); hook != hooks_.rend(); ++hook) (*hook)->after(frame);
+  std::for_each(hooks_.rbegin(), hooks_.rend(), [&](Hook* hook) { hook->after(frame); });
 
   session_.writer.set_open_call(thread_, SiteId::none);
   // The outer call returns an inner call's failure if it is one, under the name that the program knows.

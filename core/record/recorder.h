@@ -8,10 +8,13 @@
 #include "core/record/hooks/breadcrumb_hook.h"
 #include "core/record/hooks/context_hook.h"
 #include "core/record/hooks/copy_hook.h"
+#include "core/record/hooks/figures_hook.h"
 #include "core/record/hooks/graph_hook.h"
+#include "core/record/hooks/guard_hook.h"
 #include "core/record/hooks/injection_hook.h"
 #include "core/record/hooks/launch_hook.h"
 #include "core/record/hooks/memory_hook.h"
+#include "core/record/hooks/summary_hook.h"
 #include "core/record/session.h"
 
 namespace cuaudit::record {
@@ -55,6 +58,7 @@ class Recorder {
   void finish(CallFrame& frame, Decoding decode, int status);
   void log_success(CallFrame& frame, Decoding decode);
   void find_context(Call& call) const;
+  void amend(CallFrame& frame, const CallInfo& call_info);
 
   Session& session_;
   const std::uint32_t thread_;
@@ -67,11 +71,15 @@ class Recorder {
   ContextHook contexts_{session_};
   MemoryHook memory_{session_};
   LaunchHook launches_{session_, sites_};
+  FiguresHook figures_{session_};
+  GuardHook guards_{session_};
+  SummaryHook summaries_{session_};
   BreadcrumbHook breadcrumbs_{session_};
   CopyHook copies_{session_};
   GraphHook graphs_{session_};
   InjectionHook injection_{session_};
-  const std::array<Hook*, 7> hooks_{&contexts_, &copies_, &memory_, &launches_, &graphs_, &breadcrumbs_, &injection_};
+  const std::array<Hook*, 10> hooks_{&contexts_, &figures_,   &copies_, &guards_,      &memory_,
+                                     &launches_, &summaries_, &graphs_, &breadcrumbs_, &injection_};
 };
 
 }  // namespace cuaudit::record

@@ -14,6 +14,7 @@
 #include "core/platform/combining_lock.h"
 #include "core/probe/launch/breadcrumbs.h"
 #include "core/record/captured_blocks.h"
+#include "core/record/leases.h"
 #include "core/record/open_table.h"
 #include "core/record/pending_verifications.h"
 #include "core/record/sites.h"
@@ -83,6 +84,8 @@ class Session {
   PendingVerifications pending{[this](const Completion& completion) { feed(completion); }};
   OpenTable open_table{pending};
   CapturedBlocks captured_blocks;
+  Leases leases;
+  std::atomic<int> watched_launches{0};  // without --deep
   probe::Breadcrumbs breadcrumbs;
   std::vector<std::atomic<std::uint64_t>> injection_counts;
   struct alignas(64) Launching {

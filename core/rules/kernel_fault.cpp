@@ -66,7 +66,7 @@ class KernelFault final : public Check {
     }
     if (const Suspect* culprit = fault.culprit(); culprit != nullptr && is_address_fault(fault.status)) {
       draft.evidence.faulting_launch = culprit->launch.epoch.tick;
-      if (has_null_pointer(*culprit)) draft.evidence.invalid_pointer.emplace();
+      if (has_null_pointer(*culprit)) draft.evidence.invalid_pointer = Evidence::InvalidPointer{};
     }
     draft.facts = std::move(facts);
     context.raise(std::move(draft));

@@ -9,14 +9,6 @@
 namespace cuaudit::rules {
 namespace {
 
-bool holds_kernel_result(const BoundArgument& pointer) {
-  return pointer.buffer != nullptr && pointer.may_write() && is_by_kernel(pointer.buffer->last_write_was);
-}
-
-bool is_fresh_output(const BoundArgument& pointer) {
-  return pointer.buffer != nullptr && pointer.may_write() && pointer.buffer->written.empty();
-}
-
 class NoopKernel final : public Check {
   struct Line {
     bool changed_something = false;
@@ -33,46 +25,72 @@ class NoopKernel final : public Check {
     line = {.changed_something = true};
   }
 
-  void on_launch(RuleContext& context, const Kernel& kernel) override {
-    const Launch& launch = kernel.launch;
-    if (!context.state.conditions.deep || !kernel.accepted) return;
-    const bool idle = launch.effects && std::all_of(launch.effects->begin(), launch.effects->end(),
-                                                    [](const BufferChange& effect) { return effect.changed.empty(); });
+  static void note_zeros(RuleContext& context, const Transfer& transfer) {
+    constexpr std::uint64_t fewest = 16;  // a few zeros are commonly flags or counts
+    const Buffer* buffer = downloaded_output(context.state, transfer);
+    if (buffer == nullptr || context.blame().missed_write({buffer->id, buffer->range()}).finding != FindingId::none)
+      return;
+    const Figures figures = transfer.copy->figures.value_or(Figures{});
+    if (figures.count < fewest || figures.zeros != figures.count) return;
+    context.raise(
+        {.rule = Rule::noop_kernel, .facts = facts::ZerosInDownload{buffer->last_writer}, .level = Level::note});
+  }
+
+  void on_transfer(RuleContext& context, const Transfer& transfer) override {
+    note_zeros(context, transfer);
+    // A kernel's work may have gone to a variable or a surface, which is not watched.
+    if (!context.state.conditions.deep || !transfer.source) return;
+    const BoundEndpoint& source = *transfer.source;
+    const bool is_symbol = source.buffer != nullptr && source.buffer->kind() == AllocationKind::symbol;
+    if (!is_symbol && source.end.declared != DeclaredKind::symbol && source.end.declared != DeclaredKind::array) return;
+    if (!std::exchange(has_unwatched_output_, true)) {
+      for (auto& [key, line] : lines_) clear(context, line);
+    }
+  }
+
+  void on_effects(RuleContext& context, const Effects& effects) override {
+    const Conditions& conditions = context.state.conditions;
+    if ((!conditions.deep && !conditions.snapshots) || effects.launch == nullptr || effects.launch->graph) return;
+    const facts::NumberedLaunch& launch = *effects.launch;
+    const auto& buffers = effects.buffers;
+    const bool idle =
+        effects.complete && !has_unwatched_output_ && std::ranges::none_of(buffers, [](const BufferEffect& each) {
+          return each.watch.read_after && each.changed.value_or(true);
+        });
     Named& named = kernels_[launch.kernel];
     if (!idle) {
       named.changed_something = true;
       for (Line* warm_up : std::exchange(named.one_thread_lines, {})) clear(context, *warm_up);
     }
-    Line& line = lines_[{launch.caller, launch.kernel}];
+    Line& line = lines_[{effects.caller, &named}];
     if (line.changed_something) return;
 
-    const auto output = std::find_if(kernel.pointers.begin(), kernel.pointers.end(), [](const BoundArgument& each) {
-      return each.buffer != nullptr && each.may_write();
-    });
-    const bool unwatched = std::any_of(kernel.pointers.begin(), kernel.pointers.end(), [](const BoundArgument& each) {
-      return each.buffer != nullptr ? each.buffer->memory() == Memory::pinned
-                                    : each.argument->typed_pointer() && each.argument->value != 0;
-    });
-    const bool one_thread = launch.grid.volume() == 1 && launch.block.volume() == 1;
-    const bool may_rewrite = std::ranges::any_of(kernel.pointers, holds_kernel_result) &&
-                             (named.changed_something || std::ranges::none_of(kernel.pointers, is_fresh_output));
-    if (!idle || unwatched || output == kernel.pointers.end() || may_rewrite || (one_thread && named.changed_something))
+    const auto any_output = [&](bool BufferEffect::*property) {
+      return std::ranges::any_of(buffers, [&](const BufferEffect& each) { return each.named && each.*property; });
+    };
+    const auto output = std::ranges::find_if(buffers, &BufferEffect::named);
+    const bool one_thread = launch.call.grid.volume() == 1 && launch.call.block.volume() == 1;
+    const bool may_rewrite = any_output(&BufferEffect::held_kernel_result) &&
+                             (named.changed_something || !any_output(&BufferEffect::was_fresh));
+    if (!idle || output == buffers.end() || may_rewrite || (one_thread && named.changed_something))
       return clear(context, line);
     if (one_thread && line.findings.empty()) named.one_thread_lines.push_back(&line);
-    if (line.findings.contains(context.call.site)) return;
+    if (line.findings.contains(launch.site)) return;
     Draft draft{.rule = Rule::noop_kernel,
-                .facts = facts::NoopKernel{launch_call(context.state, launch)},
+                .facts = facts::NoopKernel{launch.call},
                 .buffer = output->buffer->id,
+                .site = launch.site,
+                .kernel = launch.kernel,
                 .provisional = true};
-    for (const BoundArgument& pointer : kernel.pointers) {
-      if (pointer.buffer != nullptr && pointer.may_write())
-        draft.evidence.leaves_unwritten.push_back({pointer.buffer->id, pointer.buffer->range()});
+    for (const BufferEffect& each : buffers) {
+      if (each.named) draft.evidence.leaves_unwritten.push_back({each.buffer->id, each.buffer->range()});
     }
-    line.findings[context.call.site] = context.raise(std::move(draft));
+    line.findings[launch.site] = context.raise(std::move(draft));
   }
 
-  std::map<std::pair<Address, std::string_view>, Line> lines_;
-  std::map<std::string_view, Named> kernels_;
+  std::map<std::string, Named> kernels_;
+  std::map<std::pair<Address, const Named*>, Line> lines_;
+  bool has_unwatched_output_ = false;
 };
 
 }  // namespace
@@ -83,9 +101,11 @@ constinit const RuleDefinition noop_kernel{
         {
             .summary = "No launch from a call site ever changed any buffer that it could reach.",
             .details =
-                "It needs --deep. One launch that changes something clears the line, so the last pass of an iteration "
+                "It needs --deep; without that, a download of only zeros from a kernel's output is a note. One launch "
+                "that changes something clears the line, so the last pass of an iteration "
                 "gives no finding. Nor does a kernel that is given no writable buffer, or pinned memory; one that may "
-                "be writing an earlier kernel's result again; or a launch of one thread whose kernel works elsewhere.",
+                "be writing an earlier kernel's result again; or a launch of one thread whose kernel works elsewhere. "
+                "It is off in a program that downloads from a __device__ variable or an array.",
             .faulty = "scale<<<blocks, 256>>>(d, 0);\n",
             .fixed = "scale<<<blocks, 256>>>(d, n);\n",
         },

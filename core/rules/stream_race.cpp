@@ -1,5 +1,6 @@
-// A copy and other work touch one range with nothing to order them.
+// Two pieces of work touch one range with nothing to order them.
 #include "core/rules/all.h"
+#include "core/rules/kernel_races.h"
 
 namespace cuaudit::rules {
 namespace {
@@ -55,6 +56,7 @@ void check(RuleContext& context, const Buffer& buffer, const Access& later) {
 class StreamRace final : public Check {
   void on_transfer(RuleContext& context, const Transfer& transfer) override {
     if (!context.call.succeeded()) return;
+    kernel_races_.on_transfer(context, transfer);
     transfer.any_end([&](const BoundEndpoint& end) {
       if (end.buffer == nullptr) return false;
       check_allocated(context, *end.buffer, access_of(transfer, end));
@@ -69,6 +71,7 @@ class StreamRace final : public Check {
 
   void on_launch(RuleContext& context, const Kernel& kernel) override {
     if (!kernel.accepted) return;
+    kernel_races_.on_launch(context, kernel);
     for (const BoundArgument& pointer : kernel.pointers) {
       if (pointer.buffer == nullptr) continue;
       if (pointer.buffer->allocated_in.tick != 0) check_allocated(context, *pointer.buffer, access_of(kernel, pointer));
@@ -79,6 +82,8 @@ class StreamRace final : public Check {
       }
     }
   }
+
+  void on_effects(RuleContext& context, const Effects& effects) override { kernel_races_.on_effects(context, effects); }
 
   // A free of stream-ordered memory waits for nothing outside its own stream.
   void on_release(RuleContext& context, const Release& release) override {
@@ -106,6 +111,7 @@ class StreamRace final : public Check {
     SiteId site;
   };
   std::optional<Staged> staged_;
+  KernelRaces kernel_races_;
 };
 
 }  // namespace
@@ -114,15 +120,15 @@ constinit const RuleDefinition stream_race{
     .rule = Rule::stream_race,
     .explanation =
         {
-            .summary = "A copy and other work touch one range, one of them writing, with no ordering between them.",
+            .summary = "Two pieces of work touch one range, one of them writing, with no ordering between them.",
             .details =
                 "Order comes from streams, the legacy default stream, events, host waits and callbacks. A kernel "
                 "counts as touching a copy's range when the copy covers its whole buffer or starts where its argument "
-                "points. Separate slices, pointers to volatile and members of structs give no finding. Memory of "
-                "cudaMallocAsync must also be "
-                "used after its allocation and before its free, in stream order. A kernel on a non-blocking stream "
-                "straight after a "
-                "blocking upload from pageable memory, which may still be under way, is a note.",
+                "points. Two kernels are compared under --deep, when one changes all of a buffer that the other only "
+                "reads. Separate slices, pointers to volatile and members of structs give no finding. Memory of "
+                "cudaMallocAsync must also be used after its allocation and before its free, in stream order. A kernel "
+                "on a non-blocking stream straight after a blocking upload from pageable memory, which may still be "
+                "under way, is a note.",
             .faulty = "scale<<<blocks, 256, 0, non_blocking>>>(d, n);\n"
                       "cudaMemcpy(out, d, bytes, cudaMemcpyDeviceToHost);\n",
             .fixed = "scale<<<blocks, 256, 0, non_blocking>>>(d, n);\n"

@@ -2,6 +2,8 @@
 #include <algorithm>
 
 #include "core/rules/all.h"
+#include "core/state/hazards.h"
+#include "core/state/provenance.h"
 
 namespace cuaudit::rules {
 namespace {
@@ -9,12 +11,9 @@ namespace {
 // Shorter runs are taken for padding.
 constexpr Bytes shortest_gap = 256;
 
-bool is_followed(const State& state, const Buffer& buffer) {
-  const bool own = buffer.kind() == AllocationKind::device || buffer.kind() == AllocationKind::pooled;
-  // --deep watches the buffers that kernels reach through tables too.
-  const bool reachable = !state.conditions.deep && (buffer.escaped || state.all_escaped > buffer.born);
-  return own && state.conditions.sees_driver && !buffer.exported && !reachable &&
-         state.last_unbounded_write < buffer.born;
+bool is_summarised(const Call& call, const Buffer& buffer, Range span) {
+  return buffer.allocation.filled && span.size >= sizeof(double) &&
+         std::ranges::any_of(call.watches, [](const Watch& watch) { return watch.read_before || watch.current; });
 }
 
 class UninitializedRead final : public Check {
@@ -22,10 +21,11 @@ class UninitializedRead final : public Check {
     if (!context.call.succeeded() || !transfer.is(Direction::download) || !transfer.source) return;
     const Buffer* buffer = transfer.source->buffer;
     const Range span = transfer.source->span;
-    if (buffer == nullptr || !is_followed(context.state, *buffer) || !buffer->range().covers(span)) return;
+    if (buffer == nullptr || !sees_all_writes(context.state, *buffer) || !buffer->range().covers(span)) return;
+    if (is_summarised(context.call, *buffer, span)) return;
     const Range gap = buffer->written.longest_gap(span);
     const bool has_padding = buffer->allocation.pitch != 0 || span.size != transfer.bytes();
-    const Bytes enough = std::max(shortest_gap, context.state.conditions.deep ? 0 : span.size / 2);
+    const Bytes enough = std::max(shortest_gap, context.state.conditions.snapshots ? 0 : span.size / 2);
     if (gap.size < span.size && (has_padding || gap.size < enough)) return;
 
     context.raise({.rule = Rule::uninitialized_read,
@@ -33,6 +33,19 @@ class UninitializedRead final : public Check {
                                                      buffer->given_to_kernel},
                    .buffer = buffer->id,
                    .evidence = {.reads_unwritten = {{buffer->id, gap}}}});
+  }
+
+  void on_effects(RuleContext& context, const Effects& effects) override {
+    const Range gap = state::unwritten_download(effects);
+    if (gap.size == 0) return;
+    const BufferEffect& source = effects.buffers.back();
+    const state::Contents& buffer = *source.buffer;
+    context.raise({.rule = Rule::uninitialized_read,
+                   .facts = facts::UnwrittenDownload{gap.begin - buffer.range().begin, gap.size,
+                                                     gap == source.watch.contents, source.given_to_kernel},
+                   .buffer = buffer.id,
+                   .site = effects.site,
+                   .evidence = {.reads_unwritten = {{buffer.id, gap}}}});
   }
 
   // A kernel gives no sign of what it reads, so this needs an upload to the buffer that failed.
@@ -61,7 +74,8 @@ constinit const RuleDefinition uninitialized_read{
             .summary = "A download returns bytes that nothing can have written.",
             .details =
                 "By default a kernel counts as writing all of each buffer that it may reach, so this finds the wrong "
-                "buffer or a missing step. With --deep the bytes that kernels change are known, and any unwritten run "
+                "buffer or a missing step. With --deep the bytes that were never written are known, and a gap or a "
+                "tail "
                 "of 256 bytes is found. Buffers reached through pointer tables, padding and zeros that were really "
                 "written give no finding.",
             .faulty = "add<<<blocks, 256>>>(d_a, d_b, d_sum);\n"

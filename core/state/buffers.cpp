@@ -74,6 +74,11 @@ const Buffer* Buffers::live_at(Address address) const {
   return found;
 }
 
+const Buffer* Buffers::last_before(Address address) const {
+  const auto next = live_.lower_bound(address);
+  return next != live_.begin() ? &std::prev(next)->second : nullptr;
+}
+
 const Buffer* Buffers::freed_at(Address address) const { return containing(freed_, address); }
 
 const Buffer* Buffers::live(const Endpoint& end) const {

@@ -10,6 +10,7 @@
 
 #include "core/model/event.h"
 #include "core/state/accesses.h"
+#include "core/state/contents.h"
 #include "core/state/range_set.h"
 
 namespace cuaudit::state {
@@ -51,9 +52,15 @@ struct Buffer {
   SiteId last_writer = SiteId::none;
   Action last_write_was = Action::allocated;
   bool given_to_kernel = false;
-  bool escaped = false;            // its address is in device memory, so any kernel may reach it
-  bool exported = false;           // another process or an adapter may write it at any time
-  std::uint16_t element_size = 0;  // by the signature of a kernel that was given it
+  bool writable_by_kernel = false;  // one was given it as other than const
+  bool holds_pointers = false;
+  bool escaped = false;                         // its address is in device memory, so any kernel may reach it
+  bool exported = false;                        // another process or an adapter may write it at any time
+  std::uint16_t element_size = 0;               // by the signature of a kernel that was given it
+  Element element{};                            // likewise
+  std::optional<std::uint32_t> untyped_upload;  // the index of its latest upload's statistics, until the type is known
+  bool mixed = false;                           // it holds several types, as a pool does
+  std::shared_ptr<Contents> watched;            // null until a call first watches it
   std::optional<KnownContents> contents;
   Accesses accesses;
   BufferCopies copies;
@@ -81,6 +88,8 @@ class Buffers {
 
   [[nodiscard]] Buffer* live_at(Address address);
   [[nodiscard]] const Buffer* live_at(Address address) const;
+  // The live buffer with the highest start below that address.
+  [[nodiscard]] const Buffer* last_before(Address address) const;
   [[nodiscard]] const Buffer* freed_at(Address address) const;
   [[nodiscard]] const Buffer* live(const Endpoint& end) const;
   // For a buffer that a const query gave.

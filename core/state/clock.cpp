@@ -59,8 +59,8 @@ void Clock::share(Epoch position, IsDone is_done) {
     return a.stream != b.stream ? a.stream < b.stream : a.tick > b.tick;
   };
   std::ranges::merge(own_, shared_part(), std::back_inserter(all.epochs), latest_first);
-  const auto repeats = std::ranges::unique(all.epochs, {}, &Epoch::stream);
-  all.epochs.erase(repeats.begin(), repeats.end());
+  const auto same_stream = [](Epoch a, Epoch b) { return a.stream == b.stream; };
+  all.epochs.erase(std::unique(all.epochs.begin(), all.epochs.end(), same_stream), all.epochs.end());
   std::erase_if(all.epochs, is_done);
   shared_ = std::make_shared<const Shared>(std::move(all));
   own_.clear();

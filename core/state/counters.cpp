@@ -71,4 +71,10 @@ void Counters::close_copy(std::uint32_t index, Bytes bytes, Verdict verdict, con
   sink_.put(stats);
 }
 
+void Counters::set_values(std::uint32_t index, Element element, const Copy* copy) {
+  CopyValues values{index, element};
+  if (copy != nullptr && copy->figures) values = {index, element, copy->shape.bytes(), *copy->figures};
+  sink_.put(values);
+}
+
 }  // namespace cuaudit::state

@@ -23,6 +23,8 @@ class Counters {
   std::uint32_t open_copy(SiteId site, Direction direction, Bytes bytes);
   void count_captured_copies(SiteId site, Direction direction, std::uint64_t copies, Bytes bytes);
   void close_copy(std::uint32_t index, Bytes bytes, Verdict verdict, const Completion& evidence);
+  // Of the copies that have that index.
+  void set_values(std::uint32_t index, Element element, const Copy* copy = nullptr);
 
  private:
   void sample(Bytes in_use, Tick now);

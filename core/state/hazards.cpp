@@ -16,8 +16,6 @@ bool is_foreign(const State& state, const Call& call, const Endpoint& end) {
   return buffer != nullptr && buffer->context != call.context;
 }
 
-bool is_escaped(const State& state, const Buffer& buffer) { return buffer.escaped || state.all_escaped > buffer.born; }
-
 bool has_pending_write(const Streams& streams, const Buffer& buffer, Range range) {
   return !streams.is_done(buffer.accesses.dropped_write()) ||
          std::any_of(buffer.accesses.begin(), buffer.accesses.end(), [&](const Access& access) {
@@ -85,20 +83,20 @@ CopyHazards copy_hazards(const State& state, const Call& call, const Copy& copy)
           .before = known_contents(state, copy)};
 }
 
-std::vector<Range> reach_of(const State& state, const Launch& launch) {
-  std::vector<BoundArgument> storage;
-  const Kernel kernel = bind_arguments(state.buffers, launch, storage, true);
-  std::vector<Range> reach;
-  for (const auto& [address, buffer] : state.buffers.all()) {
-    const bool given = std::any_of(storage.begin(), storage.end(), [at = &buffer](const BoundArgument& pointer) {
-      return pointer.buffer == at && pointer.may_write();
-    });
-    const bool on_device = buffer.memory() == Memory::device || buffer.memory() == Memory::managed;
-    const bool findable = kernel.may_write_any || is_escaped(state, buffer) || buffer.kind() == AllocationKind::symbol;
-    if (on_device && (given || (findable && buffer.kind() != AllocationKind::imported)))
-      reach.push_back(buffer.range());
-  }
-  return reach;
+bool is_escaped(const State& state, const Buffer& buffer) { return buffer.escaped || state.all_escaped > buffer.born; }
+
+bool sees_all_writes(const State& state, const Buffer& buffer) {
+  const bool own = buffer.kind() == AllocationKind::device || buffer.kind() == AllocationKind::pooled;
+  // Snapshots covered the buffers that kernels reach through tables too.
+  const bool reachable = !state.conditions.snapshots && is_escaped(state, buffer);
+  return own && state.conditions.sees_driver && !buffer.exported && !reachable &&
+         state.last_unbounded_write < buffer.born;
+}
+
+bool may_follow_pointers(const State& state, std::span<const BoundArgument> pointers) {
+  return state.symbol_holds_pointers || std::ranges::any_of(pointers, [](const BoundArgument& each) {
+           return each.buffer != nullptr && each.buffer->holds_pointers;
+         });
 }
 
 }  // namespace cuaudit::state

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <optional>
-#include <vector>
+#include <span>
 
 #include "core/state/state.h"
 
@@ -34,7 +34,11 @@ struct CopyHazards {
 
 CopyHazards copy_hazards(const State& state, const Call& call, const Copy& copy);
 
-// The device and managed buffers that a kernel may write.
-std::vector<Range> reach_of(const State& state, const Launch& launch);
+// Whether a kernel that is not given the buffer may reach it.
+bool is_escaped(const State& state, const Buffer& buffer);
+// Whether every write to the buffer would have been seen.
+bool sees_all_writes(const State& state, const Buffer& buffer);
+// Whether a kernel with those arguments may reach such buffers.
+bool may_follow_pointers(const State& state, std::span<const BoundArgument> pointers);
 
 }  // namespace cuaudit::state

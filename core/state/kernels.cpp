@@ -13,7 +13,10 @@ KernelId Kernels::identify(const Launch& launch) {
 }
 
 std::uint64_t Kernels::count_launches(KernelId kernel, std::uint64_t count) {
-  return kernel == KernelId::none ? 0 : entries_[raw(kernel) - 1].launches += count;
+  if (kernel == KernelId::none) return 0;
+  const std::uint64_t launches = entries_[raw(kernel) - 1].launches += count;
+  sink_.put(KernelLaunches{kernel, launches});
+  return launches;
 }
 
 KernelName Kernels::name_of(KernelId kernel) const {

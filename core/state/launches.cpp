@@ -18,7 +18,7 @@ class Trails {
   Trails(std::span<const Breadcrumb> breadcrumbs, const Ring<QueuedLaunch, Launches::limit>& launches) {
     std::unordered_map<Tick, Breadcrumb> by_tick;
     for (const Breadcrumb& each : breadcrumbs) by_tick[each.next != 0 ? each.next : each.finished] = each;
-    for (std::uint64_t i = launches.begin(); i != launches.end(); i++) {
+    for (std::uint64_t i = launches.first(); i != launches.next(); i++) {
       const QueuedLaunch& launch = launches[i];
       if (const auto found = by_tick.find(launch.epoch.tick); found != by_tick.end())
         trails_[launch.epoch.stream][launch.thread] = found->second;
@@ -59,27 +59,27 @@ class Trails {
 }  // namespace
 
 void Launches::add(QueuedLaunch launch, std::span<const Argument> arguments, const Streams& streams) {
-  if (launches_.full() && !launches_[launches_.begin()].finished) {
-    const Epoch earlier = std::exchange(last_forgotten_, launches_[launches_.begin()].epoch);
+  if (launches_.full() && !launches_[launches_.first()].finished) {
+    const Epoch earlier = std::exchange(last_forgotten_, launches_[launches_.first()].epoch);
     if (earlier.stream != last_forgotten_.stream) forgotten_[earlier.stream] = earlier.tick;
     if (forgotten_.size() > 4 * limit)
       std::erase_if(forgotten_, [&](const auto& entry) { return streams.is_done({entry.first, entry.second}); });
   }
-  launch.first_argument = arguments_.end();
+  launch.first_argument = arguments_.next();
   launch.argument_count = static_cast<std::uint16_t>(std::min(arguments.size(), argument_limit));
   for (const Argument& argument : arguments.first(launch.argument_count)) arguments_.push(argument);
   launches_.push(launch);
 }
 
 void Launches::mark_finished(StreamId stream) {
-  for (std::uint64_t i = launches_.begin(); i != launches_.end(); i++)
+  for (std::uint64_t i = launches_.first(); i != launches_.next(); i++)
     launches_[i].finished |= launches_[i].epoch.stream == stream;
   forgotten_.erase(stream);
   if (last_forgotten_.stream == stream) last_forgotten_ = {};
 }
 
 void Launches::forget(int device) {
-  for (std::uint64_t i = launches_.begin(); i != launches_.end(); i++)
+  for (std::uint64_t i = launches_.first(); i != launches_.next(); i++)
     launches_[i].finished |= is_on(launches_[i], device);
   forgotten_.clear();
   last_forgotten_ = {};
@@ -88,7 +88,7 @@ void Launches::forget(int device) {
 Unfinished Launches::unfinished(int device, std::span<const Breadcrumb> breadcrumbs, const Streams& streams) const {
   const Trails trails(breadcrumbs, launches_);
   Unfinished result;
-  for (std::uint64_t i = launches_.begin(); i != launches_.end(); i++) {
+  for (std::uint64_t i = launches_.first(); i != launches_.next(); i++) {
     const QueuedLaunch& launch = launches_[i];
     if (launch.finished || !is_on(launch, device) || streams.is_done(launch.epoch) || trails.finished(launch)) continue;
     if (trails.not_started(launch)) {
@@ -96,8 +96,8 @@ Unfinished Launches::unfinished(int device, std::span<const Breadcrumb> breadcru
       continue;
     }
     Suspect& suspect = result.started.emplace_back(Suspect{launch});
-    suspect.launch.arguments_known &= launch.first_argument >= arguments_.begin();
-    for (std::uint16_t n = 0; n < launch.argument_count && launch.first_argument >= arguments_.begin(); n++) {
+    suspect.launch.arguments_known &= launch.first_argument >= arguments_.first();
+    for (std::uint16_t n = 0; n < launch.argument_count && launch.first_argument >= arguments_.first(); n++) {
       suspect.arguments.push_back(arguments_[launch.first_argument + n]);
     }
   }

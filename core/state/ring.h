@@ -19,9 +19,9 @@ class Ring {
     end_++;
   }
 
-  // The numbers of the items that are still held.
-  [[nodiscard]] std::uint64_t begin() const { return end_ - items_.size(); }
-  [[nodiscard]] std::uint64_t end() const { return end_; }
+  // The number of the oldest item that is still held, and that of the next to be added.
+  [[nodiscard]] std::uint64_t first() const { return end_ - items_.size(); }
+  [[nodiscard]] std::uint64_t next() const { return end_; }
   [[nodiscard]] bool full() const { return items_.size() == capacity; }
 
   const Item& operator[](std::uint64_t number) const { return items_[number % capacity]; }

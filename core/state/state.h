@@ -19,6 +19,8 @@ struct Context {
 };
 
 struct State {
+  static constexpr std::size_t escaped_limit = 24;
+
   explicit State(RecordSink& sink) : kernels(sink) {}
 
   Conditions conditions;
@@ -33,6 +35,9 @@ struct State {
   Launches launches;
   // Allocations that failed, and whose variable no later one has set.
   std::vector<FailedAllocation> failed_allocations;
+
+  std::vector<Address> escaped;  // the first of the live buffers that are, as far as the limit
+  bool symbol_holds_pointers = false;
 
   Tick last_kernel = 0;
   Tick last_unbounded_write = 0;  // work that may have written any buffer

@@ -1,5 +1,6 @@
 // The tracker's handling of kernels.
 #include "core/state/tracker.h"
+#include "core/state/watches.h"
 
 namespace cuaudit::state {
 
@@ -7,6 +8,16 @@ void Tracker::queue_unbounded_write(Stream& stream) {
   for (const Queued kind : {Queued::work, Queued::kernel, Queued::unbounded_write})
     state_.streams.mark(stream, kind, state_.now);
   state_.last_unbounded_write = state_.last_kernel = state_.now;
+}
+
+void Tracker::note_type(Buffer& buffer, const Argument& argument) {
+  buffer.mixed = buffer.mixed || shows_mixed_types(buffer, argument);
+  if (!argument.typed_pointer()) return;
+  buffer.element_size = argument.size;
+  if (buffer.element != Element::unknown) return;
+  buffer.element = element_of(argument);
+  if (buffer.untyped_upload && buffer.element != Element::unknown && !buffer.mixed)
+    counters_.set_values(*buffer.untyped_upload, buffer.element);
 }
 
 void Tracker::queue_kernel(const Call& call, Stream& stream, const Kernel& kernel, KernelId id) {
@@ -22,7 +33,8 @@ void Tracker::queue_kernel(const Call& call, Stream& stream, const Kernel& kerne
     if (pointer.argument->passing == Passing::volatile_pointer)
       state_.streams.mark(stream, Queued::value_wait, state_.now);
     buffer.given_to_kernel = true;
-    if (pointer.argument->typed_pointer()) buffer.element_size = pointer.argument->size;
+    buffer.writable_by_kernel |= pointer.may_write();
+    note_type(buffer, *pointer.argument);
     if (pointer.may_write() && (!effects || buffer.memory() == Memory::pinned))
       add_write(call, buffer, buffer.range(), given);
   }
@@ -31,7 +43,7 @@ void Tracker::queue_kernel(const Call& call, Stream& stream, const Kernel& kerne
   state_.streams.mark(stream, Queued::work, state_.now);
   state_.streams.mark_kernel(stream, kernel.launch.grid.volume(), state_.now);
   state_.last_kernel = state_.now;
-  if (!effects && (kernel.may_write_any || state_.conditions.deep)) queue_unbounded_write(stream);
+  if (!effects && (kernel.may_write_any || state_.conditions.snapshots)) queue_unbounded_write(stream);
   if (kernel.uses_host_memory) {
     // The kernel may raise a flag that the host polls, or wait for one.
     state_.streams.mark(stream, Queued::host_blocking, state_.now);
@@ -74,11 +86,13 @@ void Tracker::apply(const Call& call, const Launch& launch) {
   const Kernel kernel = bind_arguments(state_.buffers, launch, pointers_, ran_);
   const KernelId id = state_.kernels.identify(launch);
   observer_.on_launch(kernel, *stream);
+  if (ran_) watch_launch(call, *stream, kernel, id);
   queue_kernel(call, *stream, kernel, id);
   if (!ran_) return;
 
   for (const Handle event : launch.events) ordering_.apply({Ordering::record_event_unseen, event}, call, state_.now);
-  // --deep waits for the stream before and after a kernel. That places a fault, but orders nothing for the program.
+  // A snapshot waited for the stream before and after a kernel. That places a fault, but orders nothing for the
+  // program.
   if (launch.outcome) state_.launches.mark_finished(stream->id);
   remember_launch(call, *stream, &launch, id);
   if (launch.outcome == Status::success) state_.launches.mark_finished(stream->id);

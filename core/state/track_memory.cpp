@@ -39,6 +39,8 @@ void Tracker::retire(const Call& call, Buffer& buffer) {
   if (uses_device_memory(buffer.kind())) counters_.freed(buffer.range().size, state_.now);
   add_step(call, nullptr, buffer, Action::freed, buffer.range());
   histories_.close(buffer.id);
+  if (buffer.escaped) std::erase(state_.escaped, buffer.range().begin);
+  buffer.watched.reset();
   state_.buffers.retire(buffer, call, state_.now);
 }
 

@@ -1,4 +1,6 @@
 // The tracker's handling of copies and fills.
+#include <utility>
+
 #include "core/state/tracker.h"
 
 namespace cuaudit::state {
@@ -33,10 +35,22 @@ void Tracker::adopt_symbol(const Call& call, const Endpoint& end) {
   allocate(call, {.kind = AllocationKind::symbol, .range = block});
 }
 
+void Tracker::note_values(const Transfer& transfer, std::uint32_t index) {
+  const BoundEndpoint& end = transfer.is(Direction::download) && transfer.source ? *transfer.source : transfer.to;
+  if (end.buffer == nullptr || end.buffer->mixed) return;
+  if (end.buffer->element == Element::unknown) {
+    if (end.destination && end.span.begin == end.buffer->range().begin)
+      state_.buffers.edit(*end.buffer).untyped_upload = index;
+  } else if (raw(end.span.begin) % width_of(end.buffer->element) == 0) {
+    counters_.set_values(index, end.buffer->element, transfer.copy);
+  }
+}
+
 void Tracker::queue_transfer(const Call& call, Stream& stream, const Transfer& transfer, CopyId id) {
   if (id != CopyId{} && transfer.copy != nullptr && state_.copies.find(id) == nullptr) {
-    state_.copies.open(id, call, transfer, stream, state_.streams, state_.now,
-                       counters_.open_copy(call.site, direction_of(*transfer.copy), transfer.bytes()));
+    const std::uint32_t index = counters_.open_copy(call.site, direction_of(*transfer.copy), transfer.bytes());
+    state_.copies.open(id, call, transfer, stream, state_.streams, state_.now, index);
+    note_values(transfer, index);
   }
   if (call.succeeded()) state_.streams.mark(stream, Queued::work, state_.now);
   if (call.succeeded() && transfer.is(Direction::download) && transfer.to.buffer != nullptr) {
@@ -53,7 +67,13 @@ void Tracker::queue_transfer(const Call& call, Stream& stream, const Transfer& t
   if (!call.succeeded() || transfer.copy == nullptr) return;
 
   for (const Embedded& pointer : transfer.copy->pointers) {
-    if (Buffer* target = state_.buffers.live_at(pointer.value)) target->escaped = true;
+    Buffer* target = state_.buffers.live_at(pointer.value);
+    if (target == nullptr) continue;
+    if (!std::exchange(target->escaped, true) && state_.escaped.size() < State::escaped_limit)
+      state_.escaped.push_back(target->range().begin);
+    if (transfer.to.buffer != nullptr) state_.buffers.edit(*transfer.to.buffer).holds_pointers = true;
+    state_.symbol_holds_pointers |=
+        transfer.to.buffer == nullptr || transfer.to.buffer->kind() == AllocationKind::symbol;
   }
   if (transfer.copy->more_pointers) state_.all_escaped = state_.now;
   transfer.for_each_buffer(
@@ -78,6 +98,7 @@ void Tracker::order_across_contexts(const Call& call, Stream& stream, const Tran
 void Tracker::apply_transfer(const Call& call, Stream& stream, const Transfer& transfer) {
   if (call.succeeded() && transfer.is(Direction::on_device)) order_across_contexts(call, stream, transfer);
   observer_.on_transfer(transfer, stream);
+  watch_copy(call, stream, transfer);
   queue_transfer(call, stream, transfer, transfer.copy != nullptr ? transfer.copy->copy_id : CopyId{});
   if (!call.succeeded() || !blocks_host(call, transfer)) return;
   const bool staged = transfer.is(Direction::upload) && is_pageable(transfer.copy->from.pointer.memory) &&

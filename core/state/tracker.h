@@ -5,6 +5,7 @@
 #include "core/state/histories.h"
 #include "core/state/observer.h"
 #include "core/state/ordering.h"
+#include "core/state/readings.h"
 
 namespace cuaudit::state {
 
@@ -23,6 +24,7 @@ class Tracker {
   void apply(const Call& call);
   void apply(const Conditions& conditions) { state_.conditions = conditions; }
   void apply(const Progress& progress);
+  void apply(const Readings& readings);
   // Empty for a copy that is not pending, and for a download that is held: its ends differ, but the host may be polling
   // its destination and have changed it. That shows when the program either waits for it or reuses the memory.
   std::optional<ClosedCopy> apply(const Completion& completion);
@@ -63,11 +65,13 @@ class Tracker {
   void order_across_contexts(const Call& call, Stream& stream, const Transfer& transfer);
   [[nodiscard]] bool is_held(const PendingCopy& copy) const;
   void apply_transfer(const Call& call, Stream& stream, const Transfer& transfer);
+  void note_values(const Transfer& transfer, std::uint32_t index);
   void queue_transfer(const Call& call, Stream& stream, const Transfer& transfer, CopyId id);
 
   // track_launches.cpp
   void apply(const Call& call, const Launch& launch);
 
+  void note_type(Buffer& buffer, const Argument& argument);
   void queue_kernel(const Call& call, Stream& stream, const Kernel& kernel, KernelId id);
 
   void queue_unbounded_write(Stream& stream);
@@ -79,6 +83,15 @@ class Tracker {
   void apply(const Call& call, const GraphDestroy& destroy);
   void queue_graph(const Call& call, Stream& stream, Graph& graph, CopyId first);
   void queue_graph_transfers(const Call& call, Stream& stream, const Graph& graph, CopyId first);
+
+  // track_watches.cpp. These come before the call's writes are added to its buffers.
+  void watch_launch(const Call& call, const Stream& stream, const Kernel& kernel, KernelId id);
+  void watch_graph(const Call& call, const Stream& stream);
+  void watch_copy(const Call& call, const Stream& stream, const Transfer& transfer);
+  Effects effects_of(const Call& call, const Stream& stream);
+  void expect(Effects effects);
+  void add_change(const Effects& effects, const BufferEffect& effect);
+  void report_snapshots(Effects effects, const Kernel& kernel, std::span<const BufferChange> changes);
 
   // track_faults.cpp
   // Whether the call, which returned a kernel's fault, is itself the launch of that kernel.
@@ -96,6 +109,7 @@ class Tracker {
   bool ran_ = false;        // the current call succeeded, or is a launch that ran and faulted
   Handle known_context_{};  // the latest to be put in the state
   std::vector<Completion> held_;
+  PendingReadings readings_;
   Progress at_fault_;
   std::optional<Epoch> running_;  // the first of the launches that the record lists as running
 };

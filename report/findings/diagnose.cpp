@@ -49,8 +49,10 @@ Diagnostic diagnostic_for(const ProcessRecord& record, const LeveledFinding& lev
                         .details = std::move(wording.details),
                         .help = std::move(wording.help),
                         .kernel = subject.kernel,
+                        .maps = std::move(wording.maps),
                         .cause = leveled.cause,
                         .injected = leveled.injected,
+                        .suggests_deep = wording.suggests_deep,
                         .count = finding.count,
                         .message_v1 = std::move(wording.message_v1)};
   if (finding.then_faulted)

@@ -1,6 +1,8 @@
 // The report as one page that needs no network and no script.
 
 #include <algorithm>
+#include <map>
+#include <set>
 #include <span>
 
 #include "core/model/format.h"
@@ -12,6 +14,7 @@
 #include "report/wording/detail_lines.h"
 #include "report/wording/phrases.h"
 #include "report/wording/summary.h"
+#include "report/wording/values.h"
 
 namespace cuaudit::report {
 namespace {
@@ -40,6 +43,7 @@ void add_group(pugi::xml_node parent, const FindingGroup& group, const Report& r
   if (root.location) add_element(card, "p", {{"class", "place"}}, full_place(*root.location));
   if (!trim(root.source).empty()) add_element(card, "pre", {}, trim(root.source));
   add_list(card, detail_lines(group, report));
+  for (const BufferMap& map : root.maps) add_buffer_map(card, map);
   if (root.history) add_timeline(card, *root.history);
   if (!root.help.empty()) add_element(card, "p", {}, "help: " + root.help);
 }
@@ -72,19 +76,43 @@ void add_copy_row(pugi::xml_node table, const CopySite& site, Bytes most) {
     add_element(bar, "span", {{"class", tone}, {"style", formatted("width:{:.1f}%", share)}});
   }
   add_element(row, "td", {{"class", "verdict"}}, describe(site.counts));
-  if (site.first_bytes.empty()) return;
+  std::vector<std::string> lines{describe_figures(site), describe_first_values(site),
+                                 hexadecimal(site.first_bytes, " ")};
+  std::erase(lines, "");
+  if (lines.empty()) return;
   const auto values = add_element(add_element(table, "tr"), "td", {{"colspan", "5"}, {"class", "values"}});
-  add_element(values, "pre", {}, hexadecimal(site.first_bytes, " "));
+  add_element(values, "pre", {}, joined(lines, "\n"));
+}
+
+pugi::xml_node add_table(pugi::xml_node section, std::initializer_list<const char*> titles) {
+  const auto table = add_element(add_element(add_element(section, "figure"), "table"), "tbody");
+  const auto head = add_element(table, "tr");
+  for (const char* title : titles) add_element(head, "th", {}, title);
+  return table;
+}
+
+void add_kernels(pugi::xml_node body, const Report& report) {
+  if (report.kernels.empty()) return;
+  std::map<std::string_view, std::set<std::string>> rules;
+  for (const Diagnostic& each : report.diagnostics) {
+    if (each.level != Level::note && !each.accepted) rules[each.kernel].emplace(info(each.rule).id);
+  }
+  const auto table = add_table(add_section(body, "kernels", "Kernels"), {"Kernel", "Launches", "Findings"});
+  for (const KernelRow& kernel : report.kernels) {
+    const auto row = add_element(table, "tr");
+    const std::set<std::string>& found = rules[kernel.name];
+    add_element(row, "td", {{"class", "place verdict"}}, kernel.name);
+    add_element(row, "td", {}, std::to_string(kernel.launches));
+    add_element(row, "td", {}, joined(std::vector(found.begin(), found.end()), ", "));
+  }
 }
 
 void add_copies(pugi::xml_node body, std::vector<CopySite> sites) {
   if (sites.empty()) return;
   std::stable_sort(sites.begin(), sites.end(),
                    [](const auto& a, const auto& b) { return a.counts.bytes > b.counts.bytes; });
-  const auto section = add_section(body, "copies", "Bytes moved by call site");
-  const auto table = add_element(add_element(add_element(section, "figure"), "table"), "tbody");
-  const auto head = add_element(table, "tr");
-  for (const char* title : {"Call site", "Direction", "Bytes", "", "Verdict"}) add_element(head, "th", {}, title);
+  const auto table = add_table(add_section(body, "copies", "Bytes moved by call site"),
+                               {"Call site", "Direction", "Bytes", "", "Verdict"});
   for (const CopySite& site : sites) add_copy_row(table, site, sites.front().counts.bytes);
 }
 
@@ -118,6 +146,7 @@ std::string to_html(const Report& report, const Options& options) {
   for (const std::string& unused : report.unused_suppressions) remarks.push_back("unused suppression at " + unused);
   add_list(body, remarks);
   add_findings(body, report, options);
+  add_kernels(body, report);
   add_copies(body, report.copy_sites);
   add_memory(body, report.processes);
   if (!report.buffers.empty())

@@ -100,6 +100,26 @@ void add_timeline(pugi::xml_node parent, const PlacedHistory& history) {
   }
 }
 
+void add_buffer_map(pugi::xml_node parent, const BufferMap& map) {
+  constexpr std::array<std::pair<const char*, const char*>, names_of<facts::Part>.size() + 1> kinds{
+      {{"good", "written"},
+       {"warning", "partly written"},
+       {"plain", "unwritten"},
+       {"note", "NaN"},
+       {"error", "overrun"}}};
+  std::vector<std::size_t> cells(map.overrun_before ? 1 : 0, kinds.size() - 1);
+  for (const facts::Part part : map.parts) cells.push_back(raw(part));
+  if (map.overrun_after) cells.push_back(kinds.size() - 1);
+
+  const auto figure = add_element(parent, "figure");
+  const auto caption = add_element(figure, "figcaption", {}, map.title);
+  const auto row = add_element(figure, "div", {{"class", "map"}});
+  for (const std::size_t cell : cells)
+    add_element(row, "span", {{"class", kinds.at(cell).first}, {"title", kinds.at(cell).second}});
+  for (const std::size_t cell : std::set(cells.begin(), cells.end()))
+    add_element(caption, "span", {{"class", formatted("key {}", kinds.at(cell).first)}}, kinds.at(cell).second);
+}
+
 void add_memory_chart(pugi::xml_node parent, const Process& process) {
   constexpr double top = 10;
   constexpr double bottom = 110;

@@ -1,4 +1,4 @@
-// The pictures of the HTML report, as inline SVG.
+// The pictures of the HTML report, as inline SVG and boxes.
 #pragma once
 
 #include <pugixml.hpp>
@@ -9,6 +9,9 @@ namespace cuaudit::report {
 
 // One lane for each stream, and the steps from left to right.
 void add_timeline(pugi::xml_node parent, const PlacedHistory& history);
+
+// A row of cells, coloured by what each part holds.
+void add_buffer_map(pugi::xml_node parent, const BufferMap& map);
 
 void add_memory_chart(pugi::xml_node parent, const Process& process);
 

@@ -46,6 +46,9 @@ td.verdict { white-space: normal; min-width: 14rem; }
 td.values { border-top: 0; padding-top: 0; }
 td.values pre { margin: 0; background: var(--panel); }
 .bar { display: flex; width: 10rem; height: .7rem; } .bar span { background: var(--tone); }
+.map { display: flex; gap: 2px; height: 1.2rem; } .map span { flex: 1; background: var(--tone); }
+.map .error { flex: 0 0 1rem; }
+.key { margin-left: 1rem; padding-left: .3rem; border-left: .8rem solid var(--tone); white-space: nowrap; }
 </style>
 </head>
 )";

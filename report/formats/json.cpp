@@ -122,12 +122,27 @@ Json counts_json(const CopyCounts& counts) {
                     {"verified_bytes", counts.verified_bytes}});
 }
 
+Json figures_json(const Figures& figures) {
+  if (figures.count == 0) return {};
+  const bool has_finite = plus(figures.nans, figures.infinities) < figures.count;
+  const auto finite = [&](double value) { return has_finite ? Json(value) : Json(); };
+  return object_of({{"count", figures.count},
+                    {"zeros", figures.zeros},
+                    {"nans", figures.nans},
+                    {"infinities", figures.infinities},
+                    {"minimum", finite(figures.minimum)},
+                    {"maximum", finite(figures.maximum)},
+                    {"mean", finite(figures.mean)}});
+}
+
 Json copy_site_json(const CopySite& site) {
   return object_of({{"location", place_json(site.at)},
                     {"direction", name_of(site.direction)},
                     {"copies", counts_json(site.counts)},
                     {"digest", site.digest ? Json(formatted("{:016x}", raw(*site.digest))) : Json()},
-                    {"first_bytes", text_or_null(hexadecimal(site.first_bytes, ""))}});
+                    {"first_bytes", text_or_null(hexadecimal(site.first_bytes, ""))},
+                    {"element", site.values.element != Element::unknown ? Json(name_of(site.values.element)) : Json()},
+                    {"figures", figures_json(site.values.figures)}});
 }
 
 Json process_json(const Process& process) {

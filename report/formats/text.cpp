@@ -10,6 +10,7 @@
 #include "report/wording/phrases.h"
 #include "report/wording/printable.h"
 #include "report/wording/summary.h"
+#include "report/wording/values.h"
 
 namespace cuaudit::report {
 namespace {
@@ -44,6 +45,7 @@ class Writer {
     for (const Notice& notice : report_->notices) say(describe(notice, *report_));
     for (const std::string& unused : report_->unused_suppressions) say("unused suppression at " + unused);
     if (lacks_lines) say("build with -g to see files and lines");
+    if (groups.empty()) suggest_deep();
     if (hidden_notes > 0) say(counted(hidden_notes, "note") + " not shown; see --notes");
     say(summary_of(*report_));
     return std::move(out_);
@@ -77,12 +79,23 @@ class Writer {
     out_ += '\n';
   }
 
+  void suggest_deep() {
+    const auto hint = std::ranges::find_if(report_->diagnostics,
+                                           [](const Diagnostic& each) { return each.suggests_deep && !each.accepted; });
+    if (hint == report_->diagnostics.end()) return;
+    say(formatted("at {}, {}; if the result is wrong, run again with --deep", brief_place(hint->location),
+                  hint->message));
+  }
+
   void write_copies() {
     if (report_->copy_sites.empty()) return;
     line(bold, "copies:", "");
     for (const CopySite& site : report_->copy_sites) {
       plain_line(formatted("  {} {}: {}{}", brief_place(site.at), name_of(site.direction), describe(site.counts),
                            site.digest ? formatted(", digest {:016x}", raw(*site.digest)) : ""));
+      for (const std::string& text : {describe_figures(site), describe_first_values(site)}) {
+        if (!text.empty()) plain_line("    " + text);
+      }
       const std::span bytes(site.first_bytes);
       for (std::size_t at = 0; at < bytes.size(); at += bytes_a_line) {
         const auto row = bytes.subspan(at, std::min(bytes_a_line, bytes.size() - at));

@@ -1,6 +1,7 @@
 // Any bytes are either an ELF file that can be examined or a clear refusal.
 #include <stdexcept>
 
+#include <algorithm>
 #include "cli/binary_facts.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -62,6 +62,7 @@ def row(script: Path, native: Outcome, audited: Outcome, report: Report | None) 
 def main() -> int:
     parser = harness.parser_with_cuaudit(__doc__)
     parser.add_argument("--reports", type=harness.absolute, metavar="DIR", help="keep each script's reports there")
+    parser.add_argument("--deep", action="store_true", help="audit with --deep")
     parser.add_argument("--jobs", type=int, default=24, help="scripts run at once")
     parser.add_argument("--timeout", type=float, default=120, help="seconds for each run")
     parser.add_argument("names", nargs="*", help="scripts, without .py (all)")
@@ -82,7 +83,8 @@ def main() -> int:
         for script in scripts:
             json_file = reports / f"{script.stem}.json"
             json_file.unlink(missing_ok=True)
-            audit = [arguments.cuaudit, "--json", json_file, "--fail-on", "never", *directive(script, "options"), "--"]
+            audit = [arguments.cuaudit, "--json", json_file, "--fail-on", "never", *directive(script, "options")]
+            audit += ["--deep", "--"] if arguments.deep else ["--"]
             runs.append((script, json_file, [pool.submit(run, script, p, arguments.timeout) for p in ([], audit)]))
         for script, json_file, futures in runs:
             native, audited = (future.result() for future in futures)

@@ -114,6 +114,7 @@ class Program {
   }
 
   [[nodiscard]] const ProcessRecord& record() const { return record_; }
+  [[nodiscard]] const state::State& state() const { return replay_.state(); }
 
   Call now;
 

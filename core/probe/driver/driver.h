@@ -56,6 +56,7 @@ struct Driver {
   CUAUDIT_ENTRY(cuPointerGetAttributes);
   CUAUDIT_ENTRY(cuMemGetAddressRange);
   CUAUDIT_ENTRY(cuMemGetInfo);
+  CUAUDIT_ENTRY(cuMemAlloc);
   CUAUDIT_ENTRY(cuMemHostRegister);
   CUAUDIT_ENTRY(cuMemHostGetDevicePointer);
   CUAUDIT_ENTRY(cuMemcpyAsync);

@@ -50,6 +50,7 @@ class PinnedPool {
   Block take(const Driver& api);
 
   [[nodiscard]] std::size_t block_size() const { return blocks_.block_size(); }
+  [[nodiscard]] std::size_t size() const { return blocks_.size(); }
   [[nodiscard]] CUdeviceptr device_start() const { return device_start_; }
   [[nodiscard]] CUdeviceptr device_address(const std::byte* byte) const {
     return device_start_ + static_cast<std::size_t>(byte - start_);

@@ -8,7 +8,7 @@
 #include "core/probe/probes.h"
 #include "core/probe/verify/gates.h"
 
-// The fat binary of digest_kernel.cu.
+// The fat binary of kernels.cu.
 asm(".pushsection .rodata\n.balign 16\n.hidden cuaudit_digest_image\ncuaudit_digest_image: .incbin "
     "\"" CUAUDIT_KERNEL_IMAGE "\"\n.popsection");
 extern "C" const std::byte cuaudit_digest_image;
@@ -26,7 +26,9 @@ void Scratch::load_kernel(const Driver& api) {
   CUfunction function = nullptr;
   if (api.cuModuleLoadData(&module, &cuaudit_digest_image) == CUDA_SUCCESS &&
       api.cuModuleGetFunction(&function, module, "cuaudit_digest") == CUDA_SUCCESS &&
-      api.cuModuleGetFunction(&table_kernel_, module, "cuaudit_digest_table") == CUDA_SUCCESS && slots.take(api)) {
+      api.cuModuleGetFunction(&table_kernel_, module, "cuaudit_digest_table") == CUDA_SUCCESS &&
+      api.cuModuleGetFunction(&summary_kernel_, module, "cuaudit_summary") == CUDA_SUCCESS &&
+      api.cuModuleGetFunction(&fill_kernel_, module, "cuaudit_fill") == CUDA_SUCCESS && slots.take(api)) {
     kernel_.store(function, std::memory_order_release);
   }
 }

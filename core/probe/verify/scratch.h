@@ -1,4 +1,4 @@
-// What probes need in one context: the digest kernel, and pinned memory for results and read-backs.
+// What probes need in one context: the kernels, and pinned memory for results and read-backs.
 #pragma once
 
 #include <atomic>
@@ -9,6 +9,8 @@
 
 #include "core/probe/digest/digest.h"
 #include "core/probe/driver/driver.h"
+#include "core/probe/summary/deep_memory.h"
+#include "core/probe/summary/tally.h"
 #include "core/probe/verify/block_pool.h"
 
 namespace cuaudit::probe {
@@ -31,6 +33,8 @@ class Scratch {
 
   [[nodiscard]] CUfunction kernel() const { return kernel_.load(std::memory_order_acquire); }
   [[nodiscard]] CUfunction table_kernel() const { return kernel() != nullptr ? table_kernel_ : nullptr; }
+  [[nodiscard]] CUfunction summary_kernel() const { return kernel() != nullptr ? summary_kernel_ : nullptr; }
+  [[nodiscard]] CUfunction fill_kernel() const { return kernel() != nullptr ? fill_kernel_ : nullptr; }
 
   // A stream for the kernel that is to open `gate` in `stream`, where if possible it waits for no other stream's probe.
   // Null if there is none.
@@ -45,6 +49,8 @@ class Scratch {
   PinnedPool small_blocks{4096, 512};
   PinnedPool medium_blocks{65536, 128};
   PinnedPool large_blocks{std::size_t{2} << 20U, 12};
+  PinnedPool tallies{sizeof(Tally) * jobs_per_launch, 256};
+  DeepMemory deep;
   std::atomic<unsigned> starved_probes{0};  // kernels that missed their deadline and have still not run
 
  private:
@@ -63,6 +69,8 @@ class Scratch {
   std::atomic<bool> tried_{false};
   std::mutex lock_;
   CUfunction table_kernel_ = nullptr;
+  CUfunction summary_kernel_ = nullptr;
+  CUfunction fill_kernel_ = nullptr;
   std::map<StreamKey, std::weak_ptr<StagingBuffer>> staging_buffers_;
   std::vector<SideStream> side_streams_;
 };

@@ -42,7 +42,7 @@ void BreadcrumbHook::recorded(CallFrame& frame) {
   const Call& call = frame.call();
   if (!call.succeeded()) return;
   session_.stalls.start();
-  if (!session_.breadcrumbs.within_budget()) return;
+  if (!session_.options.deep && !session_.breadcrumbs.within_budget()) return;
   const auto launch = session_.query([&](const state::State& state) { return queued_launch(state, call, frame.tick); });
   if (launch) session_.breadcrumbs.queue_behind(*launch);
 }

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "core/state/hazards.h"
-
 namespace cuaudit::record {
 namespace {
 
@@ -32,12 +30,6 @@ void LaunchHook::describe(Call& call, Launch& launch, const probe::KernelCall& k
   });
   launch.reaches_managed_variables = session_.sites.has_managed_variables();
   if (may_fill_gpu_and_wait(launch, call.api)) session_.pending.wait_for_probes(StreamKey::of(call));
-  if (!session_.options.deep || !launch.arguments_known || may_poll(launch)) return;
-  const auto reach = session_.query([&](const state::State& state) {
-    return state::stream_hazards(state, call).may_wait_for_host ? std::nullopt
-                                                                : std::optional(state::reach_of(state, launch));
-  });
-  if (reach) snapshot_ = probe::Snapshot::take(*reach, as_pointer<CUstream>(call.stream));
 }
 
 void LaunchHook::before(CallFrame& frame) {
@@ -61,13 +53,8 @@ void LaunchHook::complete(CallFrame& frame, Launch& launch) {
   if (!call.succeeded()) {
     if (call.device >= 0) launch.limits = probe::limits_of(function_, call.device);
     if (launch.kernel.empty()) launch.stub = sites_.of(call.api, frame.info);
-  } else if (snapshot_) {
-    auto* stream = as_pointer<CUstream>(call.stream);
-    launch.outcome = probe::wait_until_idle(stream);
-    if (launch.outcome == Status::success) launch.effects = snapshot_->effects(stream);
   }
   function_ = nullptr;
-  snapshot_.reset();
 }
 
 void LaunchHook::after(CallFrame& frame) {

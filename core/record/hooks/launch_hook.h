@@ -1,10 +1,7 @@
-// Gathers the evidence for kernels: a launch's name and arguments, and its effects under --deep.
+// Gathers the evidence for kernels: a launch's name and arguments.
 #pragma once
 
-#include <optional>
-
 #include "core/probe/driver/kernels.h"
-#include "core/probe/launch/deep.h"
 #include "core/record/call_frame.h"
 #include "core/record/session.h"
 
@@ -29,7 +26,6 @@ class LaunchHook final : public Hook {
   probe::KernelReader kernels_;
   std::vector<Argument> spare_arguments_;  // the last launch's, kept for their storage
   void* function_ = nullptr;
-  std::optional<probe::Snapshot> snapshot_;
 };
 
 }  // namespace cuaudit::record

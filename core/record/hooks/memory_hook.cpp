@@ -5,9 +5,7 @@
 #include "core/platform/host_memory.h"
 #include "core/platform/workers.h"
 #include "core/probe/driver/pointers.h"
-#include "core/probe/launch/deep.h"
 #include "core/probe/probes.h"
-#include "core/state/hazards.h"
 
 namespace cuaudit::record {
 namespace {
@@ -37,14 +35,6 @@ void MemoryHook::before(CallFrame& frame) {
   session_.pending.collect_all();
 }
 
-void MemoryHook::poison(const Call& call, const Allocate& allocation) {
-  if (allocation.kind != AllocationKind::device && allocation.kind != AllocationKind::pooled) return;
-  const auto hazards = session_.query([&](const state::State& state) { return state::stream_hazards(state, call); });
-  // A plain allocation may be used on any stream at once, so the pattern must be in place before it returns.
-  if (!hazards.capturing && !hazards.may_wait_for_host)
-    probe::poison(allocation.range, as_pointer<CUstream>(call.stream), !call.is_async());
-}
-
 void MemoryHook::after_failure(CallFrame& frame) {
   if (is_expected(frame.call().status)) return;
   if (auto* release = frame.operation<Release>()) release->pointer = probe::describe_pointer(release->range.begin);
@@ -72,7 +62,6 @@ void MemoryHook::after(CallFrame& frame) {
     if (memory == Memory::pinned) allocation->kind = AllocationKind::pinned;
   }
   probe::probes().cuda_pages.add(allocation->range);
-  if (session_.options.deep) poison(call, *allocation);
 }
 
 }  // namespace cuaudit::record

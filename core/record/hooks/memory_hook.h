@@ -15,7 +15,6 @@ class MemoryHook final : public Hook {
 
  private:
   void after_failure(CallFrame& frame);
-  void poison(const Call& call, const Allocate& allocation);
 
   Session& session_;
 };

@@ -56,6 +56,11 @@ void Auditor::feed(const DriverAttempt& attempt) {
   notify(&Check::on_driver_attempt, attempt);
 }
 
+void Auditor::feed(const Readings& readings) {
+  begin(no_call_);
+  tracker_.apply(readings);
+}
+
 void Auditor::explain_failure() {
   if (context().undiagnosed_failure()) notify(&Check::on_unexplained);
 }

@@ -9,13 +9,6 @@ namespace {
 constexpr std::size_t table_limit = 4096;
 constexpr std::size_t missed_write_limit = 8;
 
-bool is_outage_status(Status status) {
-  constexpr std::array statuses{Status::not_initialized,     Status::stub_library,      Status::insufficient_driver,
-                                Status::devices_unavailable, Status::no_device,         Status::system_not_ready,
-                                Status::driver_mismatch,     Status::compat_unsupported};
-  return std::ranges::find(statuses, status) != statuses.end();
-}
-
 // The program may have added an offset to the null pointer that it got.
 bool derives_from(Address address, const Allocate& failed) {
   constexpr Bytes largest_offset = Bytes{1} << 32U;
@@ -32,7 +25,7 @@ std::optional<Cause> Blame::general_cause(const Call& call) const {
     const auto own = faults_.find(call.context);
     return Cause{own != faults_.end() ? own->second : latest_fault_, Link::context_faulted, transfers};
   }
-  if (outage_ != FindingId::none && (is_outage_status(call.status) || call.context == Handle{}))
+  if (outage_ != FindingId::none && (is_outage(call.status) || call.context == Handle{}))
     return Cause{outage_, Link::unavailable, transfers || is_launch(call.operation)};
   if (broke_capture_ != FindingId::none && call.status == Status::capture_invalidated)
     return Cause{broke_capture_, Link::capture_invalidated};

@@ -14,6 +14,8 @@ using state::Accessor;
 using state::BoundArgument;
 using state::BoundEndpoint;
 using state::Buffer;
+using state::BufferEffect;
+using state::Effects;
 using state::Epoch;
 using state::Fault;
 using state::Graph;
@@ -102,6 +104,7 @@ class Check {
   virtual void on_allocated(RuleContext& /*context*/, const Buffer& /*buffer*/) {}
   virtual void on_completion(RuleContext& /*context*/, const PendingCopy& /*copy*/, const Completion& /*completion*/,
                              Verdict /*verdict*/) {}
+  virtual void on_effects(RuleContext& /*context*/, const Effects& /*effects*/) {}
   virtual void after_call(RuleContext& /*context*/) {}
 };
 

@@ -23,6 +23,8 @@ class MemorySink final : public RecordSink {
   void add_kernel(std::string_view name) override { record_.kernels.emplace_back(name); }
   void put(const RunningLaunches& running) override { record_.running = running; }
   void put(const CopyStats& stats) override { grown_to(record_.copies, stats.index) = stats; }
+  void put(const CopyValues& values) override { record_.values[values.index] = values; }
+  void put(const KernelLaunches& launches) override { record_.launches[launches.kernel] = launches.count; }
   void put(const BufferHistory& history) override { record_.buffers[history.id] = history; }
   void put(const MemoryCurve& curve) override { record_.memory = curve; }
   void put(const Totals& totals) override { record_.totals = totals; }
@@ -43,6 +45,8 @@ struct Replay::Parts {
 Replay::Replay(ProcessRecord& record) : parts_(std::make_unique<Parts>(record)) {}
 
 Replay::~Replay() = default;
+
+const state::State& Replay::state() const { return parts_->auditor.state(); }
 
 void Replay::feed(const Event& event) { parts_->auditor.feed(event); }
 

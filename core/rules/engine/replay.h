@@ -6,6 +6,10 @@
 #include "core/model/event.h"
 #include "core/model/process_record.h"
 
+namespace cuaudit::state {
+struct State;
+}
+
 namespace cuaudit::rules {
 
 class Replay {
@@ -17,6 +21,7 @@ class Replay {
   ~Replay();
 
   void feed(const Event& event);
+  [[nodiscard]] const state::State& state() const;
 
  private:
   struct Parts;

@@ -1,31 +1,13 @@
 // Builds the facts that several rules share.
 #pragma once
 
-#include <span>
-
-#include "core/state/state.h"
+#include "core/state/launch_facts.h"
 
 namespace cuaudit::rules {
 
-// `Launched` is a Launch or a QueuedLaunch.
-template <class Launched>
-facts::LaunchCall launch_call(const Launched& launch, std::vector<facts::PassedArgument> arguments) {
-  facts::LaunchCall call{launch.grid, launch.block, launch.shared};
-  if (launch.arguments_known) call.arguments = std::move(arguments);
-  return call;
-}
-
-// With the buffers that they pointed into at the launch with that tick.
-std::vector<facts::PassedArgument> passed_arguments(const state::State& state, std::span<const Argument> arguments,
-                                                    Tick launched);
-
-inline facts::LaunchCall launch_call(const state::State& state, const Launch& launch) {
-  return launch_call(launch, passed_arguments(state, launch.arguments, state.now));
-}
-
-inline facts::LaunchCall launch_call(const state::State& state, const state::Suspect& suspect) {
-  return launch_call(suspect.launch, passed_arguments(state, suspect.arguments, suspect.launch.epoch.tick));
-}
+// The buffer of a download that has figures and fetches what a kernel may have written; otherwise null. Under --deep
+// the summaries say more, so there is none.
+const state::Buffer* downloaded_output(const state::State& state, const state::Transfer& transfer);
 
 inline facts::Digests digests_of(const Completion& completion) {
   return {completion.source, completion.before, completion.after};

@@ -13,6 +13,8 @@ struct Wording {
   std::vector<Remark> details;
   std::string help;
   std::string message_v1;  // see Diagnostic; set it whenever a released headline is reworded
+  std::vector<BufferMap> maps;
+  bool suggests_deep = false;
 };
 
 // The finding that is being worded.
@@ -64,6 +66,16 @@ Wording word(const Subject& subject, const facts::ShallowCopy& facts);
 Wording word(const Subject& subject, const facts::NoopKernel& facts);
 Wording word(const Subject& subject, const facts::IntegerAsFloat& facts);
 Wording word(const Subject& subject, const facts::FloatAsDouble& facts);
+
+// kernel_output.cpp
+Wording word(const Subject& subject, const facts::KernelOverrun& facts);
+Wording word(const Subject& subject, const facts::GuardInOutput& facts);
+Wording word(const Subject& subject, const facts::UninitializedInput& facts);
+Wording word(const Subject& subject, const facts::PartialWrite& facts);
+Wording word(const Subject& subject, const facts::NotANumber& facts);
+Wording word(const Subject& subject, const facts::NansInDownload& facts);
+Wording word(const Subject& subject, const facts::ZerosInDownload& facts);
+Wording word(const Subject& subject, const facts::UnwrittenInput& facts);
 
 // kernel_fault.cpp
 Wording word(const Subject& subject, const facts::KernelFault& facts);

@@ -57,8 +57,8 @@ FAULTY(plane_never_filled) {
 FAULTY(grid_covers_half) {
   float* data = device_buffer();
   Values result(count);
-  generate<<<fixed ? blocks : blocks / 2, threads>>>(data);
-  cudaMemcpy(result.data(), data, bytes, down);  // expect: uninitialized-read
+  generate<<<fixed ? blocks : blocks / 2, threads>>>(data);  // expect: partial-write
+  cudaMemcpy(result.data(), data, bytes, down);              // expect: uninitialized-read
   return holds(result.data());
 }
 

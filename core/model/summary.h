@@ -1,0 +1,74 @@
+// What the GPU is asked to read of a call's buffers, and what it found there.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/model/basics.h"
+#include "core/model/element.h"
+#include "core/model/names.h"
+
+namespace cuaudit {
+
+template <>
+inline constexpr auto names_of<Element> = spelled("unknown", "int32", "int64", "float16", "bfloat16", "float32",
+                                                  "float64");
+
+// The last bytes of a buffer's padding are the guard in front of the buffer that follows it.
+inline constexpr Bytes front_guard_size = 512;
+
+// One buffer of a call. Any of its ranges may be empty.
+struct Watch {
+  Address buffer{};
+  Range contents;
+  Range rear, front;  // outside the buffer, where the call has nothing to write
+  Element element{};
+  bool read_before = false;  // ahead of the call
+  bool read_after = false;   // behind it, since it may write the buffer
+  bool current = false;      // the buffer's last summary still holds
+};
+
+// Offsets count from the start of what was read.
+struct Occurrences {
+  std::uint64_t count = 0;
+  Bytes first = 0;
+};
+
+struct Summary {
+  std::vector<std::uint32_t> parts;                             // a hash of each of up to 32 equal parts
+  std::uint32_t unset_parts = 0, set_parts = 0, nan_parts = 0;  // a bit for each
+  Bytes part_size = 0;
+
+  Occurrences unset;  // the bytes that still hold the fill of new memory
+  std::uint64_t unset_runs = 0;
+  Bytes set_begin = 0, set_end = 0;  // span all other bytes
+
+  Occurrences nans;               // without the stored ones
+  std::uint64_t stored_nans = 0;  // the constant NAN, which no arithmetic on a GPU gives
+  std::uint64_t marked_nans = 0;  // those of `nans` that lie where the fill is finite
+  Occurrences infinities;         // positive ones; minus infinity is commonly a mask
+  Occurrences from_fill;          // integers close to the fill, and doubles that have its payload
+  Occurrences from_guard;         // values of a guard
+  std::uint64_t first_word = 0;
+};
+
+struct Zone {
+  Digest digest{};
+  Bytes begin = 0, end = 0;  // span the bytes that differ from a guard's
+  std::uint64_t value = 0;   // the aligned eight bytes around `begin`
+};
+
+struct Reading {
+  std::uint16_t watch = 0;  // an index into the call's
+  bool after = false;
+  std::optional<Summary> contents;
+  Zone rear, front;
+};
+
+// Follows each call that has watches. Readings that could not be taken are missing.
+struct Readings {
+  Tick call = 0;
+  std::vector<Reading> readings;
+};
+
+}  // namespace cuaudit

@@ -1,0 +1,66 @@
+#include "core/probe/summary/jobs.h"
+
+#include <algorithm>
+
+namespace cuaudit::probe {
+namespace {
+
+constexpr Bytes smallest_part = 16;
+constexpr Bytes bytes_per_block = 32768;
+constexpr Bytes most_blocks_per_part = 32;
+
+constexpr std::uint64_t divided_up(std::uint64_t count, std::uint64_t by) { return (count + by - 1) / by; }
+
+Span span_of(Range range) { return range.size == 0 ? Span{} : Span{raw(range.begin), raw(range.end())}; }
+
+Summary summary_of(const SummaryJob& job, const Tally& tally) {
+  const auto& words = tally.words;
+  const auto offset = [&](unsigned first) { return words[first] == 0 ? 0 : ~words[first] - job.contents.begin; };
+  Summary summary{.unset_parts = static_cast<std::uint32_t>(words[word::unset_parts]),
+                  .set_parts = static_cast<std::uint32_t>(words[word::set_parts]),
+                  .nan_parts = static_cast<std::uint32_t>(words[word::nan_parts]),
+                  .part_size = job.part_size,
+                  .unset = {words[word::unset_bytes], offset(word::first_unset)},
+                  .unset_runs = words[word::unset_runs],
+                  .set_begin = offset(word::set_begin),
+                  .set_end = words[word::set_end] == 0 ? 0 : words[word::set_end] - job.contents.begin,
+                  .nans = {words[word::nans], offset(word::first_nan)},
+                  .stored_nans = words[word::stored_nans],
+                  .marked_nans = words[word::marked_nans],
+                  .infinities = {words[word::infinities], offset(word::first_infinity)},
+                  .from_fill = {words[word::fills], offset(word::first_fill)},
+                  .from_guard = {words[word::guards], offset(word::first_guard)},
+                  .first_word = words[word::first_unit]};
+  for (unsigned part = 0; part < job.blocks / job.blocks_per_part; part++)
+    summary.parts.push_back(static_cast<std::uint32_t>(words[word::parts + part]));
+  return summary;
+}
+
+Zone zone_of(Span span, std::uint64_t hash, std::uint64_t begin, std::uint64_t end, std::uint64_t unit) {
+  return end == 0 ? Zone{Digest{hash}} : Zone{Digest{hash}, ~begin - span.begin, end - span.begin, unit};
+}
+
+}  // namespace
+
+SummaryJob job_for(const Watch& watch) {
+  SummaryJob job{span_of(watch.contents), span_of(watch.rear), span_of(watch.front), 0, 1, 1, watch.element};
+  if (watch.contents.size == 0) return job;
+  const Bytes read = watch.contents.size + raw(watch.contents.begin) % (2 * unit_size);
+  job.part_size = divided_up(read, summary_parts * smallest_part) * smallest_part;
+  job.blocks_per_part =
+      static_cast<unsigned>(std::min(divided_up(job.part_size, bytes_per_block), most_blocks_per_part));
+  job.blocks = static_cast<unsigned>(divided_up(read, job.part_size)) * job.blocks_per_part;
+  return job;
+}
+
+Reading reading_of(const SummaryJob& job, const Tally& tally) {
+  const auto& words = tally.words;
+  Reading reading{.rear = zone_of(job.rear, words[word::rear_hash], words[word::rear_begin], words[word::rear_end],
+                                  words[word::rear_unit]),
+                  .front = zone_of(job.front, words[word::front_hash], words[word::front_begin], words[word::front_end],
+                                   words[word::front_unit])};
+  if (job.contents.end != 0) reading.contents = summary_of(job, tally);
+  return reading;
+}
+
+}  // namespace cuaudit::probe

@@ -1,0 +1,129 @@
+// The kernels that fill new memory and summarise buffers.
+#include "core/probe/summary/tally.h"
+
+namespace cuaudit::probe {
+
+using AtomicWord = unsigned long long;
+
+template <Element element>
+__device__ void count_part(Counts& counts, const SummaryJob& job, unsigned part, unsigned block) {
+  constexpr unsigned in_flight = 4;
+  constexpr std::uint64_t pair_size = 2 * unit_size;
+  const Span span = job.contents;
+  const std::uint64_t begin = span.begin - span.begin % pair_size + part * job.part_size;
+  const std::uint64_t end = min(begin + job.part_size, span.end);
+  const std::uint64_t stride = pair_size * summary_threads * job.blocks_per_part;
+  for (std::uint64_t first = begin + (block * summary_threads + threadIdx.x) * pair_size; first < end;
+       first += in_flight * stride) {
+    ulonglong2 pairs[in_flight];
+#pragma unroll
+    for (unsigned i = 0; i < in_flight; i++) {
+      if (first + i * stride < end) pairs[i] = *reinterpret_cast<const ulonglong2*>(first + i * stride);
+    }
+#pragma unroll
+    for (unsigned i = 0; i < in_flight; i++) {
+      const std::uint64_t address = first + i * stride;
+      if (address >= end) break;
+      count_unit<element>(counts, span, address, pairs[i].x);
+      count_unit<element>(counts, span, address + unit_size, pairs[i].y);
+    }
+  }
+}
+
+__device__ void merge(std::uint64_t& into, unsigned index, std::uint64_t value) {
+  auto* target = reinterpret_cast<AtomicWord*>(&into);
+  if (value == 0) return;
+  if (index < word::first_unset || index >= word::parts) {
+    atomicAdd(target, value);
+  } else if (index < word::unset_parts) {
+    atomicMax(target, value);
+  } else {
+    atomicOr(target, value);
+  }
+}
+
+__device__ __forceinline__ void merge_threads(Counts& block, const Counts& own) {
+#pragma unroll
+  for (unsigned index = 0; index < word::unset_parts; index++) {
+    std::uint64_t value = own.words[index];
+    if (!__any_sync(~0U, value != 0)) continue;
+    for (unsigned distance = 16; distance != 0; distance /= 2) {
+      const std::uint64_t other = __shfl_xor_sync(~0U, value, distance);
+      value = index < word::first_unset ? value + other : max(value, other);
+    }
+    if (threadIdx.x % 32 == 0) merge(block.words[index], index, value);
+  }
+}
+
+// True in the last of the job's blocks, whose tally is then the whole job's. It leaves the accumulator zeroed.
+__device__ bool merge_blocks(Tally& tally, Tally& accumulator, unsigned blocks) {
+  __shared__ bool last;
+  if (threadIdx.x < word::count) merge(accumulator.words[threadIdx.x], threadIdx.x, tally.words[threadIdx.x]);
+  __threadfence();
+  __syncthreads();
+  if (threadIdx.x == 0)
+    last = atomicAdd(reinterpret_cast<AtomicWord*>(&accumulator.words[word::done]), 1) == blocks - 1;
+  __syncthreads();
+  if (!last) return false;
+  __threadfence();
+  if (threadIdx.x < word::count)
+    tally.words[threadIdx.x] = atomicExch(reinterpret_cast<AtomicWord*>(&accumulator.words[threadIdx.x]), 0);
+  __syncthreads();
+  return true;
+}
+
+// The grid's y picks the job.
+extern "C" __global__ void __launch_bounds__(summary_threads, 2) cuaudit_summary(const SummaryArguments arguments) {
+  __shared__ Counts block;
+  __shared__ Tally tally;
+  SummaryJob job = arguments.jobs[0];
+#pragma unroll
+  for (unsigned i = 1; i < jobs_per_launch; i++) {
+    if (i == blockIdx.y) job = arguments.jobs[i];
+  }
+  if (blockIdx.x >= job.blocks) return;
+  if (threadIdx.x < word::unset_parts) block.words[threadIdx.x] = 0;
+  __syncthreads();
+
+  Counts own{};
+  const unsigned part = blockIdx.x / job.blocks_per_part;
+  with_element(job.element, [&](auto constant) {
+    count_part<decltype(constant)::element>(own, job, part, blockIdx.x % job.blocks_per_part);
+  });
+  if (blockIdx.x == 0) {
+    count_zone<word::rear_hash, word::rear_begin, word::rear_end>(own, job.rear, threadIdx.x, summary_threads);
+    count_zone<word::front_hash, word::front_begin, word::front_end>(own, job.front, threadIdx.x, summary_threads);
+  }
+  merge_threads(block, own);
+  __syncthreads();
+  if (threadIdx.x < word::count)
+    tally.words[threadIdx.x] = threadIdx.x < word::unset_parts ? block.words[threadIdx.x] : 0;
+  __syncthreads();
+  if (threadIdx.x == 0) mark_part(tally, block, part);
+  __syncthreads();
+  if (job.blocks > 1 && !merge_blocks(tally, reinterpret_cast<Tally*>(arguments.accumulators)[blockIdx.y], job.blocks))
+    return;
+
+  if (threadIdx.x == 0) take_samples(tally, job);
+  __syncthreads();
+  volatile std::uint64_t* result = reinterpret_cast<Tally*>(arguments.results)[blockIdx.y].words;
+  if (threadIdx.x < word::count && threadIdx.x != word::done) {
+    result[threadIdx.x] = tally.words[threadIdx.x];
+    __threadfence_system();
+  }
+  __syncthreads();
+  if (threadIdx.x == 0) result[word::done] = 1;
+}
+
+extern "C" __global__ void __launch_bounds__(summary_threads) cuaudit_fill(const FillJob job) {
+  __shared__ bool cancelled;
+  if (threadIdx.x == 0) cancelled = job.cancelled != 0 && *reinterpret_cast<volatile unsigned*>(job.cancelled) != 0;
+  __syncthreads();
+  if (cancelled) return;
+  for (std::uint64_t address = job.first + (blockIdx.x * summary_threads + threadIdx.x) * unit_size; address < job.last;
+       address += gridDim.x * summary_threads * unit_size) {
+    *reinterpret_cast<std::uint64_t*>(address) = new_unit(job, address);
+  }
+}
+
+}  // namespace cuaudit::probe

@@ -1,0 +1,43 @@
+#include "core/record/hooks/figures_hook.h"
+
+#include <cfenv>
+
+namespace cuaudit::record {
+namespace {
+
+constexpr Bytes most_without_values = Bytes{256} << 10U;
+
+// The program may trap on floating-point exceptions, or test their flags.
+class HeldExceptions {
+ public:
+  HeldExceptions() { std::feholdexcept(&saved_); }
+  HeldExceptions(const HeldExceptions&) = delete;
+  HeldExceptions& operator=(const HeldExceptions&) = delete;
+  ~HeldExceptions() { std::fesetenv(&saved_); }
+
+ private:
+  std::fenv_t saved_{};
+};
+
+}  // namespace
+
+void FiguresHook::after(CallFrame& frame) {
+  const Call& call = frame.call();
+  const Options& options = session_.options;
+  Copy* copy = frame.operation<Copy>();
+  if (copy == nullptr || !call.succeeded() || call.is_async() || call.injected || options.no_verify ||
+      !copy->shape.flat() || direction_of(*copy) != Direction::download || !is_host(copy->to.pointer.memory) ||
+      !(options.copies || options.values || downloads_.take(call.site))) {
+    return;
+  }
+  const Element element = session_.query([&](const state::State& state) {
+    const state::Buffer* source = state.buffers.live(copy->from);
+    return source != nullptr && !source->mixed ? source->element : Element::unknown;
+  });
+  if (element == Element::unknown || raw(copy->from.address) % width_of(element) != 0) return;
+  const Bytes bytes = options.values ? copy->shape.width : std::min(copy->shape.width, most_without_values);
+  const HeldExceptions held;
+  copy->figures = figures_of({as_pointer<const std::uint8_t*>(copy->to.address), bytes}, element);
+}
+
+}  // namespace cuaudit::record

@@ -1,0 +1,99 @@
+#include "core/record/hooks/guard_hook.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "core/probe/verify/scratch.h"
+#include "core/state/hazards.h"
+
+namespace cuaudit::record {
+namespace {
+
+// The driver's have the size as their second parameter.
+bool allocates_plainly(Api api) {
+  constexpr std::array apis{
+      Api::api_cudaMalloc,    Api::api_cudaMallocManaged, Api::api_cudaMallocAsync, Api::api_cudaMallocFromPoolAsync,
+      Api::api_cuMemAlloc_v2, Api::api_cuMemAllocManaged, Api::api_cuMemAllocAsync, Api::api_cuMemAllocFromPoolAsync};
+  return std::ranges::find(apis, api) != apis.end();
+}
+
+bool reaches_padding(const state::State& state, const Endpoint& end, const Shape& shape) {
+  if (end.declared == DeclaredKind::array || end.declared == DeclaredKind::symbol || shape.bytes() == 0) return false;
+  const state::Buffer* buffer = state.buffers.last_before(end.address + 1);
+  return buffer != nullptr && buffer->allocation.padding != 0 && end.span(shape).end() > buffer->range().end() &&
+         end.address < buffer->range().end() + buffer->allocation.padding;
+}
+
+bool reaches_padding(const state::State& state, const Operation& operation) {
+  const auto either_end = [&](const Copy& copy) {
+    return reaches_padding(state, copy.to, copy.shape) || reaches_padding(state, copy.from, copy.shape);
+  };
+  if (const auto* fill = std::get_if<Fill>(&operation)) return reaches_padding(state, fill->to, fill->shape);
+  if (const auto* copy = std::get_if<Copy>(&operation)) return either_end(*copy);
+  return std::ranges::any_of(std::get<CopyBatch>(operation).copies, either_end);
+}
+
+// Null where a kernel of cuaudit's could wait for ever, or would become part of a graph.
+std::shared_ptr<probe::Scratch> prepared_scratch(Session& session, const Call& call) {
+  const auto [hazards, capturing] = session.query([&](const state::State& state) {
+    return std::pair(state::stream_hazards(state, call), state.streams.any_capture());
+  });
+  if (probe::driver() == nullptr || hazards.may_wait_for_host || capturing) return nullptr;
+  auto scratch = probe::Scratch::current(!hazards.kernels_pending);
+  if (scratch != nullptr && scratch->deep.prepare(*probe::driver(), *scratch)) return scratch;
+  return nullptr;
+}
+
+}  // namespace
+
+void GuardHook::before(CallFrame& frame) {
+  const Operation& operation = frame.call().operation;
+  reaches_padding_ = session_.options.deep && is_any<Copy, CopyBatch, Fill>(operation) &&
+                     session_.query([&](const state::State& state) { return reaches_padding(state, operation); });
+}
+
+Bytes GuardHook::choose_padding(const Call& call, Bytes size) {
+  const Bytes padding = prepared_scratch(session_, call) != nullptr ? probe::padding_for(*probe::driver(), size) : 0;
+  lacked_room_ = padding == 0 && size != 0;
+  return padding;
+}
+
+void GuardHook::amend(CallFrame& frame, const CallInfo& driver_call) {
+  if (probe::driver() == nullptr) return;
+  auto* parameters = static_cast<std::byte*>(driver_call.parameters);
+  const std::string_view name = info(driver_call.api).name;
+  // The first parameter is a pointer or a descriptor, and null is an invalid value as the overrun is.
+  if (reaches_padding_ && (name.starts_with("cuMemcpy") || name.starts_with("cuMemset")))
+    std::memset(parameters, 0, sizeof(void*));
+  if (!allocates_plainly(driver_call.api) || !allocates_plainly(frame.info.api)) return;
+  Bytes size = 0;
+  std::memcpy(&size, parameters + sizeof(void*), sizeof size);
+  size += padding_ = choose_padding(frame.call(), size);
+  std::memcpy(parameters + sizeof(void*), &size, sizeof size);
+}
+
+void GuardHook::after(CallFrame& frame) {
+  reaches_padding_ = false;
+  auto* allocation = frame.operation<Allocate>();
+  if (allocation == nullptr || !session_.options.deep) return;
+  const Call& call = frame.call();
+  allocation->padding = std::exchange(padding_, 0);
+  if (info(call.api).has(trait::driver)) allocation->range.size -= allocation->padding;
+  if (std::exchange(lacked_room_, false) && call.succeeded()) {
+    session_.note_gap(
+        "--deep gave some buffers no guards, since the GPU was nearly full, a graph was being captured, or a kernel "
+        "was waiting for the host");
+  }
+  const AllocationKind kind = allocation->kind;
+  if (!call.succeeded() || allocation->range.size == 0 ||
+      (kind != AllocationKind::device && kind != AllocationKind::pooled && kind != AllocationKind::managed)) {
+    return;
+  }
+  const auto scratch = prepared_scratch(session_, call);
+  if (scratch == nullptr || (kind == AllocationKind::managed && !scratch->shares_managed_memory)) return;
+  const auto stream = call.is_async() ? std::optional(as_pointer<CUstream>(call.stream)) : std::nullopt;
+  scratch->deep.fill(*probe::driver(), *scratch, *allocation, stream);
+}
+
+}  // namespace cuaudit::record

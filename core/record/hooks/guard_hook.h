@@ -1,0 +1,28 @@
+// Under --deep, pads and fills new buffers, and has the driver refuse what it would refuse without the padding.
+#pragma once
+
+#include "core/record/call_frame.h"
+#include "core/record/session.h"
+
+namespace cuaudit::record {
+
+class GuardHook final : public Hook {
+ public:
+  explicit GuardHook(Session& session) : session_(session) {}
+
+  void before(CallFrame& frame) override;
+  void after(CallFrame& frame) override;
+
+  // The driver is about to get a call, the frame's own or one inside it, whose parameters can still be changed.
+  void amend(CallFrame& frame, const CallInfo& driver_call);
+
+ private:
+  Bytes choose_padding(const Call& call, Bytes size);
+
+  Session& session_;
+  Bytes padding_ = 0;
+  bool lacked_room_ = false;
+  bool reaches_padding_ = false;
+};
+
+}  // namespace cuaudit::record

@@ -1,0 +1,54 @@
+// NaNs that a kernel computed reach the host.
+#include "core/rules/all.h"
+#include "core/rules/engine/shared_facts.h"
+#include "core/state/provenance.h"
+
+namespace cuaudit::rules {
+namespace {
+
+class NotANumber final : public Check {
+  void on_transfer(RuleContext& context, const Transfer& transfer) override {
+    const Buffer* buffer = downloaded_output(context.state, transfer);
+    if (buffer == nullptr) return;
+    const Figures figures = transfer.copy->figures.value_or(Figures{});
+    if (figures.nans == 0) return;
+    context.raise({.rule = Rule::not_a_number,
+                   .facts = facts::NansInDownload{figures.nans, figures.first_nan, buffer->last_writer},
+                   .level = Level::note});
+  }
+
+  void on_effects(RuleContext& context, const Effects& effects) override {
+    for (const state::Arrival& arrival : state::nans_reaching_host(effects)) {
+      const state::Origin& origin = *arrival.origin;
+      if (origin.kind != state::Origin::Kind::nan && origin.kind != state::Origin::Kind::infinity) continue;
+      facts::NotANumber facts{*origin.launch,   origin.first,  std::nullopt,
+                              arrival.download, arrival.count, origin.work_beside};
+      if (origin.made_nan != nullptr) facts.made_nan = *origin.made_nan;
+      context.raise({.rule = Rule::not_a_number,
+                     .facts = std::move(facts),
+                     .buffer = origin.buffer,
+                     .site = origin.launch->site,
+                     .kernel = origin.launch->kernel});
+    }
+  }
+};
+
+}  // namespace
+
+constinit const RuleDefinition not_a_number{
+    .rule = Rule::not_a_number,
+    .explanation =
+        {
+            .summary = "NaNs that a kernel computed reach the host.",
+            .details =
+                "By default it is a note at the download. With --deep it names the launch and the element where they, "
+                "or the infinities behind them, first "
+                "appeared. NaNs that were uploaded or stored as the constant NAN, masks of minus infinity, and buffers "
+                "whose type no kernel's signature gives, give no finding.",
+            .faulty = "share[i] = expf(score[i]) / total;\n",
+            .fixed = "share[i] = expf(score[i] - highest) / total;\n",
+        },
+    .make = make<NotANumber>,
+};
+
+}  // namespace cuaudit::rules

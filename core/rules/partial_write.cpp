@@ -1,0 +1,47 @@
+// A launch wrote part of a new buffer, and the rest was then used.
+#include "core/rules/all.h"
+#include "core/state/provenance.h"
+
+namespace cuaudit::rules {
+namespace {
+
+void raise(RuleContext& context, const state::PartialWrite* partial, SiteId used) {
+  if (partial == nullptr) return;
+  const facts::NumberedLaunch& launch = *partial->launch;
+  context.raise({.rule = Rule::partial_write,
+                 .facts = facts::PartialWrite{launch, partial->unwritten, partial->short_grid, used},
+                 .buffer = partial->buffer,
+                 .site = launch.site,
+                 .kernel = launch.kernel,
+                 .evidence = {.leaves_unwritten = {{partial->buffer, partial->range}}}});
+}
+
+class PartialWrite final : public Check {
+  void on_effects(RuleContext& context, const Effects& effects) override {
+    if (state::unwritten_download(effects).size != 0)
+      raise(context, effects.buffers.back().buffer->partial.get(), effects.site);
+    for (const state::Arrival& arrival : state::nans_reaching_host(effects))
+      raise(context, arrival.origin->partial.get(), arrival.origin->launch->site);
+  }
+};
+
+}  // namespace
+
+constinit const RuleDefinition partial_write{
+    .rule = Rule::partial_write,
+    .explanation =
+        {
+            .summary = "A launch wrote part of a new buffer, and the rest was then used.",
+            .details =
+                "It needs --deep. The rest is used when it is downloaded, or when a result that comes from it is. "
+                "Padding in rows and structs, a stencil's border, and a compaction that leaves its count in a buffer "
+                "give no finding.",
+            .faulty = "shade<<<n / 256, 256>>>(d, n);\n"
+                      "cudaMemcpy(out, d, n * sizeof(float), cudaMemcpyDeviceToHost);\n",
+            .fixed = "shade<<<(n + 255) / 256, 256>>>(d, n);\n"
+                     "cudaMemcpy(out, d, n * sizeof(float), cudaMemcpyDeviceToHost);\n",
+        },
+    .make = make<PartialWrite>,
+};
+
+}  // namespace cuaudit::rules

@@ -1,0 +1,49 @@
+// What one launch or copy was seen to do to its buffers.
+#pragma once
+
+#include <vector>
+
+#include "core/state/clock.h"
+#include "core/state/contents.h"
+
+namespace cuaudit::state {
+
+// Changed bytes outside a buffer.
+struct Damage {
+  facts::Elements where;
+  bool earlier = false;  // it was there before the launch
+};
+
+struct BufferEffect {
+  std::shared_ptr<Contents> buffer;
+  Watch watch;
+  Tick previous = 0;               // the last call before this one that watched it
+  bool overwritten = false;        // since then, by an upload or a fill
+  bool written_unwatched = false;  // since then, by a kernel
+  bool named = false;              // the launch has it as an argument of its own
+  bool mixed = false;              // it holds several types, as a pool does
+  bool given_to_kernel = false;
+  SiteId neighbour = SiteId::none;  // where the buffer was allocated in which `watch.rear` lies
+
+  std::optional<Summary> before, after;
+  std::optional<bool> changed;
+  bool was_fresh = false;
+  bool held_kernel_result = false;
+  std::vector<Damage> damage;
+  std::shared_ptr<const Origin> origin;  // if it lies in this launch
+};
+
+struct Effects {
+  SiteId site = SiteId::none;
+  Epoch epoch;
+  LaunchFacts launch;  // null for a copy
+  KernelId kernel = KernelId::none;
+  Address caller{};
+  std::optional<Direction> direction;  // of a copy, whose source is the last of the buffers
+  bool has_gaps = false;               // the copy leaves out bytes between its rows
+  bool complete = false;               // the launch can write nothing but these buffers
+  bool work_beside = false;            // another stream may have been running
+  std::vector<BufferEffect> buffers;
+};
+
+}  // namespace cuaudit::state

@@ -1,0 +1,255 @@
+#include "core/state/provenance.h"
+
+#include <algorithm>
+
+namespace cuaudit::state {
+namespace {
+
+using OriginPointer = std::shared_ptr<const Origin>;
+
+// Shorter runs are taken for padding.
+constexpr Bytes shortest_gap = 256;
+
+const OriginPointer& intended() {
+  static const auto* const origin = new OriginPointer(std::make_shared<Origin>());
+  return *origin;
+}
+
+// Those that a program does not store on purpose.
+std::uint64_t computed_nans(const Summary& summary, Element element) {
+  return is_floating(element) ? summary.nans.count + summary.from_fill.count + summary.from_guard.count : 0;
+}
+
+// The offsets of the unset bytes that are neither padding nor a border; empty if there are none.
+Range suspect_gap(const Summary& summary, Bytes size, bool short_grid) {
+  const Bytes unset = summary.unset.count;
+  if (unset == 0) return {};
+  if (summary.set_end == 0) return {Address{0}, size};
+  if (summary.unset_runs == 1)
+    return unset >= shortest_gap || short_grid ? Range{Address{summary.unset.first}, unset} : Range{};
+  // Padding leaves runs of one length, and a border leaves as much at the start as at the end.
+  const Bytes tail = std::min(size - std::min(size, summary.set_end), unset);
+  const Bytes others = (unset - tail) / (summary.unset_runs - 1);
+  const bool stands_out = tail >= shortest_gap && tail > 2 * std::max(others, summary.set_begin);
+  return stands_out ? Range{Address{summary.set_end}, tail} : Range{};
+}
+
+std::uint64_t all_nans(const Summary& summary, Element element) {
+  return computed_nans(summary, element) + summary.stored_nans;
+}
+
+bool is_fresh(const Summary& summary) { return summary.unset.count != 0 && summary.set_end == 0; }
+
+void keep_or_replace(OriginPointer& origin, std::uint64_t now, bool replaced) {
+  if (now == 0) {
+    origin.reset();
+  } else if (origin == nullptr || replaced) {
+    origin = intended();
+  }
+}
+
+// A fault's values are followed in preference to intended ones.
+OriginPointer inherited(const Effects& effects, OriginPointer Contents::*values) {
+  OriginPointer found;
+  for (const BufferEffect& effect : effects.buffers) {
+    const OriginPointer& origin = (*effect.buffer).*values;
+    if (origin != nullptr && effect.before && (found == nullptr || found->kind == Origin::Kind::intended))
+      found = origin;
+  }
+  return found;
+}
+
+// A buffer that the launch left as it was, and that nothing had filled.
+const BufferEffect* unset_input(const Effects& effects) {
+  const auto found = std::ranges::find_if(effects.buffers, [](const BufferEffect& each) {
+    if (!each.before || each.changed.value_or(each.watch.read_after)) return false;
+    const bool has_padding = each.buffer->allocation.pitch != 0;
+    const bool short_grid = each.buffer->partial != nullptr && each.buffer->partial->short_grid;
+    return is_fresh(*each.before) ||
+           (!has_padding && suspect_gap(*each.before, each.buffer->range().size, short_grid).size != 0);
+  });
+  return found != effects.buffers.end() ? &*found : nullptr;
+}
+
+// Whether nearly all that the launch wrote over the fill derives from it.
+bool sums_into_fill(const Summary& before, const Summary& after, Element element) {
+  if (before.unset.count <= after.unset.count) return false;
+  const std::uint64_t written = (before.unset.count - after.unset.count) / width_of(element);
+  if (!is_floating(element)) return is_fresh(before) && 32 * after.from_fill.count >= 31 * written;
+  return after.marked_nans == 0 && 8 * computed_nans(after, element) >= 7 * written;
+}
+
+bool holds_guard_values(const Summary& summary, const BufferEffect& effect) {
+  // Random integers equal a guard about once in 2 GiB.
+  return summary.from_guard.count > (is_floating(effect.watch.element) ? 0 : effect.buffer->range().size >> 20U);
+}
+
+Origin origin_at(const Effects& effects, const BufferEffect& effect, Origin::Kind kind, Occurrences values) {
+  return {kind, effects.launch, effect.buffer->id,
+          effect.buffer->elements(effect.watch.element, static_cast<std::int64_t>(values.first), values.count),
+          effects.work_beside};
+}
+
+// Of values that no buffer of the launch held before it.
+OriginPointer new_origin(const Effects& effects, const BufferEffect& effect, const Summary& before,
+                         const Summary& after, const OriginPointer& infinities) {
+  const Element element = effect.watch.element;
+  if (holds_guard_values(after, effect) && before.from_guard.count == 0)
+    return std::make_shared<Origin>(origin_at(effects, effect, Origin::Kind::guard, after.from_guard));
+  if (element == Element::unknown || after.nans.count + after.from_fill.count == 0) return nullptr;
+
+  const Occurrences values = after.from_fill.count != 0 ? after.from_fill : after.nans;
+  const BufferEffect* input = unset_input(effects);
+  const bool own_fill = sums_into_fill(before, after, element);
+  if (!is_floating(element) && !own_fill) return nullptr;
+  if (input != nullptr || own_fill || after.from_fill.count != 0) {
+    Origin origin = origin_at(effects, effect, Origin::Kind::fill, values);
+    const Contents& holder = *(input != nullptr ? input : &effect)->buffer;
+    origin.unset_buffer = holder.id;
+    origin.unset_range = holder.range();
+    if (input != nullptr && input->before) {
+      const Occurrences unset = input->before->unset;
+      const Element type = input->watch.element;
+      origin.input =
+          input->buffer->elements(type, static_cast<std::int64_t>(unset.first), unset.count / width_of(type));
+      origin.partial = input->buffer->partial;
+    }
+    return std::make_shared<Origin>(std::move(origin));
+  }
+  if (infinities == nullptr || infinities->kind == Origin::Kind::intended)
+    return std::make_shared<Origin>(origin_at(effects, effect, Origin::Kind::nan, values));
+  Origin origin = *infinities;
+  origin.made_nan = effects.launch;
+  return std::make_shared<Origin>(std::move(origin));
+}
+
+bool is_count_of(const BufferEffect& effect, Bytes written) {
+  constexpr Bytes largest_counter = 64;
+  constexpr Bytes largest_record = 64;
+  if (!effect.after || !effect.changed.value_or(false) || is_floating(effect.watch.element) ||
+      effect.buffer->range().size > largest_counter) {
+    return false;
+  }
+  const auto count = static_cast<std::uint32_t>(effect.after->first_word);
+  return count != 0 && written % count == 0 && written / count <= largest_record;
+}
+
+std::shared_ptr<const PartialWrite> partial_write(const Effects& effects, const BufferEffect& effect,
+                                                  const Summary& after) {
+  const Contents& buffer = *effect.buffer;
+  const Element element = effect.watch.element;
+  const facts::LaunchCall& call = effects.launch->call;
+  const Bytes width = element == Element::unknown ? 4 : width_of(element);
+  const Bytes written = buffer.range().size - after.unset.count;
+  const std::uint64_t threads = times(call.grid.volume(), call.block.volume());
+  const bool short_grid = !effects.launch->graph && threads > 1 && written / width == threads;
+  const bool compacts = std::ranges::any_of(
+      effects.buffers, [&](const BufferEffect& each) { return &each != &effect && is_count_of(each, written); });
+  return std::make_shared<PartialWrite>(PartialWrite{
+      .launch = effects.launch,
+      .buffer = buffer.id,
+      .range = buffer.range(),
+      .unwritten =
+          buffer.elements(element, static_cast<std::int64_t>(after.unset.first), after.unset.count / width_of(element)),
+      .short_grid = short_grid,
+      .compacts = compacts && !short_grid});
+}
+
+void trace_launch(Effects& effects) {
+  const bool stores_nans = std::ranges::any_of(
+      effects.buffers, [](const BufferEffect& each) { return each.after && each.after->stored_nans != 0; });
+  const OriginPointer nans = inherited(effects, &Contents::nans);
+  const OriginPointer infinities = inherited(effects, &Contents::infinities);
+  for (BufferEffect& effect : effects.buffers) {
+    if (effect.before && effect.after) effect.changed = effect.before->parts != effect.after->parts;
+  }
+  for (BufferEffect& effect : effects.buffers) {
+    Contents& buffer = *effect.buffer;
+    if (effect.watch.read_after && effect.changed.value_or(true)) buffer.holds_kernel_result = true;
+    if (!effect.before || !effect.after || !effect.changed.value_or(false)) continue;
+    const Summary& before = *effect.before;
+    const Summary& after = *effect.after;
+    const Element element = effect.watch.element;
+
+    if (after.unset.count < before.unset.count)
+      buffer.partial = after.unset.count != 0 ? partial_write(effects, effect, after) : nullptr;
+    if (nans == nullptr && !stores_nans) effect.origin = new_origin(effects, effect, before, after, infinities);
+    if (all_nans(after, element) == 0) {
+      if (!effects.work_beside) buffer.nans.reset();
+    } else if (buffer.nans == nullptr || buffer.nans->kind == Origin::Kind::intended) {
+      buffer.nans = nans != nullptr ? nans : effect.origin != nullptr ? effect.origin : intended();
+    }
+    if (after.infinities.count == 0) {
+      if (!effects.work_beside) buffer.infinities.reset();
+    } else if (buffer.infinities == nullptr) {
+      buffer.infinities =
+          infinities != nullptr
+              ? infinities
+              : std::make_shared<Origin>(origin_at(effects, effect, Origin::Kind::infinity, after.infinities));
+    }
+  }
+}
+
+}  // namespace
+
+void note_before(BufferEffect& effect) {
+  Contents& buffer = *effect.buffer;
+  if (effect.overwritten || effect.written_unwatched) buffer.holds_kernel_result = effect.written_unwatched;
+  effect.held_kernel_result = buffer.holds_kernel_result;
+  if (!effect.before || effect.watch.contents != buffer.range()) return;
+  const Summary& now = *effect.before;
+  const Element element = effect.watch.element;
+  effect.was_fresh = is_fresh(now);
+  // An upload may cover only a part, so values are taken for its own only if their number has changed.
+  const Summary& last = buffer.summary ? *buffer.summary : now;
+  keep_or_replace(buffer.nans, all_nans(now, element),
+                  effect.overwritten && all_nans(last, element) != all_nans(now, element));
+  keep_or_replace(buffer.infinities, now.infinities.count,
+                  effect.overwritten && last.infinities.count != now.infinities.count);
+  if (now.unset.count == 0) buffer.partial.reset();
+}
+
+void trace(Effects& effects) {
+  if (effects.launch != nullptr) return trace_launch(effects);
+  if (effects.direction != Direction::on_device || effects.buffers.size() != 2) return;
+  Contents& to = *effects.buffers.front().buffer;
+  const Contents& from = *effects.buffers.back().buffer;
+  if (from.nans != nullptr) to.nans = from.nans;
+  if (from.infinities != nullptr) to.infinities = from.infinities;
+  to.holds_kernel_result = from.holds_kernel_result;
+}
+
+std::vector<Arrival> nans_reaching_host(const Effects& effects) {
+  std::vector<Arrival> arrivals;
+  for (const BufferEffect& effect : effects.buffers) {
+    const Contents& buffer = *effect.buffer;
+    const Watch& watch = effect.watch;
+    if (buffer.nans == nullptr || buffer.nans->kind == Origin::Kind::intended) continue;
+    const bool download = effects.direction == Direction::download;
+    std::uint64_t count = 0;
+    if (download && effect.before) {
+      count = computed_nans(*effect.before, watch.element);
+    } else if (download && buffer.summary && !effect.overwritten) {
+      // The download itself could not be read.
+      count = watch.contents.contains(watch.buffer + buffer.summary->nans.first) ? buffer.summary->nans.count : 0;
+    } else if (buffer.allocation.kind == AllocationKind::managed && effect.after && effect.changed.value_or(false)) {
+      count = computed_nans(*effect.after, watch.element);
+    }
+    if (count != 0) arrivals.push_back({buffer.nans.get(), count, download ? effects.site : SiteId::none});
+  }
+  return arrivals;
+}
+
+Range unwritten_download(const Effects& effects) {
+  if (effects.direction != Direction::download || effects.buffers.empty()) return {};
+  const BufferEffect& source = effects.buffers.back();
+  const PartialWrite* partial = source.buffer->partial.get();
+  if (!source.before || (partial != nullptr && partial->compacts)) return {};
+  const bool has_padding = effects.has_gaps || source.mixed || source.buffer->allocation.pitch != 0;
+  if (has_padding && !is_fresh(*source.before)) return {};
+  const Range span = source.watch.contents;
+  const Range gap = suspect_gap(*source.before, span.size, partial != nullptr && partial->short_grid);
+  return {span.begin + raw(gap.begin), gap.size};
+}
+
+}  // namespace cuaudit::state

@@ -1,0 +1,209 @@
+#include "core/state/watches.h"
+
+#include <algorithm>
+
+#include "core/state/hazards.h"
+#include "core/state/work.h"
+
+namespace cuaudit::state {
+namespace {
+
+constexpr std::size_t watch_limit = 32;
+constexpr Bytes allocation_alignment = 512;
+constexpr Bytes page_size = Bytes{2} << 20U;
+// Reading managed memory moves it to the GPU.
+constexpr Bytes largest_managed = Bytes{256} << 20U;
+
+class Planner {
+ public:
+  Planner(const State& state, const Call& call) : state_(state), call_(call), hazards_(stream_hazards(state, call)) {}
+
+  std::vector<Watch> plan() {
+    // A reading behind a kernel that waits for the host could hold up the work that is to release it.
+    if (hazards_.capturing || hazards_.may_wait_for_host) return {};
+    if (!state_.conditions.deep && (hazards_.work_beside || hazards_.may_be_gated)) return {};
+    if (const auto* launch = std::get_if<Launch>(&call_.operation)) add(*launch);
+    if (const auto* launch = std::get_if<GraphLaunch>(&call_.operation)) add(*launch);
+    if (const auto* copy = std::get_if<Copy>(&call_.operation)) return watches_of(*copy);
+    std::vector<Watch> watches;
+    for (const Use& use : uses_) {
+      const Watch watch = watch_of(use);
+      if (!must_not_watch_ && (watch.contents.size != 0 || watch.rear.size != 0)) watches.push_back(watch);
+    }
+    return watches;
+  }
+
+ private:
+  struct Use {
+    const Buffer* buffer;
+    Element element;
+    bool mixed;
+    bool writable = false;
+    bool typed = false;
+  };
+
+  [[nodiscard]] bool can_read(const Buffer* buffer) const {
+    if (buffer == nullptr || buffer->device != call_.device) return false;
+    return buffer->kind() == AllocationKind::pooled ||
+           (buffer->context == call_.context &&
+            (buffer->kind() == AllocationKind::device || buffer->kind() == AllocationKind::managed));
+  }
+
+  // Null past the limit.
+  Use* use_of(const Buffer& buffer) {
+    const auto found = std::ranges::find(uses_, &buffer, &Use::buffer);
+    if (found != uses_.end()) return &*found;
+    return uses_.size() < watch_limit ? &uses_.emplace_back(Use{&buffer, buffer.element, buffer.mixed}) : nullptr;
+  }
+
+  void add(const Launch& launch) {
+    std::vector<BoundArgument> pointers;
+    bind_arguments(state_.buffers, launch, pointers, true);
+    // The program may free a buffer as soon as an event that the launch records has fired.
+    must_not_watch_ |= !launch.events.empty();
+    for (const auto& [argument, buffer] : pointers) {
+      must_not_watch_ |=
+          argument->passing == Passing::volatile_pointer && (!can_read(buffer) || !state_.conditions.deep);
+      // A word of a struct may be stale, and then nothing orders the launch with a stream-ordered free.
+      if (!can_read(buffer) || (argument->passing == Passing::member && buffer->kind() == AllocationKind::pooled))
+        continue;
+      Use* use = use_of(*buffer);
+      if (use == nullptr) continue;
+      const Element element = element_of(*argument);
+      use->mixed |= shows_mixed_types(*buffer, *argument) ||
+                    (element != Element::unknown && use->element != Element::unknown && element != use->element);
+      if (element != Element::unknown) use->element = element;
+      use->writable |= argument->passing != Passing::const_pointer;
+      use->typed |= argument->typed_pointer();
+    }
+    if (!state_.conditions.deep || !may_follow_pointers(state_, pointers)) return;
+    for (const Address address : state_.escaped) {
+      const Buffer* buffer = state_.buffers.live_at(address);
+      Use* use = can_read(buffer) && buffer->kind() != AllocationKind::pooled ? use_of(*buffer) : nullptr;
+      if (use != nullptr) use->writable = true;
+    }
+  }
+
+  void add(const GraphLaunch& launch) {
+    const auto found = state_.graphs.find(launch.graph);
+    if (found == state_.graphs.end()) return;
+    const Graph& graph = found->second;
+    must_not_watch_ |=
+        !graph.build.complete || !graph.build.recorded_events.empty() || !graph.build.allocations.empty();
+    for (const Launch& each : graph.summary_is_stale ? graph.build.launches : graph.summary.launches) add(each);
+    // Its copies and fills may write what its kernels only read.
+    for (Use& use : uses_) use.writable = true;
+  }
+
+  [[nodiscard]] bool is_current(const Buffer& buffer, Element element) const {
+    const Contents* known = buffer.watched.get();
+    return known != nullptr && known->read_alone != 0 && known->read_as == element && !hazards_.work_beside &&
+           known->read_alone >= std::max(buffer.last_write, state_.last_unbounded_write) &&
+           buffer.kind() != AllocationKind::managed && !buffer.exported && !is_escaped(state_, buffer);
+  }
+
+  [[nodiscard]] Range front_guard(const Buffer& buffer) const {
+    const Address begin = buffer.range().begin;
+    if (raw(begin) % page_size == 0 || buffer.kind() == AllocationKind::pooled) return {};
+    const Range guard{Address{raw(begin) - front_guard_size}, front_guard_size};
+    const Buffer* previous = state_.buffers.last_before(begin);
+    const bool padded = previous != nullptr && previous->allocation.guarded &&
+                        previous->range().end() + previous->allocation.padding == begin;
+    return buffer.allocation.guarded_in_front || padded ? guard : Range{};
+  }
+
+  // The bytes up to the next multiple of the alignment are unused. Failing those, the next buffer serves if no kernel
+  // has reason to write it.
+  [[nodiscard]] Range unguarded_rear(const Use& use) const {
+    const Buffer& buffer = *use.buffer;
+    const Address end = buffer.range().end();
+    if (buffer.kind() != AllocationKind::device || !use.typed || raw(end) % page_size == 0) return {};
+    const Bytes unused = (allocation_alignment - raw(end) % allocation_alignment) % allocation_alignment;
+    const Buffer* next = state_.buffers.live_at(end + (unused == 0 ? 0 : unused - 1));
+    if (unused != 0) return next == nullptr ? Range{end, unused} : Range{};
+    if (next == nullptr || next->kind() != AllocationKind::device || next->writable_by_kernel ||
+        !sees_all_writes(state_, *next)) {
+      return {};
+    }
+    const auto* launch = std::get_if<Launch>(&call_.operation);
+    const bool given =
+        std::ranges::any_of(uses_, [&](const Use& each) { return each.buffer == next && each.writable; });
+    std::vector<BoundArgument> pointers;
+    if (given || launch == nullptr || uses_.size() == watch_limit ||
+        bind_arguments(state_.buffers, *launch, pointers, true).may_write_any) {
+      return {};
+    }
+    return {end, std::min(next->range().size, allocation_alignment)};
+  }
+
+  [[nodiscard]] Watch watch_of(const Use& use) const {
+    const Buffer& buffer = *use.buffer;
+    const Allocate& allocation = buffer.allocation;
+    const bool managed = buffer.kind() == AllocationKind::managed;
+    Watch watch{.buffer = buffer.range().begin, .element = use.mixed ? Element::unknown : use.element};
+    if (state_.conditions.deep && !use.mixed && !(managed && buffer.range().size > largest_managed)) {
+      watch.contents = buffer.range();
+      watch.current = is_current(buffer, watch.element);
+      watch.read_before = !watch.current;
+    }
+    if (!use.writable) return watch;
+    watch.read_after = true;
+    if (allocation.guarded) {
+      watch.rear = {buffer.range().end(), allocation.padding - front_guard_size};
+      watch.front = front_guard(buffer);
+      watch.read_before |= managed;
+    } else if (!use.mixed) {
+      watch.rear = unguarded_rear(use);
+      watch.read_before |= watch.rear.size != 0;
+    }
+    return watch;
+  }
+
+  [[nodiscard]] std::vector<Watch> watches_of(const Copy& copy) const {
+    const Transfer transfer = bind_transfer(state_.buffers, copy);
+    const Buffer* source = transfer.source ? transfer.source->buffer : nullptr;
+    if (!transfer.source || !can_read(source) || !source->range().covers(transfer.source->span)) return {};
+    if (transfer.is(Direction::on_device) && can_read(transfer.to.buffer))
+      return {{.buffer = transfer.to.buffer->range().begin}, {.buffer = source->range().begin}};
+    if (!transfer.is(Direction::download) || transfer.bytes() == 0 || source->kind() == AllocationKind::managed)
+      return {};
+    Watch watch{.buffer = source->range().begin,
+                .contents = transfer.source->span,
+                .element = source->mixed ? Element::unknown : source->element};
+    watch.current = watch.contents == source->range() && is_current(*source, watch.element);
+    // The copy needs no multiprocessor, and a kernel that holds them all may be waiting for it.
+    constexpr std::uint64_t fewest_multiprocessors = 8;
+    watch.read_before = !watch.current && hazards_.blocks_beside < fewest_multiprocessors;
+    return {watch};
+  }
+
+  const State& state_;
+  const Call& call_;
+  const StreamHazards hazards_;
+  std::vector<Use> uses_;
+  bool must_not_watch_ = false;
+};
+
+}  // namespace
+
+std::vector<Watch> plan_watches(const State& state, const Call& call) { return Planner(state, call).plan(); }
+
+Element element_of(const Argument& argument) {
+  std::string_view type = argument.type;
+  if (!argument.typed_pointer() || argument.size < 2) return Element::unknown;
+  if (type.starts_with("float")) return Element::float32;
+  if (type.starts_with("double")) return Element::float64;
+  if (type.starts_with("__half")) return Element::float16;
+  if (type.starts_with("__nv_bfloat16")) return Element::bfloat16;
+  if (type.starts_with("unsigned ")) type.remove_prefix(type.find(' ') + 1);
+  if (type.starts_with("int")) return Element::int32;
+  return type.starts_with("long") ? Element::int64 : Element::unknown;
+}
+
+bool shows_mixed_types(const Buffer& buffer, const Argument& argument) {
+  if (argument.passing == Passing::member) return argument.address() != buffer.range().begin;
+  const Element element = element_of(argument);
+  return element != Element::unknown && buffer.element != Element::unknown && element != buffer.element;
+}
+
+}  // namespace cuaudit::state

@@ -1,0 +1,19 @@
+// Chooses what is to be read of a call's buffers.
+#pragma once
+
+#include <vector>
+
+#include "core/state/state.h"
+
+namespace cuaudit::state {
+
+// Under --deep, for a launch, a graph's launch or a copy. Otherwise only the bytes that follow a kernel's outputs.
+std::vector<Watch> plan_watches(const State& state, const Call& call);
+
+// By the kernel's signature. A vector type counts as its components.
+Element element_of(const Argument& argument);
+
+// Whether the argument shows that its buffer holds several types, as a framework's pool does.
+bool shows_mixed_types(const Buffer& buffer, const Argument& argument);
+
+}  // namespace cuaudit::state

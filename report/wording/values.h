@@ -1,0 +1,16 @@
+// What a copy moved, as numbers.
+#pragma once
+
+#include <string>
+
+#include "report/report.h"
+
+namespace cuaudit::report {
+
+// "4096 float32 values, all zeros"; empty if the site has no figures.
+std::string describe_figures(const CopySite& site);
+
+// "float32: 1, 2.5, 3"; empty if the type is unknown or no bytes were kept.
+std::string describe_first_values(const CopySite& site);
+
+}  // namespace cuaudit::report

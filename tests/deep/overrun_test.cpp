@@ -1,0 +1,118 @@
+#include "tests/deep/simulation.h"
+
+namespace cuaudit::test {
+namespace {
+
+using Guards = Simulation;
+
+TEST_F(Guards, GiveTheElementAndItsValue) {
+  auto* out = make<float>(1000);
+  const SiteId site = kernel(
+      1024, [&](int i) { out[i] = 2.5; }, out);
+  EXPECT_EQ(alarms(), "error[kernel-overrun]");
+  EXPECT_EQ(finding(Rule::kernel_overrun).site, site);
+  const facts::Elements written = facts_of<facts::KernelOverrun>(Rule::kernel_overrun).written;
+  EXPECT_EQ(std::tuple(written.offset, written.count, written.bits), std::tuple(4000, 24, 0x40200000));
+}
+
+TEST_F(Guards, DoNotBlameTheNextLaunchAgain) {
+  auto* out = make<int>(128);
+  kernel(
+      129, [&](int i) { out[i] = i; }, out);
+  kernel(
+      128, [&](int i) { out[i]++; }, out);
+  EXPECT_EQ(alarms(), "error[kernel-overrun]");
+}
+
+TEST_F(Guards, CatchAWriteBeforeTheStart) {
+  make<int>(100);
+  auto* out = make<int>(100, 0);
+  kernel(
+      100, [&](int i) { out[i - 1] = 7; }, out);
+  EXPECT_EQ(alarms(), "error[kernel-overrun]");
+  EXPECT_EQ(facts_of<facts::KernelOverrun>(Rule::kernel_overrun).written.offset, -4);
+}
+
+TEST_F(Guards, AnOverrunIntoTheNextBufferIsOneFault) {
+  auto* first = make<int>(128);
+  auto* second = make<int>(1024, 0);
+  kernel(
+      1024, [&](int i) { first[i] = i; }, first);
+  kernel(
+      1024, [&](int i) { second[i]++; }, second);
+  EXPECT_EQ(alarms(), "error[kernel-overrun]");
+}
+
+TEST_F(Guards, CatchACopyFromOneGuardIntoAnother) {
+  auto* in = make<int>(100, 1);
+  auto* out = make<int>(100);
+  kernel(
+      128, [&](int i) { out[i] = in[i]; }, as_input(in), out);
+  EXPECT_EQ(alarms(), "error[kernel-overrun]");
+}
+
+TEST_F(Guards, ShowInTheOutputOfAKernelThatReadsThem) {
+  auto* in = make<double>(100, 1);
+  auto* out = make<double>(100);
+  kernel(
+      100, [&](int i) { out[i] = in[i + 1] - in[i]; }, as_input(in), out);
+  download(out, 100);
+  EXPECT_EQ(alarms(), "error[kernel-overrun]");
+  EXPECT_EQ(facts_of<facts::GuardInOutput>(Rule::kernel_overrun).output.offset, 99 * 8);
+}
+
+TEST_F(Guards, GiveOnlyAWarningBesideAnotherStream) {
+  auto* other = make<int>(128, 0);
+  auto* out = make<int>(128);
+  create_stream();
+  kernel(
+      128, [&](int i) { other[i]++; }, other);
+  create_stream();
+  kernel(
+      129, [&](int i) { out[i] = i; }, out);
+  EXPECT_EQ(alarms(), "warning[kernel-overrun]");
+}
+
+struct WithoutGuards : Simulation {
+  WithoutGuards() : Simulation(false) {}
+};
+
+TEST_F(WithoutGuards, TheUnusedBytesAreCompared) {
+  auto* out = make<int>(1000);
+  kernel(
+      1000, [&](int i) { out[i] = i; }, out);
+  EXPECT_EQ(alarms(), "");
+  kernel(
+      1024, [&](int i) { out[i] = i; }, out);
+  EXPECT_EQ(alarms(), "error[kernel-overrun]");
+}
+
+TEST_F(WithoutGuards, TheNextBufferIsComparedIfNoKernelMayWriteIt) {
+  auto* out = make<int>(128);
+  auto* table = make<int>(128, 5);
+  kernel(
+      129, [&](int i) { out[i] = i; }, out, as_input(table));
+  EXPECT_EQ(alarms(), "warning[kernel-overrun]");
+}
+
+TEST_F(WithoutGuards, ANeighbourThatTheKernelMayWriteIsNoEvidence) {
+  auto* out = make<int>(128);
+  auto* next = make<int>(128, 5);
+  kernel(
+      128, [&](int i) { out[i] = next[i]++; }, out, next);
+  kernel(
+      128, [&](int i) { out[i] = next[i]++; }, out);  // through a pointer that the first one stored
+  EXPECT_EQ(alarms(), "");
+}
+
+TEST_F(WithoutGuards, AnUnwrittenInputIsANote) {
+  auto* in = make<int>(128);
+  auto* out = make<int>(128);
+  kernel(
+      128, [&](int i) { out[i] = in[i]; }, as_input(in), out);
+  EXPECT_EQ(alarms(), "");
+  EXPECT_EQ(finding(Rule::uninitialized_input).count, 1);
+}
+
+}  // namespace
+}  // namespace cuaudit::test

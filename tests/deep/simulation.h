@@ -1,0 +1,138 @@
+// An imagined program whose device memory is host memory and whose kernels are loops.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <bit>
+#include <cmath>
+#include <cstdlib>
+#include <memory>
+
+#include "core/state/watches.h"
+#include "tests/deep/host_reading.h"
+#include "tests/rules/program.h"
+
+namespace cuaudit::test {
+
+// A GPU's arithmetic on floats gives this one NaN, whatever its operands.
+inline float on_gpu(float value) { return std::isnan(value) ? std::bit_cast<float>(0x7FFFFFFF) : value; }
+
+template <class T>
+Argument pointer_to(T* data) {
+  using Plain = std::remove_const_t<T>;
+  const char* type = std::is_same_v<Plain, float> ? "float*" : std::is_same_v<Plain, double> ? "double*" : "int*";
+  return {0,         std::is_const_v<T> ? Passing::const_pointer : Passing::pointer,
+          sizeof(T), raw(address_of(data)),
+          type,      Memory::device};
+}
+
+template <class T>
+const T* as_input(T* data) {
+  return data;
+}
+
+class Simulation : public testing::Test, public Program {
+ protected:
+  explicit Simulation(bool deep = true) : deep_(deep) { feed(Conditions{.sees_driver = true, .deep = deep}); }
+
+  template <class T>
+  T* make(std::size_t count) {
+    const Range range{address_of(arena_.get()) + used_, count * sizeof(T)};
+    const Bytes rounding = (512 - range.size % 512) % 512;
+    const Bytes padding = deep_ ? 2048 + rounding : 0;
+    used_ += range.size + (deep_ ? padding : rounding);
+    if (deep_) fill_new(range, padding);
+    call(Api::api_cudaMalloc, Allocate{.range = range, .padding = padding, .guarded = deep_, .filled = deep_});
+    return as_pointer<T*>(range.begin);
+  }
+
+  template <class T>
+  T* make(std::size_t count, T value) {
+    T* data = make<T>(count);
+    upload(data, count, value);
+    return data;
+  }
+
+  template <class T>
+  void upload(T* data, std::size_t count, T value) {
+    run(Api::api_cudaMemcpy, Copy{on_device(data), on_host(), {count * sizeof(T)}},
+        [&] { std::fill_n(data, count, value); });
+  }
+
+  template <class T>
+  SiteId download(const T* data, std::size_t count) {
+    return run(Api::api_cudaMemcpy, Copy{on_host(), on_device(data), {count * sizeof(T)}}, [] {});
+  }
+
+  template <class T>
+  void copy(T* to, const T* from, std::size_t count) {
+    run(Api::api_cudaMemcpy, Copy{on_device(to), on_device(from), {count * sizeof(T)}},
+        [&] { std::copy_n(from, count, to); });
+  }
+
+  // Calls `body` with the index of each thread.
+  template <class Body, class... T>
+  SiteId kernel(unsigned threads, const Body& body, T*... pointers) {
+    const Launch launch{.kernel = intern(typeid(Body).name()),
+                        .block = {threads},
+                        .arguments_known = true,
+                        .arguments = {pointer_to(pointers)...}};
+    return run(Api::api_cudaLaunchKernel, launch, [&] {
+      for (unsigned i = 0; i < threads; i++) body(static_cast<int>(i));
+    });
+  }
+
+  template <class Facts>
+  [[nodiscard]] Facts facts_of(Rule rule) const {
+    return std::get<Facts>(finding(rule).facts);
+  }
+
+  // While it is set, readings are kept here and not fed.
+  std::optional<std::vector<Readings>> held;
+
+ private:
+  static Endpoint on_device(const void* data) {
+    return {.declared = DeclaredKind::device, .address = address_of(data), .pointer = {Memory::device}};
+  }
+  static Endpoint on_host() {
+    return {.declared = DeclaredKind::host, .address = Address{4096}, .pointer = {Memory::pageable}};
+  }
+
+  template <class Work>
+  SiteId run(Api api, const Operation& operation, const Work& work) {
+    now.operation = operation;
+    if (deep_ || is_launch(operation)) now.watches = state::plan_watches(state(), now);
+    Readings readings;
+    const auto read = [&](bool after) {
+      for (std::size_t i = 0; i < now.watches.size(); i++) {
+        if (!(after ? now.watches[i].read_after : now.watches[i].read_before)) continue;
+        readings.readings.push_back(read_on_host(now.watches[i]));
+        readings.readings.back().watch = static_cast<std::uint16_t>(i);
+        readings.readings.back().after = after;
+      }
+    };
+    read(false);
+    work();
+    read(true);
+    const SiteId site = call(api, operation);
+    now.watches.clear();
+    readings.call = tick();
+    if (held) {
+      held->push_back(readings);
+    } else {
+      feed(readings);
+    }
+    return site;
+  }
+
+  static void* new_arena() {
+    constexpr std::size_t size = 2 << 20;
+    return std::memset(std::aligned_alloc(size, size), 0, size);
+  }
+
+  bool deep_;
+  std::unique_ptr<void, decltype(&std::free)> arena_{new_arena(), std::free};
+  Bytes used_ = 4096;
+};
+
+}  // namespace cuaudit::test
