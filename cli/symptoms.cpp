@@ -49,7 +49,7 @@ std::optional<Symptom> symptom_named(std::string_view name) {
         "Usually a call failed unnoticed, or a kernel did nothing. Run `cuaudit --values PROGRAM`, which also "
         "shows what each copy moved. If it finds nothing, add --deep.",
         {Rule::failed_launch, Rule::cuda_unavailable, Rule::noop_copy, Rule::kernel_fault, Rule::short_copy,
-         Rule::unsynced_copy, Rule::noop_kernel, Rule::partial_write, Rule::argument_mismatch}};
+         Rule::unsynced_copy, Rule::early_read, Rule::noop_kernel, Rule::partial_write, Rule::argument_mismatch}};
   }
   if (same_word(name, "nan")) {
     return Symptom{"The result holds NaNs",

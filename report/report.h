@@ -79,9 +79,10 @@ struct Diagnostic {
   std::vector<BufferMap> maps;
   std::optional<CausedBy> cause;
   bool injected = false;
-  bool suggests_deep = false;  // a note that --deep could confirm
-  bool last_failure = false;   // the last failed call of a program that itself failed
-  std::uint64_t count = 1;     // over all call paths
+  bool names_one_launch = false;  // so its text differs between call paths that went wrong alike
+  bool suggests_deep = false;     // a note that --deep could confirm
+  bool last_failure = false;      // the last failed call of a program that itself failed
+  std::uint64_t count = 1;        // over all call paths
   std::vector<ProcessIndex> processes;
   std::string fingerprint;
   std::vector<CallPath> other_paths;

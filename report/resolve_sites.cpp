@@ -18,6 +18,12 @@ void need_steps(Needs& needs, const BufferHistory& history) {
   for (const Step& step : history.steps) needs.try_emplace(step.site);
 }
 
+void need_arguments(Needs& needs, const facts::LaunchCall& launch) {
+  for (const facts::PassedArgument& passed : launch.arguments.value_or(std::vector<facts::PassedArgument>{})) {
+    if (passed.buffer) needs.try_emplace(passed.buffer->allocated);
+  }
+}
+
 template <class Kind>
 void need_facts(Needs& needs, const Kind& facts) {
   const auto need = [&](SiteId site) { needs.try_emplace(site); };
@@ -35,10 +41,21 @@ void need_facts(Needs& needs, const Kind& facts) {
   if constexpr (requires { facts.details; }) {
     for (const facts::Sentence& detail : facts.details) need(detail.site);
   }
-  if constexpr (requires { facts.launch.arguments; }) {
-    for (const facts::PassedArgument& passed : facts.launch.arguments.value_or(std::vector<facts::PassedArgument>{})) {
-      if (passed.buffer) need(passed.buffer->allocated);
-    }
+  if constexpr (requires { facts.launch.arguments; }) need_arguments(needs, facts.launch);
+  if constexpr (requires { facts.launch.call; }) need_arguments(needs, facts.launch.call);
+  if constexpr (requires { facts.neighbour; }) need(facts.neighbour);
+  if constexpr (requires { facts.downloaded; }) need(facts.downloaded);
+  if constexpr (requires { facts.unwritten; }) {
+    need(facts.used);
+    need(facts.unwritten.allocated);
+  }
+  if constexpr (requires { facts.written.allocated; }) need(facts.written.allocated);
+  if constexpr (requires { facts.output; }) need(facts.output.allocated);
+  if constexpr (requires { facts.read; }) need(facts.read.allocated);
+  if constexpr (requires { facts.input; }) need(facts.input.value_or(facts::Elements{}).allocated);
+  if constexpr (requires { facts.made_nan; }) {
+    need(facts.first.allocated);
+    need(facts.made_nan.value_or(facts::NumberedLaunch{}).site);
   }
 }
 

@@ -78,6 +78,7 @@ CUAUDIT_FIELDS(Completion, AS("ticket", copy_id), F(gap), F(source), F(before), 
 CUAUDIT_FIELDS(Conditions, F(sees_driver), AS("summaries", deep), F(forked), F(launch_blocking), AS("deep", snapshots))
 CUAUDIT_FIELDS(DriverAttempt, F(site), F(failure))
 
+CUAUDIT_FIELDS(EarlyRead, F(site), F(address), F(read), F(written), F(launched), F(kernel))
 CUAUDIT_FIELDS(Breadcrumb, F(finished), F(next))
 CUAUDIT_FIELDS(Progress, F(occasion), F(breadcrumbs), F(launch_in_progress))
 CUAUDIT_FIELDS(Ending, F(status), F(signal))
@@ -123,9 +124,10 @@ CUAUDIT_FIELDS(facts::NumberedLaunch, F(site), F(kernel), F(number), F(graph), F
 CUAUDIT_FIELDS(facts::Elements, F(allocated), F(buffer_size), F(element), F(offset), F(count), F(bits), F(parts))
 CUAUDIT_FIELDS(facts::KernelOverrun, F(launch), F(written), F(neighbour), F(earlier), F(work_beside))
 CUAUDIT_FIELDS(facts::GuardInOutput, F(launch), F(output))
-CUAUDIT_FIELDS(facts::UninitializedInput, F(launch), F(output), F(input), F(downloaded))
+CUAUDIT_FIELDS(facts::UninitializedInput, F(launch), F(output), F(input), F(downloaded), F(unchanged))
 CUAUDIT_FIELDS(facts::PartialWrite, F(launch), F(unwritten), F(short_grid), F(used))
 CUAUDIT_FIELDS(facts::NotANumber, F(launch), F(first), F(made_nan), F(downloaded), F(count), F(work_beside))
+CUAUDIT_FIELDS(facts::EarlyRead, F(read), F(written), F(launched))
 CUAUDIT_FIELDS(facts::NansInDownload, F(count), F(first), F(launched))
 CUAUDIT_FIELDS(facts::ZerosInDownload, F(launched))
 CUAUDIT_FIELDS(facts::UnwrittenInput, F(argument))
@@ -167,7 +169,7 @@ constexpr auto type_names(const Operation* /*tag*/) {
 }
 
 constexpr auto type_names(const Event* /*tag*/) {
-  return spelled("call", "overrun", "completion", "conditions", "driver-attempt", "progress", "readings");
+  return spelled("call", "overrun", "completion", "conditions", "driver-attempt", "progress", "readings", "early-read");
 }
 
 template <class... Kinds>

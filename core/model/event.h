@@ -90,6 +90,15 @@ struct Progress {
 template <>
 inline constexpr auto names_of<Progress::Occasion> = spelled("fault", "stalled", "resumed");
 
-using Event = std::variant<Call, Overrun, Completion, Conditions, DriverAttempt, Progress, Readings>;
+// The host read an element of managed memory, and a kernel that was still queued then changed it.
+struct EarlyRead {
+  SiteId site = SiteId::none;
+  Address address{};
+  std::uint64_t read = 0, written = 0;
+  SiteId launched = SiteId::none;
+  std::string_view kernel;  // interned; empty for a graph
+};
+
+using Event = std::variant<Call, Overrun, Completion, Conditions, DriverAttempt, Progress, Readings, EarlyRead>;
 
 }  // namespace cuaudit

@@ -315,6 +315,7 @@ struct UninitializedInput {
   Elements output;
   std::optional<Elements> input;  // if it is not the output itself
   SiteId downloaded = SiteId::none;
+  bool unchanged = false;  // as atomic sums of doubles leave a NaN
 };
 
 struct PartialWrite {
@@ -333,6 +334,13 @@ struct NotANumber {
   SiteId downloaded = SiteId::none;        // none for managed memory
   std::uint64_t count = 0;                 // of the NaNs that reached the host
   bool work_beside = false;
+};
+
+struct EarlyRead {
+  static constexpr std::string_view kind = "early-read";
+  Elements read;
+  std::uint64_t written = 0;
+  SiteId launched = SiteId::none;
 };
 
 // Without --deep, these three are hints.
@@ -495,7 +503,7 @@ using Facts =
                  UnwrittenArgument, SourceChanged, SourceReleased, UnsyncedCopy, PageableAsync, StreamRace,
                  CopyOverlapsKernel, UnfinishedUpload, FreedHostBlock, UncapturedLaunch, StaleGraph, ShortFill,
                  EmptyDownload, IntegerAsFloat, FloatAsDouble, KernelOverrun, GuardInOutput, UninitializedInput,
-                 PartialWrite, NotANumber, NansInDownload, ZerosInDownload, UnwrittenInput, Worded>;
+                 PartialWrite, NotANumber, NansInDownload, ZerosInDownload, UnwrittenInput, EarlyRead, Worded>;
 
 }  // namespace cuaudit::facts
 

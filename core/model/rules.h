@@ -51,6 +51,7 @@ enum class Rule : std::uint8_t {
   uninitialized_input,
   partial_write,
   not_a_number,
+  early_read,
 };
 
 struct RuleInfo {
@@ -96,6 +97,7 @@ inline constexpr auto rule_table = std::to_array<RuleInfo>({
     {Rule::uninitialized_input, "uninitialized-input", Level::warning},
     {Rule::partial_write, "partial-write", Level::warning},
     {Rule::not_a_number, "not-a-number", Level::warning},
+    {Rule::early_read, "early-read", Level::error},
 });
 
 constexpr const RuleInfo& info(Rule rule) { return rule_table.at(static_cast<std::size_t>(rule)); }

@@ -8,6 +8,7 @@
 #include "core/record/hooks/breadcrumb_hook.h"
 #include "core/record/hooks/context_hook.h"
 #include "core/record/hooks/copy_hook.h"
+#include "core/record/hooks/early_read_hook.h"
 #include "core/record/hooks/figures_hook.h"
 #include "core/record/hooks/graph_hook.h"
 #include "core/record/hooks/guard_hook.h"
@@ -68,6 +69,7 @@ class Recorder {
   std::optional<Configured> configured_;
   Handle reported_context_{};
 
+  EarlyReadHook early_reads_{session_};
   ContextHook contexts_{session_};
   MemoryHook memory_{session_};
   LaunchHook launches_{session_, sites_};
@@ -78,8 +80,8 @@ class Recorder {
   CopyHook copies_{session_};
   GraphHook graphs_{session_};
   InjectionHook injection_{session_};
-  const std::array<Hook*, 10> hooks_{&contexts_, &figures_,   &copies_, &guards_,      &memory_,
-                                     &launches_, &summaries_, &graphs_, &breadcrumbs_, &injection_};
+  const std::array<Hook*, 11> hooks_{&early_reads_, &contexts_,  &figures_, &copies_,      &guards_,   &memory_,
+                                     &launches_,    &summaries_, &graphs_,  &breadcrumbs_, &injection_};
 };
 
 }  // namespace cuaudit::record

@@ -14,6 +14,7 @@
 #include "core/platform/combining_lock.h"
 #include "core/probe/launch/breadcrumbs.h"
 #include "core/record/captured_blocks.h"
+#include "core/record/early_reads.h"
 #include "core/record/leases.h"
 #include "core/record/open_table.h"
 #include "core/record/pending_verifications.h"
@@ -85,6 +86,10 @@ class Session {
   OpenTable open_table{pending};
   CapturedBlocks captured_blocks;
   Leases leases;
+  EarlyReads early_reads{[this](EarlyRead read, std::vector<Address> stack) {
+    read.site = sites.number("a read by the host", false, std::move(stack));
+    feed(read);
+  }};
   std::atomic<int> watched_launches{0};  // without --deep
   probe::Breadcrumbs breadcrumbs;
   std::vector<std::atomic<std::uint64_t>> injection_counts;

@@ -12,13 +12,14 @@ namespace {
 using state::Origin;
 
 FindingId raise(RuleContext& context, const Origin& origin, Level level, SiteId downloaded) {
-  return context.raise({.rule = Rule::uninitialized_input,
-                        .facts = facts::UninitializedInput{*origin.launch, origin.first, origin.input, downloaded},
-                        .buffer = origin.unset_buffer,
-                        .site = origin.launch->site,
-                        .level = level,
-                        .kernel = origin.launch->kernel,
-                        .evidence = {.reads_unwritten = {{origin.unset_buffer, origin.unset_range}}}});
+  return context.raise(
+      {.rule = Rule::uninitialized_input,
+       .facts = facts::UninitializedInput{*origin.launch, origin.first, origin.input, downloaded, origin.unchanged},
+       .buffer = origin.unset_buffer,
+       .site = origin.launch->site,
+       .level = level,
+       .kernel = origin.launch->kernel,
+       .evidence = {.reads_unwritten = {{origin.unset_buffer, origin.unset_range}}}});
 }
 
 class UninitializedInput final : public Check {
@@ -40,7 +41,7 @@ class UninitializedInput final : public Check {
     for (const BufferEffect& effect : effects.buffers) {
       const Origin* origin = effect.origin.get();
       if (origin == nullptr || origin->kind != Origin::Kind::fill) continue;
-      // An integer cannot be followed any further.
+      // Integers and untyped values cannot be followed any further.
       if (!is_floating(origin->first.element)) {
         raise(context, *origin, Level::warning, SiteId::none);
       } else if (!notes_.contains(origin->launch->site)) {

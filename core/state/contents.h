@@ -42,6 +42,7 @@ struct Origin {
   Range unset_range;
   std::optional<facts::Elements> input;
   std::shared_ptr<const PartialWrite> partial;
+  bool unchanged = false;
 };
 
 // It outlives its buffer while readings are due.
@@ -61,6 +62,7 @@ struct Contents {
   std::optional<Digest> rear, front;
   bool holds_kernel_result = false;
   std::shared_ptr<const Origin> nans, infinities;
+  std::shared_ptr<const Origin> unseen_sums;  // if it is still unset
   std::shared_ptr<const PartialWrite> partial;
 
   [[nodiscard]] Range range() const { return allocation.range; }

@@ -74,9 +74,14 @@ const BufferEffect* unset_input(const Effects& effects) {
 // Whether nearly all that the launch wrote over the fill derives from it.
 bool sums_into_fill(const Summary& before, const Summary& after, Element element) {
   if (before.unset.count <= after.unset.count) return false;
-  const std::uint64_t written = (before.unset.count - after.unset.count) / width_of(element);
-  if (!is_floating(element)) return is_fresh(before) && 32 * after.from_fill.count >= 31 * written;
-  return after.marked_nans == 0 && 8 * computed_nans(after, element) >= 7 * written;
+  constexpr std::uint64_t fewest_untyped = 16;
+  const bool untyped = element == Element::unknown;
+  const std::uint64_t written = (before.unset.count - after.unset.count) / (untyped ? 4 : width_of(element));
+  const std::uint64_t nans = untyped ? after.nans.count : computed_nans(after, element);
+  const bool as_floats = after.marked_nans == 0 && 8 * nans >= 7 * written;
+  if (is_floating(element)) return as_floats;
+  return written >= (untyped ? fewest_untyped : 1) && is_fresh(before) &&
+         (as_floats || 32 * after.from_fill.count >= 31 * written);
 }
 
 bool holds_guard_values(const Summary& summary, const BufferEffect& effect) {
@@ -96,7 +101,7 @@ OriginPointer new_origin(const Effects& effects, const BufferEffect& effect, con
   const Element element = effect.watch.element;
   if (holds_guard_values(after, effect) && before.from_guard.count == 0)
     return std::make_shared<Origin>(origin_at(effects, effect, Origin::Kind::guard, after.from_guard));
-  if (element == Element::unknown || after.nans.count + after.from_fill.count == 0) return nullptr;
+  if (after.nans.count + after.from_fill.count == 0) return nullptr;
 
   const Occurrences values = after.from_fill.count != 0 ? after.from_fill : after.nans;
   const BufferEffect* input = unset_input(effects);
@@ -155,6 +160,30 @@ std::shared_ptr<const PartialWrite> partial_write(const Effects& effects, const 
       .compacts = compacts && !short_grid});
 }
 
+// Atomic sums of doubles leave a NaN as it is. A new buffer with far fewer elements than threads is likely to be one.
+void note_unseen_sums(const Effects& effects, BufferEffect& effect) {
+  const facts::LaunchCall& call = effects.launch->call;
+  Contents& buffer = *effect.buffer;
+  const std::uint64_t length = buffer.range().size / sizeof(double);
+  if (effect.watch.element != Element::float64 || !effect.named || !effect.was_fresh || effect.changed.value_or(true) ||
+      2 * length > times(call.grid.volume(), call.block.volume())) {
+    return;
+  }
+  effect.changed.reset();
+  Origin origin = origin_at(effects, effect, Origin::Kind::fill, {length});
+  origin.unchanged = true;
+  origin.unset_buffer = buffer.id;
+  origin.unset_range = buffer.range();
+  buffer.unseen_sums = std::make_shared<Origin>(std::move(origin));
+}
+
+// Null unless the download fetches a buffer that is still as those sums left it.
+const Origin* downloaded_sums(const Effects& effects) {
+  if (effects.direction != Direction::download || effects.buffers.empty()) return nullptr;
+  const BufferEffect& source = effects.buffers.back();
+  return source.was_fresh ? source.buffer->unseen_sums.get() : nullptr;
+}
+
 void trace_launch(Effects& effects) {
   const bool stores_nans = std::ranges::any_of(
       effects.buffers, [](const BufferEffect& each) { return each.after && each.after->stored_nans != 0; });
@@ -210,7 +239,10 @@ void note_before(BufferEffect& effect) {
 }
 
 void trace(Effects& effects) {
-  if (effects.launch != nullptr) return trace_launch(effects);
+  if (effects.launch != nullptr) {
+    trace_launch(effects);
+    for (BufferEffect& effect : effects.buffers) note_unseen_sums(effects, effect);
+  }
   if (effects.direction != Direction::on_device || effects.buffers.size() != 2) return;
   Contents& to = *effects.buffers.front().buffer;
   const Contents& from = *effects.buffers.back().buffer;
@@ -220,6 +252,7 @@ void trace(Effects& effects) {
 }
 
 std::vector<Arrival> nans_reaching_host(const Effects& effects) {
+  if (const Origin* sums = downloaded_sums(effects)) return {{sums, sums->first.count, effects.site}};
   std::vector<Arrival> arrivals;
   for (const BufferEffect& effect : effects.buffers) {
     const Contents& buffer = *effect.buffer;
@@ -241,7 +274,8 @@ std::vector<Arrival> nans_reaching_host(const Effects& effects) {
 }
 
 Range unwritten_download(const Effects& effects) {
-  if (effects.direction != Direction::download || effects.buffers.empty()) return {};
+  if (effects.direction != Direction::download || effects.buffers.empty() || downloaded_sums(effects) != nullptr)
+    return {};
   const BufferEffect& source = effects.buffers.back();
   const PartialWrite* partial = source.buffer->partial.get();
   if (!source.before || (partial != nullptr && partial->compacts)) return {};

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t watch_limit = 32;
 constexpr Bytes allocation_alignment = 512;
-constexpr Bytes page_size = Bytes{2} << 20U;
+constexpr Bytes large_page = Bytes{2} << 20U;
 // Reading managed memory moves it to the GPU.
 constexpr Bytes largest_managed = Bytes{256} << 20U;
 
@@ -104,7 +104,7 @@ class Planner {
 
   [[nodiscard]] Range front_guard(const Buffer& buffer) const {
     const Address begin = buffer.range().begin;
-    if (raw(begin) % page_size == 0 || buffer.kind() == AllocationKind::pooled) return {};
+    if (raw(begin) % large_page == 0 || buffer.kind() == AllocationKind::pooled) return {};
     const Range guard{Address{raw(begin) - front_guard_size}, front_guard_size};
     const Buffer* previous = state_.buffers.last_before(begin);
     const bool padded = previous != nullptr && previous->allocation.guarded &&
@@ -117,7 +117,7 @@ class Planner {
   [[nodiscard]] Range unguarded_rear(const Use& use) const {
     const Buffer& buffer = *use.buffer;
     const Address end = buffer.range().end();
-    if (buffer.kind() != AllocationKind::device || !use.typed || raw(end) % page_size == 0) return {};
+    if (buffer.kind() != AllocationKind::device || !use.typed || raw(end) % large_page == 0) return {};
     const Bytes unused = (allocation_alignment - raw(end) % allocation_alignment) % allocation_alignment;
     const Buffer* next = state_.buffers.live_at(end + (unused == 0 ? 0 : unused - 1));
     if (unused != 0) return next == nullptr ? Range{end, unused} : Range{};

@@ -52,6 +52,7 @@ Diagnostic diagnostic_for(const ProcessRecord& record, const LeveledFinding& lev
                         .maps = std::move(wording.maps),
                         .cause = leveled.cause,
                         .injected = leveled.injected,
+                        .names_one_launch = wording.names_one_launch,
                         .suggests_deep = wording.suggests_deep,
                         .count = finding.count,
                         .message_v1 = std::move(wording.message_v1)};

@@ -37,7 +37,9 @@ void absorb(Diagnostic& merged, Diagnostic occurrence) {
 
 std::string text_key(const Diagnostic& each) {
   std::string key = formatted("{} {} {} {} {}\n{}", info(each.rule).id, name_of(each.level), each.injected,
-                              each.accepted ? name_of(*each.accepted) : "", place_key(each.location), each.message);
+                              each.accepted ? name_of(*each.accepted) : "", place_key(each.location), each.kind);
+  if (each.names_one_launch) return key + each.kernel;
+  key += each.message;
   for (const Remark& detail : each.details) key += '\n' + detail.text + (detail.at ? place_key(detail.at->frame) : "");
   return key;
 }

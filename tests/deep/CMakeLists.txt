@@ -1,1 +1,1 @@
-cuaudit_unit_test(deep_tests LIBRARIES cuaudit_probe cuaudit_rules)
+cuaudit_unit_test(deep_tests LIBRARIES cuaudit_record)

@@ -23,6 +23,25 @@ TEST_F(Unset, ASumIntoOneNewDouble) {
   EXPECT_EQ(alarms(), "warning[uninitialized-input]");
 }
 
+TEST_F(Unset, AtomicSumsOfDoublesLeaveTheFillAsItIs) {
+  auto* sums = make<double>(4);
+  kernel(
+      128, [](int /*i*/) {}, sums);
+  download(sums, 4);
+  EXPECT_EQ(alarms(), "warning[uninitialized-input]");
+}
+
+TEST_F(Unset, ASumThroughAPointerOfNoKnownType) {
+  auto* sums = make<float>(128);
+  auto* limits = make<int>(128);
+  kernel(
+      128, [&](int i) { limits[i] = 0x7FFFFFFF; }, reinterpret_cast<char*>(limits));
+  EXPECT_EQ(alarms(), "");
+  kernel(
+      128, [&](int i) { sums[i] = on_gpu(sums[i] + 1); }, reinterpret_cast<char*>(sums));
+  EXPECT_EQ(alarms(), "warning[uninitialized-input]");
+}
+
 TEST_F(Unset, AHistogramThatWasNeverCleared) {
   auto* bins = make<unsigned>(256);
   kernel(

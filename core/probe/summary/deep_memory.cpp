@@ -4,6 +4,7 @@
 #include <chrono>
 #include <thread>
 
+#include "core/platform/page_traps.h"
 #include "core/probe/driver/headroom.h"
 #include "core/probe/summary/tally.h"
 #include "core/probe/verify/scratch.h"
@@ -74,11 +75,11 @@ void DeepMemory::fill(const Driver& api, Scratch& scratch, Allocate& allocation,
   allocation.guarded_in_front = in_front && contents;
 }
 
-Bytes padding_for(const Driver& api, Bytes size) {
-  constexpr Bytes alignment = 512;
+Bytes padding_for(const Driver& api, Bytes size, bool managed) {
+  const Bytes alignment = managed ? platform::page_size : 512;
   constexpr Bytes least = 2048;
   if (size == 0 || !has_headroom(api, size)) return 0;
-  return least + (alignment - size % alignment) % alignment;
+  return least + (alignment - (size + least) % alignment) % alignment;
 }
 
 }  // namespace cuaudit::probe

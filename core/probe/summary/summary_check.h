@@ -15,12 +15,14 @@ class SummaryCheck final : public PendingCheck {
   using Deliver = std::function<void(std::vector<Reading>)>;
 
   SummaryCheck(std::shared_ptr<Scratch> scratch, CUstream stream) : scratch_(std::move(scratch)), stream_(stream) {}
-  ~SummaryCheck() override;
 
   // Queues the readings that are due before the call, or after it. `free_a_block` is asked when pinned memory has run
   // out, and says whether it is worth another try.
   void queue(std::span<const Watch> watches, bool after, FunctionRef<bool()> free_a_block);
   void deliver_to(Deliver deliver) { deliver_ = std::move(deliver); }
+
+  // Tells whether the call has ended, for as long as it is kept. Empty if no reading follows the call.
+  [[nodiscard]] std::function<bool()> end_of_call() const;
 
   [[nodiscard]] bool ready() const override;
   [[nodiscard]] unsigned operations() const override { return static_cast<unsigned>(launches_.size()); }
@@ -29,6 +31,9 @@ class SummaryCheck final : public PendingCheck {
 
  private:
   struct Queued {
+    ~Queued();
+
+    std::shared_ptr<Scratch> scratch;  // set once it is queued
     Block results;
     bool after = false;
     SummaryArguments arguments{};
@@ -38,11 +43,11 @@ class SummaryCheck final : public PendingCheck {
     [[nodiscard]] bool is_done() const;
   };
 
-  void launch(Queued queued, FunctionRef<bool()> free_a_block);
+  void launch(std::shared_ptr<Queued> queued, FunctionRef<bool()> free_a_block);
 
   std::shared_ptr<Scratch> scratch_;
   CUstream stream_;
-  std::vector<Queued> launches_;
+  std::vector<std::shared_ptr<Queued>> launches_;
   Deliver deliver_;
 };
 

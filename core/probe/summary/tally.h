@@ -132,7 +132,7 @@ struct Numbers {
 
   static CUAUDIT_BOTH bool is_from_fill(std::uint64_t value, std::uint64_t address) {
     if (element == Element::float64) return (value & magnitude & ~quiet) == nan_fill;
-    if (floating || element == Element::unknown) return false;
+    if (floating) return false;
     constexpr std::uint64_t below = width == 8 ? std::uint64_t{1} << 40U : 1U << 22U;
     // The two fills' ranges do not meet, so integers that only have their top bit set are not near both.
     const std::uint64_t above = width == 8 ? std::uint64_t{1} << 50U : 1U << (has_finite_fill(address) ? 26U : 27U);
@@ -153,7 +153,9 @@ CUAUDIT_BOTH void count_number(Counts& counts, std::uint64_t value, std::uint64_
   using Type = Numbers<element>;
   if (Type::is_from_guard(value)) return count_at<word::guards, word::first_guard>(counts, address);
   if (Type::is_from_fill(value, address)) return count_at<word::fills, word::first_fill>(counts, address);
-  if (!Type::floating || (value & Type::magnitude) < Type::infinity || value == (nan_fill & Type::mask)) return;
+  // Of an unknown type only the NaN that arithmetic on floats gives is counted.
+  if (!Type::floating && (element != Element::unknown || value != Type::magnitude)) return;
+  if ((value & Type::magnitude) < Type::infinity || value == (nan_fill & Type::mask)) return;
   if (value == Type::infinity) return count_at<word::infinities, word::first_infinity>(counts, address);
   if (value == (Type::infinity | Type::quiet)) {
     counts.words[word::stored_nans]++;

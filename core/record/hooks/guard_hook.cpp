@@ -53,12 +53,6 @@ void GuardHook::before(CallFrame& frame) {
                      session_.query([&](const state::State& state) { return reaches_padding(state, operation); });
 }
 
-Bytes GuardHook::choose_padding(const Call& call, Bytes size) {
-  const Bytes padding = prepared_scratch(session_, call) != nullptr ? probe::padding_for(*probe::driver(), size) : 0;
-  lacked_room_ = padding == 0 && size != 0;
-  return padding;
-}
-
 void GuardHook::amend(CallFrame& frame, const CallInfo& driver_call) {
   if (probe::driver() == nullptr) return;
   auto* parameters = static_cast<std::byte*>(driver_call.parameters);
@@ -69,7 +63,10 @@ void GuardHook::amend(CallFrame& frame, const CallInfo& driver_call) {
   if (!allocates_plainly(driver_call.api) || !allocates_plainly(frame.info.api)) return;
   Bytes size = 0;
   std::memcpy(&size, parameters + sizeof(void*), sizeof size);
-  size += padding_ = choose_padding(frame.call(), size);
+  if (prepared_scratch(session_, frame.call()) != nullptr)
+    padding_ = probe::padding_for(*probe::driver(), size, driver_call.api == Api::api_cuMemAllocManaged);
+  lacked_room_ = padding_ == 0 && size != 0;
+  size += padding_;
   std::memcpy(parameters + sizeof(void*), &size, sizeof size);
 }
 

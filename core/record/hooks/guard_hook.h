@@ -17,8 +17,6 @@ class GuardHook final : public Hook {
   void amend(CallFrame& frame, const CallInfo& driver_call);
 
  private:
-  Bytes choose_padding(const Call& call, Bytes size);
-
   Session& session_;
   Bytes padding_ = 0;
   bool lacked_room_ = false;

@@ -23,6 +23,7 @@ class SummaryHook final : public Hook {
  private:
   bool is_chosen(const Call& call, const Launch& launch);
   void start(Call& call);
+  void watch_managed_outputs(const Call& call);
   void queue(const Call& call, bool after);
 
   Session& session_;

@@ -61,6 +61,11 @@ void Auditor::feed(const Readings& readings) {
   tracker_.apply(readings);
 }
 
+void Auditor::feed(const EarlyRead& read) {
+  begin(no_call_);
+  notify(&Check::on_early_read, read);
+}
+
 void Auditor::explain_failure() {
   if (context().undiagnosed_failure()) notify(&Check::on_unexplained);
 }

@@ -22,6 +22,7 @@ class Auditor final : private state::Observer {
   void feed(const DriverAttempt& attempt);
   void feed(const Progress& progress) { tracker_.apply(progress); }
   void feed(const Readings& readings);
+  void feed(const EarlyRead& read);
 
   [[nodiscard]] const State& state() const { return tracker_.state(); }
 

@@ -98,6 +98,7 @@ class Check {
   // No other rule has explained this failure.
   virtual void on_unexplained(RuleContext& /*context*/) {}
   virtual void on_driver_attempt(RuleContext& /*context*/, const DriverAttempt& /*attempt*/) {}
+  virtual void on_early_read(RuleContext& /*context*/, const EarlyRead& /*read*/) {}
   virtual void on_retired(RuleContext& /*context*/, const Buffer& /*buffer*/) {}
 
   // These come after the change.

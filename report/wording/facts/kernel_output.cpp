@@ -31,6 +31,7 @@ std::string position_phrase(const Subject& subject, const facts::Elements& eleme
 
 Wording finished(const Subject& subject, Wording wording, const facts::NumberedLaunch& launch,
                  std::initializer_list<const facts::Elements*> shown) {
+  wording.names_one_launch = true;
   if (!launch.graph) wording.details.push_back(describe_launch(subject, launch.call));
   for (const facts::Elements* elements : shown) {
     if (elements == nullptr || elements->parts.empty()) continue;
@@ -99,16 +100,21 @@ Wording word(const Subject& subject, const facts::GuardInOutput& facts) {
 Wording word(const Subject& subject, const facts::UninitializedInput& facts) {
   const facts::Elements& output = facts.output;
   const facts::Elements& unset = facts.input ? *facts.input : output;
-  const bool floating = is_floating(output.element);
   Wording wording{formatted("{} very likely reads {}, which nothing had {}", launch_phrase(facts.launch),
                             buffer_phrase(subject, unset), facts.input ? "filled" : "set")};
   if (facts.input) {
     wording.details.push_back({formatted("{} of its {} were unset, from {} {}", unset.count,
                                          counted(length_of(unset), unit_of(unset)), unit_of(unset), index_of(unset))});
   }
-  wording.details.push_back({formatted("--deep fills new memory with {}, and the launch left {} in {}, the first at {}",
-                                       floating ? "NaNs" : "huge numbers", floating ? "NaN" : "such a number",
-                                       counted(output.count, "element"), position_phrase(subject, output))});
+  if (facts.unchanged) {
+    wording.details.push_back(
+        {"--deep fills new memory with NaNs, and the launch left them as they were; atomic sums of doubles do that, "
+         "and so does a kernel that never writes the buffer"});
+  } else {
+    wording.details.push_back({formatted(
+        "--deep fills new memory with NaNs and huge numbers, and the launch left {} from them, the first at {}",
+        counted(output.count, "value that derives", "values that derive"), position_phrase(subject, output))});
+  }
   if (facts.downloaded != SiteId::none)
     wording.details.push_back(subject.remark("they reached the host", facts.downloaded));
   wording.details.push_back(
@@ -139,7 +145,7 @@ Wording word(const Subject& subject, const facts::NotANumber& facts) {
                             facts.work_beside ? "probably " : "", facts.made_nan ? "inf" : "NaN",
                             position_phrase(subject, facts.first))};
   wording.details.push_back(
-      {formatted("it left {} such of {}", facts.first.count, counted(length_of(facts.first), "element"))});
+      {formatted("it left that in {} of the {}", facts.first.count, counted(length_of(facts.first), "element"))});
   if (facts.made_nan)
     wording.details.push_back(
         subject.remark("NaN followed in " + launch_phrase(*facts.made_nan), facts.made_nan->site));
@@ -152,6 +158,19 @@ Wording word(const Subject& subject, const facts::NotANumber& facts) {
                                 : "look for 0 / 0, an overflow, or the root or logarithm of a negative number; under "
                                   "--deep, a read outside a buffer gives NaN too";
   return finished(subject, std::move(wording), facts.launch, {&facts.first});
+}
+
+Wording word(const Subject& subject, const facts::EarlyRead& facts) {
+  const Element element = facts.read.element;
+  return {.message = formatted("the host reads {} before {} has written it", position_phrase(subject, facts.read),
+                               kernel_phrase(subject.kernel)),
+          .details = {{formatted("it held {} then, and {} once the kernel had ended",
+                                 format_number(element, facts.read.bits.value_or(0)),
+                                 format_number(element, facts.written))},
+                      subject.remark("the kernel was launched", facts.launched),
+                      {"--deep then waited for the kernel, so the rest of this run may have seen its results"}},
+          .help = "wait for the stream or the device before reading managed memory",
+          .names_one_launch = true};
 }
 
 Wording word(const Subject& subject, const facts::NansInDownload& facts) {

@@ -15,6 +15,7 @@ struct Wording {
   std::string message_v1;  // see Diagnostic; set it whenever a released headline is reworded
   std::vector<BufferMap> maps;
   bool suggests_deep = false;
+  bool names_one_launch = false;
 };
 
 // The finding that is being worded.
@@ -73,6 +74,7 @@ Wording word(const Subject& subject, const facts::GuardInOutput& facts);
 Wording word(const Subject& subject, const facts::UninitializedInput& facts);
 Wording word(const Subject& subject, const facts::PartialWrite& facts);
 Wording word(const Subject& subject, const facts::NotANumber& facts);
+Wording word(const Subject& subject, const facts::EarlyRead& facts);
 Wording word(const Subject& subject, const facts::NansInDownload& facts);
 Wording word(const Subject& subject, const facts::ZerosInDownload& facts);
 Wording word(const Subject& subject, const facts::UnwrittenInput& facts);

@@ -2,7 +2,6 @@
 #include <cuda_fp16.h>
 
 #include <cmath>
-#include <numeric>
 
 #include "runtime.h"
 
@@ -172,7 +171,7 @@ FAULTY(nans_without_deep) {
   Values result(count);
   root_of_index<<<blocks, threads>>>(data, fixed ? 0 : -1);
   cudaMemcpy(result.data(), data, bytes, down);  // note: not-a-number
-  return result.front() == 0;
+  return std::isnan(result.front()) != fixed;
 }
 
 // options: --kernel number_up
@@ -192,6 +191,50 @@ FAULTY(consumer_on_another_stream) {
   add<<<blocks, threads, 0, consumer>>>(in, in, sum);  // expect: stream-race
   cudaDeviceSynchronize();
   return device_holds(sum, 4);
+}
+
+__global__ void count_slowly(int* flag, float* data, int length) {
+  for (const long long start = clock64(); clock64() - start < 100'000'000;) __nanosleep(1000);
+  for (int i = 0; i < length; i++) data[i] = i + 1;
+  __threadfence_system();
+  atomicExch(flag, 1);
+}
+
+template <class T>
+static T* managed_zeros(size_t length) {
+  T* data = nullptr;
+  cudaMallocManaged(&data, length * sizeof(T));
+  std::fill_n(data, length, T{});
+  return data;
+}
+
+// options: --deep
+// bug-reports: "it held 0 then, and 3 once"
+FAULTY(managed_result_read_at_once) {
+  float* data = managed_zeros<float>(100);
+  count_slowly<<<1, 1>>>(managed_zeros<int>(1), data, 100);
+  if (fixed) cudaDeviceSynchronize();
+  const float third = data[2];  // expect: early-read
+  return third == 3;
+}
+
+// options: --deep
+CORRECT(managed_flag_is_polled) {
+  float* data = managed_zeros<float>(100);
+  int* flag = managed_zeros<int>(1);
+  count_slowly<<<1, 1>>>(flag, data, 100);
+  while (__atomic_load_n(flag, __ATOMIC_ACQUIRE) == 0) {
+  }
+  return holds(data, 1, 100);
+}
+
+// options: --deep
+CORRECT(host_works_on_the_other_half) {
+  float* data = managed_zeros<float>(200);
+  count_slowly<<<1, 1>>>(managed_zeros<int>(1), data, 100);
+  for (int i = 100; i < 200; i++) data[i] += i + 1;
+  cudaDeviceSynchronize();
+  return holds(data, 1, 200);
 }
 
 // options: --deep

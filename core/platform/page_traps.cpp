@@ -1,0 +1,141 @@
+#include "core/platform/page_traps.h"
+
+#include <sys/mman.h>
+#include <ucontext.h>
+#include <unwind.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <mutex>
+#include <span>
+#include <utility>
+
+namespace cuaudit::platform {
+namespace {
+
+constexpr greg_t trap_flag = 0x100;
+constexpr greg_t write_fault = 2;
+constexpr std::size_t frame_limit = 32;
+
+// Both signals come from the thread's own instruction, and none that holds this lock makes such an access.
+constinit std::mutex lock;
+constinit std::array<Range, 16> ranges{};
+constinit std::size_t range_count = 0;
+constinit std::uint64_t releases = 0;
+constinit TouchHandler on_touch = nullptr;
+struct sigaction program_fault_action, program_step_action;
+
+constinit thread_local bool stepping = false;
+constinit thread_local std::uint64_t releases_seen = 0;
+
+void protect_all(int protection) {
+  for (const Range range : std::span(ranges).first(range_count))
+    mprotect(as_pointer(range.begin), range.size, protection);
+}
+
+void release_all() {
+  protect_all(PROT_READ | PROT_WRITE);
+  if (std::exchange(range_count, 0) != 0) releases++;
+}
+
+// The signal is the program's. A fault comes again by itself once this returns.
+void pass_on(int signal, const siginfo_t& about, const struct sigaction& action) {
+  release_all();
+  sigaction(signal, &action, nullptr);
+  if (signal != SIGSEGV || about.si_code <= 0) raise(signal);
+}
+
+bool is_on_alternate_stack() {
+  stack_t stack{};
+  return sigaltstack(nullptr, &stack) == 0 && (stack.ss_flags & SS_ONSTACK) != 0;
+}
+
+void handle_fault(const siginfo_t& about, greg_t* registers) {
+  const Address address = address_of(about.si_addr);
+  const bool trapped = about.si_code > 0 && std::ranges::any_of(std::span(ranges).first(range_count),
+                                                                [&](Range each) { return each.contains(address); });
+  if (!trapped) {
+    // Another thread may have released the page since the access.
+    if (about.si_code <= 0 || std::exchange(releases_seen, releases) == releases)
+      pass_on(SIGSEGV, about, program_fault_action);
+    return;
+  }
+  open_page(address);
+  const Touch touch{address, Address{static_cast<std::uint64_t>(registers[REG_RIP])},
+                    (registers[REG_ERR] & write_fault) != 0};
+  // An alternate stack is too small for the handler.
+  if (is_on_alternate_stack() || !on_touch(touch)) return release_all();
+  stepping = true;
+  registers[REG_EFL] |= trap_flag;
+}
+
+void handle_signal(int signal, siginfo_t* about, void* context) {
+  const int saved = errno;
+  greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
+  const std::lock_guard guard(lock);
+  if (signal == SIGSEGV) {
+    handle_fault(*about, registers);
+  } else if (std::exchange(stepping, false)) {
+    registers[REG_EFL] &= ~trap_flag;
+    protect_all(PROT_NONE);
+  } else {
+    pass_on(signal, *about, program_step_action);
+  }
+  errno = saved;
+}
+
+// The program may have set its own action since the last time.
+void take_signal(int signal, struct sigaction& programs) {
+  struct sigaction ours {};
+  ours.sa_sigaction = handle_signal;
+  ours.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  sigfillset(&ours.sa_mask);
+  struct sigaction before {};
+  if (sigaction(signal, &ours, &before) == 0 && before.sa_sigaction != handle_signal) programs = before;
+}
+
+}  // namespace
+
+bool trap_pages(Range pages, TouchHandler handler) {
+  const std::lock_guard guard(lock);
+  if (std::ranges::count(std::span(ranges).first(range_count), pages) != 0) return true;
+  sigset_t blocked;
+  pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+  if (range_count == ranges.size() || sigismember(&blocked, SIGSEGV) != 0 || sigismember(&blocked, SIGTRAP) != 0)
+    return false;
+  take_signal(SIGSEGV, program_fault_action);
+  take_signal(SIGTRAP, program_step_action);
+  on_touch = handler;
+  ranges.at(range_count++) = pages;
+  return mprotect(as_pointer(pages.begin), pages.size, PROT_NONE) == 0;
+}
+
+void release_pages(void (*last)()) {
+  const std::lock_guard guard(lock);
+  last();
+  release_all();
+}
+
+void open_page(Address address) {
+  mprotect(as_pointer(Address{raw(address) / page_size * page_size}), page_size, PROT_READ | PROT_WRITE);
+}
+
+std::vector<Address> stack_of(const Touch& touch) {
+  std::vector<Address> stack;
+  _Unwind_Backtrace(
+      [](_Unwind_Context* frame, void* data) {
+        auto& addresses = *static_cast<std::vector<Address>*>(data);
+        if (_Unwind_GetIP(frame) != 0) addresses.push_back(Address{_Unwind_GetIP(frame)});
+        return addresses.size() < frame_limit ? _URC_NO_REASON : _URC_END_OF_STACK;
+      },
+      &stack);
+  stack.erase(stack.begin(), std::ranges::find(stack, touch.instruction));
+  if (stack.empty()) stack.push_back(touch.instruction);
+  // A return address lies behind the instruction that it stands for.
+  stack.front() = stack.front() + 1;
+  return stack;
+}
+
+}  // namespace cuaudit::platform
