@@ -32,6 +32,7 @@ void need_facts(Needs& needs, const Kind& facts) {
   if constexpr (requires { facts.first_free; }) need(facts.first_free.site);
   if constexpr (requires { facts.written_at; }) need(facts.written_at);
   if constexpr (requires { facts.launched; }) need(facts.launched);
+  if constexpr (requires { facts.queued; }) need(facts.queued);
   if constexpr (requires { facts.released; }) need(facts.released);
   if constexpr (requires { facts.earlier_site; }) need(facts.earlier_site);
   if constexpr (requires { facts.suspects; }) {

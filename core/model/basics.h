@@ -19,6 +19,8 @@ enum class KernelId : std::uint32_t { none };
 enum class BufferId : std::uint64_t { none };
 
 using Bytes = std::uint64_t;
+
+inline constexpr Bytes page_size = 4096;
 using Tick = std::uint64_t;  // the number of calls that a process had recorded at some moment
 
 template <class Enum>

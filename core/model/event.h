@@ -90,13 +90,14 @@ struct Progress {
 template <>
 inline constexpr auto names_of<Progress::Occasion> = spelled("fault", "stalled", "resumed");
 
-// The host read an element of managed memory, and a kernel that was still queued then changed it.
+// The host read an element of pinned or managed memory, and work that was still queued then changed it.
 struct EarlyRead {
   SiteId site = SiteId::none;
   Address address{};
+  Element element = Element::unknown;
   std::uint64_t read = 0, written = 0;
-  SiteId launched = SiteId::none;
-  std::string_view kernel;  // interned; empty for a graph
+  SiteId queued = SiteId::none;
+  std::string_view kernel;  // interned; empty for a download
 };
 
 using Event = std::variant<Call, Overrun, Completion, Conditions, DriverAttempt, Progress, Readings, EarlyRead>;

@@ -340,7 +340,7 @@ struct EarlyRead {
   static constexpr std::string_view kind = "early-read";
   Elements read;
   std::uint64_t written = 0;
-  SiteId launched = SiteId::none;
+  SiteId queued = SiteId::none;
 };
 
 // Without --deep, these three are hints.

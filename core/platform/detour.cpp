@@ -11,7 +11,6 @@ constexpr std::size_t jump_size = 5;
 constexpr std::size_t longest_prefix = 16;
 constexpr std::size_t thunk_size = 96;
 constexpr std::size_t area_size = 65536;
-constexpr std::uint64_t page_size = 4096;
 
 std::size_t instruction_length(std::span<const std::uint8_t> code) {
   if (code.size() < 4) return 0;

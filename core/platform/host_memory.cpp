@@ -17,7 +17,6 @@
 namespace cuaudit::platform {
 namespace {
 
-constexpr std::uint64_t page_size = 4096;
 constexpr std::size_t most_pages_to_try = 64;
 
 // The part of this thread's stack that is in use.

@@ -9,12 +9,19 @@
 
 namespace cuaudit::platform {
 
-// It blocks every signal, which must go to the program's threads. The result is not joinable if there can be none.
+// Signals must go to the program's threads. SIGSEGV is left open, since a blocked one from a page trap would kill.
+inline sigset_t signals_of_the_program() {
+  sigset_t all;
+  sigfillset(&all);
+  sigdelset(&all, SIGSEGV);
+  return all;
+}
+
+// The result is not joinable if there can be none.
 template <class Thread = std::thread, class Work>
 Thread start_own_thread(const char* name, Work work) {
-  sigset_t all;
+  const sigset_t all = signals_of_the_program();
   sigset_t before;
-  sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
   Thread thread;
   try {

@@ -24,7 +24,7 @@ constinit std::mutex lock;
 constinit std::array<Range, 16> ranges{};
 constinit std::size_t range_count = 0;
 constinit std::uint64_t releases = 0;
-constinit TouchHandler on_touch = nullptr;
+constinit TrapHandlers tell{};
 struct sigaction program_fault_action, program_step_action;
 
 constinit thread_local bool stepping = false;
@@ -37,7 +37,9 @@ void protect_all(int protection) {
 
 void release_all() {
   protect_all(PROT_READ | PROT_WRITE);
-  if (std::exchange(range_count, 0) != 0) releases++;
+  if (std::exchange(range_count, 0) == 0) return;
+  releases++;
+  tell.released();
 }
 
 // The signal is the program's. A fault comes again by itself once this returns.
@@ -52,7 +54,8 @@ bool is_on_alternate_stack() {
   return sigaltstack(nullptr, &stack) == 0 && (stack.ss_flags & SS_ONSTACK) != 0;
 }
 
-void handle_fault(const siginfo_t& about, greg_t* registers) {
+void handle_fault(const siginfo_t& about, ucontext_t& context) {
+  greg_t* registers = context.uc_mcontext.gregs;
   const Address address = address_of(about.si_addr);
   const bool trapped = about.si_code > 0 && std::ranges::any_of(std::span(ranges).first(range_count),
                                                                 [&](Range each) { return each.contains(address); });
@@ -65,20 +68,21 @@ void handle_fault(const siginfo_t& about, greg_t* registers) {
   open_page(address);
   const Touch touch{address, Address{static_cast<std::uint64_t>(registers[REG_RIP])},
                     (registers[REG_ERR] & write_fault) != 0};
-  // An alternate stack is too small for the handler.
-  if (is_on_alternate_stack() || !on_touch(touch)) return release_all();
+  // An alternate stack is too small for the handler, and a thread that blocks SIGTRAP cannot be stepped.
+  if (is_on_alternate_stack() || sigismember(&context.uc_sigmask, SIGTRAP) != 0 || !tell.touched(touch))
+    return release_all();
   stepping = true;
   registers[REG_EFL] |= trap_flag;
 }
 
 void handle_signal(int signal, siginfo_t* about, void* context) {
   const int saved = errno;
-  greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
+  ucontext_t& interrupted = *static_cast<ucontext_t*>(context);
   const std::lock_guard guard(lock);
   if (signal == SIGSEGV) {
-    handle_fault(*about, registers);
+    handle_fault(*about, interrupted);
   } else if (std::exchange(stepping, false)) {
-    registers[REG_EFL] &= ~trap_flag;
+    interrupted.uc_mcontext.gregs[REG_EFL] &= ~trap_flag;
     protect_all(PROT_NONE);
   } else {
     pass_on(signal, *about, program_step_action);
@@ -98,7 +102,7 @@ void take_signal(int signal, struct sigaction& programs) {
 
 }  // namespace
 
-bool trap_pages(Range pages, TouchHandler handler) {
+bool trap_pages(Range pages, TrapHandlers handlers) {
   const std::lock_guard guard(lock);
   if (std::ranges::count(std::span(ranges).first(range_count), pages) != 0) return true;
   sigset_t blocked;
@@ -107,7 +111,7 @@ bool trap_pages(Range pages, TouchHandler handler) {
     return false;
   take_signal(SIGSEGV, program_fault_action);
   take_signal(SIGTRAP, program_step_action);
-  on_touch = handler;
+  tell = handlers;
   ranges.at(range_count++) = pages;
   return mprotect(as_pointer(pages.begin), pages.size, PROT_NONE) == 0;
 }

@@ -7,20 +7,23 @@
 
 namespace cuaudit::platform {
 
-inline constexpr Bytes page_size = 4096;
-
 struct Touch {
   Address address{};
   Address instruction{};
   bool writes = false;
 };
 
-// Runs on the thread that made the access, one at a time and with the page open. It must open any other that it reads.
-// Returns whether the pages are to stay protected.
-using TouchHandler = bool (*)(const Touch& touch);
+// They run one at a time.
+struct TrapHandlers {
+  // Runs on the thread that made the access, with the page open. It must open any other that it reads. Returns whether
+  // the pages are to stay protected.
+  bool (*touched)(const Touch& touch);
+  // All pages have been released, for whatever reason.
+  void (*released)();
+};
 
 // False if there are too many ranges, or this thread blocks the signals. `pages` are whole pages.
-bool trap_pages(Range pages, TouchHandler handler);
+bool trap_pages(Range pages, TrapHandlers handlers);
 // Calls `last` first, as it would a handler.
 void release_pages(void (*last)());
 

@@ -12,6 +12,8 @@
 #include <thread>
 #include <vector>
 
+#include "core/platform/own_thread.h"
+
 namespace cuaudit::platform {
 
 struct Job::Shared {
@@ -58,10 +60,8 @@ using Jobs = std::vector<std::shared_ptr<Job::Shared>>;
 class Pool {
  public:
   Pool() {
-    // The program's signals must go to its own threads.
-    sigset_t all;
+    const sigset_t all = signals_of_the_program();
     sigset_t before;
-    sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     const unsigned wanted = std::min(usable_processors(), thread_limit) - 1;
     for (pthread_t thread{}; threads_ < wanted && pthread_create(&thread, nullptr, serve, this) == 0; threads_++) {

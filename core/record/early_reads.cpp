@@ -27,15 +27,11 @@ std::uint64_t value_at(Address address, unsigned width) {
 }  // namespace
 
 void EarlyReads::watch(Output output) {
-  if (given_up_) return;
-  const Range pages = output.pages;
-  {
-    const std::lock_guard guard(lock_);
-    std::erase_if(outputs_, [&](const Output& each) { return each.range == output.range; });
-    outputs_.push_back(std::move(output));
-  }
   current = this;
-  platform::trap_pages(pages, on_touch);
+  if (given_up_ || !platform::trap_pages(output.pages, {on_touch, on_release})) return;
+  const std::lock_guard guard(lock_);
+  std::erase_if(outputs_, [&](const Output& each) { return each.pages == output.pages; });
+  outputs_.push_back(std::move(output));
   watching_.store(true, std::memory_order_release);
 }
 
@@ -43,6 +39,15 @@ bool EarlyReads::on_touch(const platform::Touch& touch) {
   bool keep = false;
   if (!in_own_code) guarded([&] { keep = current.load()->note(touch); });
   return keep;
+}
+
+// From here on the host's own accesses go unseen, so a changed value would prove nothing.
+void EarlyReads::on_release() {
+  EarlyReads& reads = *current.load();
+  const std::lock_guard guard(reads.lock_);
+  reads.outputs_.clear();
+  reads.touched_.clear();
+  reads.first_.reset();
 }
 
 bool EarlyReads::note(const platform::Touch& touch) {
@@ -55,35 +60,34 @@ bool EarlyReads::note(const platform::Touch& touch) {
   const auto output =
       std::ranges::find_if(outputs_, [&](const Output& each) { return each.range.contains(touch.address); });
   if (!first_ && !touch.writes && output != outputs_.end() && !output->has_ended()) {
-    const Address element{raw(touch.address) / output->width * output->width};
-    first_ = FirstRead{*output, element, value_at(element, output->width), platform::stack_of(touch)};
+    const Address element{raw(touch.address) / output->width() * output->width()};
+    first_ = FirstRead{*output, element, value_at(element, output->width()), platform::stack_of(touch)};
     touched_ = {touch.address};
     return true;
   }
   if (polls && !touch.writes) first_.reset();
-  if (first_) platform::open_page(first_->address);
   conclude();
   return false;
 }
 
-// The caller holds the lock, and has opened the page of the first read.
+// The caller holds the lock, and the pages are released next.
 void EarlyReads::conclude() {
-  outputs_.clear();
-  touched_.clear();
-  std::optional<FirstRead> first = std::exchange(first_, std::nullopt);
-  if (!first) return;
-  const Output& output = first->output;
+  if (!first_) return;
+  FirstRead& first = *first_;
+  const Output& output = first.output;
   const auto deadline = std::chrono::steady_clock::now() + patience;
   while (!output.has_ended() && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
   given_up_ = !output.has_ended();
-  const std::uint64_t written = value_at(first->address, output.width);
-  if (given_up_ || written == first->value) return;
-  report_({.address = first->address,
-           .read = first->value,
+  platform::open_page(first.address);
+  const std::uint64_t written = value_at(first.address, output.width());
+  if (given_up_ || written == first.value) return;
+  report_({.address = first.address,
+           .element = output.element,
+           .read = first.value,
            .written = written,
-           .launched = output.launched,
+           .queued = output.queued,
            .kernel = output.kernel},
-          std::move(first->stack));
+          std::move(first.stack));
 }
 
 void EarlyReads::finish() {
@@ -91,7 +95,6 @@ void EarlyReads::finish() {
   platform::release_pages([] {
     EarlyReads& reads = *current.load();
     const std::lock_guard guard(reads.lock_);
-    if (reads.first_) platform::open_page(reads.first_->address);
     reads.conclude();
   });
 }

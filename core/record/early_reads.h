@@ -1,4 +1,4 @@
-// Catches the host reading managed memory that a queued kernel then changes.
+// Catches the host reading pinned or managed memory that queued work then changes.
 #pragma once
 
 #include <atomic>
@@ -19,10 +19,16 @@ class EarlyReads {
   struct Output {
     Range range;
     Range pages;
-    unsigned width = 0;  // of an element
-    SiteId launched = SiteId::none;
+    Element element = Element::unknown;
+    bool wholly_written = false;
+    SiteId queued = SiteId::none;
     std::string_view kernel;
     std::function<bool()> has_ended;
+
+    // How many bytes around a read are compared.
+    [[nodiscard]] unsigned width() const {
+      return element == Element::unknown && wholly_written ? 8 : width_of(element);
+    }
   };
 
   // `read` lacks its site, which `stack` gives.
@@ -32,7 +38,7 @@ class EarlyReads {
 
   void watch(Output output);
 
-  // Releases the pages. If one was read, it first waits a bounded time for the kernel.
+  // Releases the pages. If one was read, it first waits a bounded time for the work.
   void finish();
 
   [[nodiscard]] bool is_watching() const { return watching_.load(std::memory_order_acquire); }
@@ -46,6 +52,7 @@ class EarlyReads {
   };
 
   static bool on_touch(const platform::Touch& touch);
+  static void on_release();
   bool note(const platform::Touch& touch);
   void conclude();
 
@@ -55,7 +62,7 @@ class EarlyReads {
   std::optional<FirstRead> first_;
   std::vector<Address> touched_;
   std::atomic<bool> watching_{false};
-  std::atomic<bool> given_up_{false};  // a kernel did not end, so it may be waiting for the host
+  std::atomic<bool> given_up_{false};  // the work did not end, so it may be waiting for the host
 };
 
 }  // namespace cuaudit::record

@@ -69,7 +69,8 @@ class Recorder {
   std::optional<Configured> configured_;
   Handle reported_context_{};
 
-  EarlyReadHook early_reads_{session_};
+  EarlyReadEndHook read_ends_{session_};
+  EarlyReadStartHook read_starts_{session_};
   ContextHook contexts_{session_};
   MemoryHook memory_{session_};
   LaunchHook launches_{session_, sites_};
@@ -80,8 +81,8 @@ class Recorder {
   CopyHook copies_{session_};
   GraphHook graphs_{session_};
   InjectionHook injection_{session_};
-  const std::array<Hook*, 11> hooks_{&early_reads_, &contexts_,  &figures_, &copies_,      &guards_,   &memory_,
-                                     &launches_,    &summaries_, &graphs_,  &breadcrumbs_, &injection_};
+  const std::array<Hook*, 12> hooks_{&read_ends_, &contexts_, &figures_,   &copies_, &read_starts_, &guards_,
+                                     &memory_,    &launches_, &summaries_, &graphs_, &breadcrumbs_, &injection_};
 };
 
 }  // namespace cuaudit::record

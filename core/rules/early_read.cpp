@@ -1,4 +1,4 @@
-// The host reads managed memory that a queued kernel has yet to write.
+// The host reads pinned or managed memory that queued work has yet to write.
 #include "core/rules/all.h"
 
 namespace cuaudit::rules {
@@ -10,12 +10,12 @@ class EarlyReadCheck final : public Check {
     if (buffer == nullptr) return;
     const facts::Elements element{.allocated = buffer->site,
                                   .buffer_size = buffer->range().size,
-                                  .element = buffer->element,
+                                  .element = read.element,
                                   .offset = static_cast<std::int64_t>(read.address - buffer->range().begin),
                                   .count = 1,
                                   .bits = read.read};
     context.raise({.rule = Rule::early_read,
-                   .facts = facts::EarlyRead{element, read.written, read.launched},
+                   .facts = facts::EarlyRead{element, read.written, read.queued},
                    .buffer = buffer->id,
                    .site = read.site,
                    .kernel = read.kernel});
@@ -28,12 +28,11 @@ constinit const RuleDefinition early_read{
     .rule = Rule::early_read,
     .explanation =
         {
-            .summary = "The host reads managed memory that a queued kernel has yet to write.",
-            .details =
-                "It needs --deep, which protects a kernel's managed outputs until the next call that could wait for "
-                "it. "
-                "The first element that the host reads meanwhile is compared with its value once the kernel has ended. "
-                "Elements that the kernel leaves alone, and flags that the host reads again, give no finding.",
+            .summary = "The host reads pinned or managed memory that queued work has yet to write.",
+            .details = "It needs --deep, which protects the pages that a kernel or an asynchronous download may write, "
+                       "until the next call that could wait for that work. The first element that the host reads "
+                       "meanwhile is compared with its value once the work has ended. Elements that stay as they were, "
+                       "and flags that the host reads again, give no finding.",
             .faulty = "add_up<<<blocks, 256>>>(values, sum);\n"
                       "printf(\"%f\\n\", *sum);\n",
             .fixed = "add_up<<<blocks, 256>>>(values, sum);\n"

@@ -33,6 +33,12 @@ class UnsyncedCopy final : public Check {
     buffers_[pinned->id]++;
   }
 
+  // That finding is the proof of this fault, and has the line of the read.
+  void on_early_read(RuleContext& context, const EarlyRead& read) override {
+    const Buffer* buffer = context.state.buffers.live_at(read.address);
+    if (buffer != nullptr && read.kernel.empty()) forget_buffer(context, buffer->id, true);
+  }
+
   // Releasing the destination does wait, but then it is too late to read it.
   void on_retired(RuleContext& context, const Buffer& buffer) override { forget_buffer(context, buffer.id, false); }
 
@@ -86,8 +92,8 @@ constinit const RuleDefinition unsynced_copy{
             .summary = "An asynchronous download into pinned memory is never waited for.",
             .details =
                 "Any wait that covers it counts: for its stream, an event or the device, a successful query, a later "
-                "blocking copy, a host callback, or a cudaFree. The host's reads cannot be seen, so a read that comes "
-                "before a later wait is not found.",
+                "blocking copy, a host callback, or a cudaFree. A read that comes before a later wait is "
+                "found only by --deep, as early-read.",
             .faulty = "cudaMemcpyAsync(out, d, bytes, cudaMemcpyDeviceToHost, s);\n"
                       "print(out);\n",
             .fixed = "cudaMemcpyAsync(out, d, bytes, cudaMemcpyDeviceToHost, s);\n"

@@ -68,6 +68,18 @@ class Explain(CommandCase):
             self.assertRegex(self.cuaudit(0, "explain", rule).stdout, rf"(?s)^{rule} .*Faulty:\n    \S.*Fixed:\n    \S")
             self.assertIn(f"\n## {rule}\n", reference)
 
+    def test_a_symptom_or_an_error_leads_to_its_rules(self) -> None:
+        for topic, rule in (
+            ("zeros", "failed-launch"),
+            ("NaN", "not-a-number"),
+            ("garbage", "uninitialized-input"),
+            ("700", "kernel-fault"),
+            ("cudaErrorIllegalAddress", "host-pointer-in-kernel"),
+            ("100", "cuda-unavailable"),
+        ):
+            with self.subTest(topic):
+                self.assertIn(rule, self.cuaudit(0, "explain", topic).stdout)
+
     def test_an_unknown_rule_is_named(self) -> None:
         self.assertIn("`noop` is not a rule", self.cuaudit(2, "explain", "noop").stderr)
 

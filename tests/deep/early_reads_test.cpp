@@ -6,13 +6,15 @@
 
 #include <csignal>
 
+#include "core/platform/own_thread.h"
+
 namespace cuaudit::record {
 namespace {
 
 // The kernel writes through a second mapping, and runs when it is asked for the second time whether it has ended.
 class Managed : public testing::Test {
  protected:
-  static constexpr std::size_t size = 2 * platform::page_size;
+  static constexpr std::size_t size = 2 * page_size;
 
   Managed() {
     const int file = memfd_create("managed", 0);
@@ -24,10 +26,11 @@ class Managed : public testing::Test {
 
   void launch(std::function<void()> kernel) {
     const Range range{address_of(host), size};
-    reads.watch({.range = range, .pages = range, .width = 4, .has_ended = [this, kernel = std::move(kernel)] {
-                   if (++asked_ == 2) kernel();
-                   return asked_ >= 2;
-                 }});
+    reads.watch(
+        {.range = range, .pages = range, .element = Element::int32, .has_ended = [this, kernel = std::move(kernel)] {
+           if (++asked_ == 2) kernel();
+           return asked_ >= 2;
+         }});
   }
 
   int sum(int begin, int end) {
@@ -75,6 +78,15 @@ TEST_F(Managed, TheHostMayWorkOnAnotherPart) {
   reads.finish();
   EXPECT_TRUE(found.empty());
   EXPECT_EQ(sum(100, 200), 100);
+}
+
+TEST_F(Managed, AReadByCuauditsOwnThreadEndsTheWatchWithNoFinding) {
+  launch([&] { device[0] = 7; });
+  EXPECT_EQ(sum(0, 1), 0);
+  platform::start_own_thread("test", [&] { EXPECT_EQ(sum(0, 2000), 0); }).join();
+  host[0] = 5;
+  reads.finish();
+  EXPECT_TRUE(found.empty());
 }
 
 TEST_F(Managed, TheProgramKeepsItsOwnSignals) {

@@ -123,6 +123,19 @@ TEST_F(Journal, KeepsHowTheProcessEndedAndWhatWasRunning) {
   EXPECT_EQ(record.exit_status, 3);
 }
 
+TEST_F(Journal, KeepsTheLatestCountOfLaunchesAndFiguresOfCopies) {
+  write_record(writer_, sample_record());
+  writer_.add_kernel("scale(float*)");
+  for (const std::uint64_t count : {1U, 40U}) {
+    writer_.put(KernelLaunches{KernelId{1}, count});
+    writer_.put(CopyValues{0, Element::float32, 160, {.count = count, .mean = 2.5}});
+  }
+  const ProcessRecord record = read_journal(writer_.path());
+  EXPECT_THAT(record.launches, testing::ElementsAre(testing::Pair(KernelId{1}, 40U)));
+  EXPECT_EQ(record.values.at(0).figures.count, 40U);
+  EXPECT_EQ(record.values.at(0).figures.mean, 2.5);
+}
+
 TEST_F(Journal, KeepsAPathThatIsNotUtf8) {
   writer_.add(Module{"/opt/\xFF\xFE", "ab"});
   EXPECT_EQ(read_journal(writer_.path()).modules.at(0).path, "/opt/\xFF\xFE");

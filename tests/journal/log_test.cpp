@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <set>
 
 #include "core/journal/codec.h"
@@ -57,10 +58,23 @@ TEST(Log, RoundTrips) { expect_sample(log_of(sample_events(), TemporaryFolder().
 
 TEST(Log, Version1Opens) { expect_sample(version_1()); }
 
-const Event progress = Progress{Progress::Occasion::stalled, {{3, 5}}, true};
+std::vector<Event> events_since_version_1() {
+  const Summary summary{.parts = {1, UINT32_MAX}, .part_size = 512, .nans = {2, 8}, .first_word = UINT64_MAX};
+  const Zone zone{Digest{UINT64_MAX}, 4, 8, UINT64_MAX - 1};
+  return {Progress{Progress::Occasion::stalled, {{3, 5}}, true}, Readings{7, {{1, true, summary, zone}}},
+          EarlyRead{SiteId{1}, Address{0x5000}, Element::float64, 0, UINT64_MAX, SiteId{2}, "scale(double*)"}};
+}
 
-TEST(Log, KeepsBreadcrumbs) {
-  EXPECT_EQ(encoded(visit(log_of({progress}, TemporaryFolder().path())).events), encoded({progress}));
+TEST(Log, KeepsTheEventsSinceVersion1) {
+  const std::vector<Event> events = events_since_version_1();
+  EXPECT_EQ(encoded(visit(log_of(events, TemporaryFolder().path())).events), encoded(events));
+}
+
+TEST(Log, KeepsAnInfiniteFigure) {
+  const Copy copy{.figures = Figures{.count = 2, .minimum = 0.1, .mean = HUGE_VAL}};
+  const auto line = decode_log_line(encode<Event>(Call{.operation = copy}));
+  const Figures figures = std::get<Copy>(std::get<Call>(std::get<Event>(line)).operation).figures.value_or(Figures{});
+  EXPECT_EQ(std::pair(figures.minimum, figures.mean), std::pair(0.1, HUGE_VAL));
 }
 
 TEST(Log, TakesAFunctionOfANewerToolkit) {
@@ -69,9 +83,10 @@ TEST(Log, TakesAFunctionOfANewerToolkit) {
 }
 
 TEST(Log, TheSamplesHaveEveryKindOfEventAndOperation) {
-  std::set<std::size_t> events{progress.index()};
+  std::set<std::size_t> events;
   std::set<std::size_t> operations;
   for (const Event& event : sample_events()) events.insert(event.index());
+  for (const Event& event : events_since_version_1()) events.insert(event.index());
   for (const Operation& operation : sample_operations()) operations.insert(operation.index());
   EXPECT_EQ(events.size(), std::variant_size_v<Event>);
   EXPECT_EQ(operations.size(), std::variant_size_v<Operation>);

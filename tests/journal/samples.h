@@ -80,7 +80,8 @@ inline std::vector<Operation> sample_operations() {
 }
 
 inline std::vector<Event> sample_events() {
-  std::vector<Event> events{Conditions{true, true, true}, DriverAttempt{SiteId{1}, "no \"driver\"\n"}};
+  std::vector<Event> events{Conditions{.sees_driver = true, .forked = true, .snapshots = true},
+                            DriverAttempt{SiteId{1}, "no \"driver\"\n"}};
   Call call{Api::api_cudaMemcpy, 0, 2, SiteId{1}, Handle{0x30}, 1, Handle{0x40}};
   for (const Operation& operation : sample_operations()) {
     call.operation = operation;

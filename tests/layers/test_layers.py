@@ -34,7 +34,7 @@ def stage_of(path):
 def includes():
     for top in {stage.split("/")[0] for stage in USES}:
         for source in (ROOT / top).rglob("*"):
-            if source.suffix in (".h", ".cpp", ".cu"):
+            if source.suffix in (".h", ".cpp", ".cu", ".cuh"):
                 for header in re.findall(r'^#include ["<](.*)[">]', source.read_text(), re.M):
                     yield str(source.relative_to(ROOT)), header
 

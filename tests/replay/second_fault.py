@@ -84,6 +84,8 @@ def with_second_faults(lines: list[Line]) -> list[Line]:
             moved["entered"] = calls if entered == len(ticks) - 1 else ticks[entered]
         for breadcrumb in line.get("breadcrumbs", []):
             breadcrumb.update({key: ticks[tick] for key, tick in breadcrumb.items()})
+        if "of_call" in line:
+            line["of_call"] = ticks[line["of_call"]]
         result.append(line)
         if line["type"] == "process":
             result += [site(PROBE, "read"), site(CLEAR, "ignored"), site(OVERRUN, "ignored")]

@@ -4,7 +4,6 @@
 #include <chrono>
 #include <thread>
 
-#include "core/platform/page_traps.h"
 #include "core/probe/driver/headroom.h"
 #include "core/probe/summary/tally.h"
 #include "core/probe/verify/scratch.h"
@@ -76,7 +75,7 @@ void DeepMemory::fill(const Driver& api, Scratch& scratch, Allocate& allocation,
 }
 
 Bytes padding_for(const Driver& api, Bytes size, bool managed) {
-  const Bytes alignment = managed ? platform::page_size : 512;
+  const Bytes alignment = managed ? page_size : 512;
   constexpr Bytes least = 2048;
   if (size == 0 || !has_headroom(api, size)) return 0;
   return least + (alignment - (size + least) % alignment) % alignment;

@@ -54,11 +54,6 @@ void SummaryCheck::queue(std::span<const Watch> watches, bool after, FunctionRef
   if (!next->watches.empty()) launch(std::move(next), free_a_block);
 }
 
-std::function<bool()> SummaryCheck::end_of_call() const {
-  if (launches_.empty() || !launches_.back()->after) return {};
-  return [last = launches_.back()] { return last->is_done(); };
-}
-
 bool SummaryCheck::ready() const { return launches_.empty() || launches_.back()->is_done(); }
 
 void SummaryCheck::finish(Complete /*complete*/) {

@@ -21,9 +21,6 @@ class SummaryCheck final : public PendingCheck {
   void queue(std::span<const Watch> watches, bool after, FunctionRef<bool()> free_a_block);
   void deliver_to(Deliver deliver) { deliver_ = std::move(deliver); }
 
-  // Tells whether the call has ended, for as long as it is kept. Empty if no reading follows the call.
-  [[nodiscard]] std::function<bool()> end_of_call() const;
-
   [[nodiscard]] bool ready() const override;
   [[nodiscard]] unsigned operations() const override { return static_cast<unsigned>(launches_.size()); }
   [[nodiscard]] bool can_starve() const override { return !launches_.empty(); }

@@ -16,10 +16,11 @@ struct Situation {
   CUstream stream = nullptr;
   bool asynchronous = false;
   state::StreamHazards hazards;
-  bool source_stable = true;    // no queued work may write a host source
-  bool source_may_lag = false;  // a stable pinned source may be hashed after the call has returned
-  bool after_the_fact = false;  // the copy is a node of a graph that has just been launched
-  bool may_stage_late = false;  // pageable memory may be used after the call has returned
+  bool source_stable = true;      // no queued work may write a host source
+  bool source_may_lag = false;    // a stable pinned source may be hashed after the call has returned
+  bool after_the_fact = false;    // the copy is a node of a graph that has just been launched
+  bool may_stage_late = false;    // pageable memory may be used after the call has returned
+  bool may_be_protected = false;  // a pinned destination, by --deep; a read by the host would end that
   bool keep_sample = false;
   std::optional<Digest> before;  // what the destination is known to hold
 };

@@ -133,6 +133,7 @@ void CopyEvidence::start(Copy& copy) {
       .source_may_lag = ends.verified_uploads >= uploads_before_background && !batched && !session_.options.deep,
       .after_the_fact = in_graph,
       .may_stage_late = batched,
+      .may_be_protected = session_.options.deep,
       .keep_sample = session_.options.values,
       .before = in_graph ? std::nullopt : ends.before};
   if (const auto entry =

@@ -1,4 +1,4 @@
-// Ends the watch for early reads at any call that could wait for a kernel or use its memory.
+// The two ends of the watch for early reads.
 #pragma once
 
 #include "core/record/call_frame.h"
@@ -6,30 +6,31 @@
 
 namespace cuaudit::record {
 
-class EarlyReadHook final : public Hook {
+// Ends it at any call that could wait for the work or use its memory. It must come before the hooks that read memory.
+class EarlyReadEndHook final : public Hook {
  public:
-  explicit EarlyReadHook(Session& session) : reads_(session.early_reads) {}
+  explicit EarlyReadEndHook(Session& session) : session_(session) {}
 
-  void before(CallFrame& frame) override {
-    if (reads_.is_watching() && !only_queues(frame.call()) && !polls(frame.call())) reads_.finish();
-  }
-
-  void after(CallFrame& frame) override {
-    if (reads_.is_watching() && polls(frame.call()) && frame.call().status != Status::not_ready) reads_.finish();
-  }
+  void before(CallFrame& frame) override;
+  void after(CallFrame& frame) override;
 
  private:
-  static bool only_queues(const Call& call) {
-    const auto* order = std::get_if<Order>(&call.operation);
-    return is_any<Launch>(call.operation) || (order != nullptr && order->ordering == Ordering::record_event);
-  }
+  bool only_queues(const Call& call);
 
-  static bool polls(const Call& call) {
-    return call.api == Api::api_cudaStreamQuery || call.api == Api::api_cudaEventQuery ||
-           call.api == Api::api_cuStreamQuery || call.api == Api::api_cuEventQuery;
-  }
+  Session& session_;
+};
 
-  EarlyReads& reads_;
+// Starts it for the outputs of a launch or a download. Its mark must be ahead of the copy's probes in the stream.
+class EarlyReadStartHook final : public Hook {
+ public:
+  explicit EarlyReadStartHook(Session& session) : session_(session) {}
+
+  void after(CallFrame& frame) override;
+  void recorded(CallFrame& frame) override;
+
+ private:
+  Session& session_;
+  std::vector<EarlyReads::Output> outputs_;
 };
 
 }  // namespace cuaudit::record

@@ -1,13 +1,11 @@
 #include "core/record/hooks/summary_hook.h"
 
 #include <fnmatch.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "core/probe/driver/pointers.h"
-#include "core/record/guard.h"
 #include "core/state/hazards.h"
 #include "core/state/watches.h"
 
@@ -17,30 +15,15 @@ namespace {
 // Without --deep only a line's first launches are watched, and only so many in a process.
 constexpr int launches_per_process = 512;
 
-// The runtime unmaps managed memory in an exit handler. This registers one that runs before it.
-void finish_early_reads_at_exit(Session& session) {
-  static Session& first = session;
-  [[maybe_unused]] static const int registered = std::atexit([] {
-    if (!in_own_code && getpid() == first.pid) guarded([] { first.early_reads.finish(); });
-  });
-}
-
-// The pages that hold nothing but the buffer and its padding.
-Range own_pages(const Allocate& allocation) {
-  constexpr Bytes page = platform::page_size;
-  const std::uint64_t begin = (raw(allocation.range.begin) + page - 1) / page * page;
-  const std::uint64_t end = (raw(allocation.range.end()) + allocation.padding) / page * page;
-  return {Address{begin}, end - std::min(begin, end)};
-}
-
 }  // namespace
 
+bool is_deep_kernel(const Options& options, std::string_view kernel) {
+  return options.kernel.empty() || fnmatch(('*' + options.kernel + '*').c_str(), std::string(kernel).c_str(), 0) == 0;
+}
+
 bool SummaryHook::is_chosen(const Call& call, const Launch& launch) {
-  const Options& options = session_.options;
   if (!launch.arguments_known) return false;
-  if (options.deep)
-    return options.kernel.empty() ||
-           fnmatch(('*' + options.kernel + '*').c_str(), std::string(launch.kernel).c_str(), 0) == 0;
+  if (session_.options.deep) return is_deep_kernel(session_.options, launch.kernel);
   return launches_.take(call.site) && session_.watched_launches.load(std::memory_order_relaxed) < launches_per_process;
 }
 
@@ -96,24 +79,7 @@ void SummaryHook::nested(CallFrame& frame, const decode::Request& inner) {
 void SummaryHook::after(CallFrame& frame) {
   if (check_ == nullptr) return;
   if (frame.call().succeeded()) queue(frame.call(), true);
-  if (frame.call().succeeded() && session_.options.deep) watch_managed_outputs(frame.call());
   session_.leases.give_back(frame.call().watches);
-}
-
-void SummaryHook::watch_managed_outputs(const Call& call) {
-  const auto* launch = std::get_if<Launch>(&call.operation);
-  for (const Watch& watch : call.watches) {
-    if (!watch.read_after || watch.element == Element::unknown) continue;
-    const std::optional<Allocate> managed = session_.query([&](const state::State& state) {
-      const state::Buffer* buffer = state.buffers.live_at(watch.buffer);
-      const bool is_managed = buffer != nullptr && buffer->kind() == AllocationKind::managed;
-      return is_managed ? std::optional(buffer->allocation) : std::nullopt;
-    });
-    if (!managed || own_pages(*managed).size == 0 || !check_->end_of_call()) continue;
-    finish_early_reads_at_exit(session_);
-    session_.early_reads.watch({managed->range, own_pages(*managed), width_of(watch.element), call.site,
-                                launch != nullptr ? launch->kernel : "", check_->end_of_call()});
-  }
 }
 
 void SummaryHook::recorded(CallFrame& frame) {

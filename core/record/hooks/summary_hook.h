@@ -11,6 +11,9 @@
 
 namespace cuaudit::record {
 
+// Whether --kernel allows it.
+bool is_deep_kernel(const Options& options, std::string_view kernel);
+
 class SummaryHook final : public Hook {
  public:
   explicit SummaryHook(Session& session) : session_(session) {}
@@ -23,7 +26,6 @@ class SummaryHook final : public Hook {
  private:
   bool is_chosen(const Call& call, const Launch& launch);
   void start(Call& call);
-  void watch_managed_outputs(const Call& call);
   void queue(const Call& call, bool after);
 
   Session& session_;

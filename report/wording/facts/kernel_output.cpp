@@ -162,15 +162,20 @@ Wording word(const Subject& subject, const facts::NotANumber& facts) {
 
 Wording word(const Subject& subject, const facts::EarlyRead& facts) {
   const Element element = facts.read.element;
-  return {.message = formatted("the host reads {} before {} has written it", position_phrase(subject, facts.read),
-                               kernel_phrase(subject.kernel)),
-          .details = {{formatted("it held {} then, and {} once the kernel had ended",
-                                 format_number(element, facts.read.bits.value_or(0)),
-                                 format_number(element, facts.written))},
-                      subject.remark("the kernel was launched", facts.launched),
-                      {"--deep then waited for the kernel, so the rest of this run may have seen its results"}},
-          .help = "wait for the stream or the device before reading managed memory",
-          .names_one_launch = true};
+  const std::string writer = subject.kernel.empty() ? "a download" : kernel_phrase(subject.kernel);
+  const std::string change =
+      element == Element::unknown
+          ? "the bytes there changed after this read"
+          : formatted("it held {} then, and {} afterwards", format_number(element, facts.read.bits.value_or(0)),
+                      format_number(element, facts.written));
+  return {
+      .message = formatted("the host reads {} before {} has written it", position_phrase(subject, facts.read), writer),
+      .details = {{change},
+                  subject.remark(subject.kernel.empty() ? "the download was queued" : "the kernel was launched",
+                                 facts.queued),
+                  {"--deep then waited for that work, so the rest of this run may have seen its results"}},
+      .help = "wait for the stream or the device before this read",
+      .names_one_launch = true};
 }
 
 Wording word(const Subject& subject, const facts::NansInDownload& facts) {

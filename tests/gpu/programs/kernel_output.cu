@@ -209,7 +209,7 @@ static T* managed_zeros(size_t length) {
 }
 
 // options: --deep
-// bug-reports: "it held 0 then, and 3 once"
+// bug-reports: "it held 0 then, and 3 afterwards"
 FAULTY(managed_result_read_at_once) {
   float* data = managed_zeros<float>(100);
   count_slowly<<<1, 1>>>(managed_zeros<int>(1), data, 100);
@@ -235,6 +235,49 @@ CORRECT(host_works_on_the_other_half) {
   for (int i = 100; i < 200; i++) data[i] += i + 1;
   cudaDeviceSynchronize();
   return holds(data, 1, 200);
+}
+
+static float* pinned_zeros(size_t length) {
+  float* data = nullptr;
+  cudaMallocHost(&data, length * sizeof(float));
+  std::fill_n(data, length, 0.0F);
+  return data;
+}
+
+// options: --deep
+// bug-reports: "before a download has written it"
+FAULTY(download_summed_before_the_wait) {
+  float *data = device_array_of<float>(count), *host = pinned_zeros(count), total = 0;
+  count_slowly<<<1, 1>>>(device_array_of<int>(1), data, count);
+  cudaMemcpyAsync(host, data, bytes, down);
+  if (fixed) cudaDeviceSynchronize();
+  for (int i = 0; i < count; i++) total += host[i];  // expect: early-read
+  cudaDeviceSynchronize();
+  return total == count * (count + 1) / 2;
+}
+
+// options: --deep
+FAULTY(zero_copy_result_read_at_once) {
+  float* data = pinned_zeros(count);
+  count_slowly<<<1, 1>>>(device_array_of<int>(1), data, count);
+  if (fixed) cudaDeviceSynchronize();
+  const float middle = data[count / 2];  // expect: early-read
+  return middle == count / 2 + 1;
+}
+
+// options: --deep
+// verified: 2
+CORRECT(one_half_is_read_while_the_other_is_downloaded) {
+  constexpr int half = (2 << 20) + 5;
+  float *data = device_array_of<float>(half), *host = pinned_zeros(2 * half);
+  number_up_to<<<half / threads + 1, threads>>>(data, half);
+  cudaMemcpyAsync(host, data, half * sizeof(float), down);
+  cudaDeviceSynchronize();
+  count_slowly<<<1, 1>>>(device_array_of<int>(1), data, 1);
+  cudaMemcpyAsync(host + half, data, half * sizeof(float), down);
+  const bool first = holds(host, 1, half);
+  cudaDeviceSynchronize();
+  return first && holds(host + half, 1, half);
 }
 
 // options: --deep
