@@ -1,4 +1,4 @@
-// A table of weights changes by itself. The kernel that clears the buffer before it tests its index with <=.
+// A kernel tests its index with <=, and so zeroes the first weight of the next buffer. Here a guard takes the write.
 // options: --deep
 #include <cstdio>
 #include <vector>

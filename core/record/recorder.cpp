@@ -32,6 +32,11 @@ void Recorder::amend(CallFrame& frame, const CallInfo& call_info) {
   if (session_.options.deep && call_info.parameters != nullptr) guards_.amend(frame, call_info);
 }
 
+void Recorder::amend_status_only(const CallInfo& call_info) noexcept {
+  if (call_info.api == Api::api_cuStreamAttachMemAsync && session_.options.deep && call_info.parameters != nullptr)
+    guarded([&] { guards_.amend_attachment(call_info); });
+}
+
 void Recorder::begin(CallFrame& frame, Decoding decode) {
   decode::Request& request = frame.request;
   request.call = {.api = frame.info.api, .entered = session_.now(), .thread = thread_};
@@ -64,6 +69,7 @@ std::optional<int> Recorder::enter(const CallInfo& call_info, Decoding decode) n
   frame.forced_status.reset();
   const ApiInfo& api = info(call_info.api);
   if (api.has(trait::unmaps)) guarded(platform::finish_jobs);
+  amend_status_only(call_info);
   if (api.has(trait::status_only) && !injection_.may_choose(call_info)) return std::nullopt;
   guarded([&] {
     if (configures_launch(call_info.api)) {
@@ -81,6 +87,7 @@ std::optional<int> Recorder::enter(const CallInfo& call_info, Decoding decode) n
 
 void Recorder::enter_nested(const CallInfo& call_info, Decoding decode) noexcept {
   CallFrame& frame = frames_[depth_ - 1];
+  amend_status_only(call_info);
   // The driver call inside a record or a wait adds nothing, and such calls can outnumber all others.
   if (!frame.begun || frame.operation<Order>() != nullptr) return;
   if (info(call_info.api).has(trait::status_only)) return;

@@ -60,6 +60,7 @@ class Recorder {
   void log_success(CallFrame& frame, Decoding decode);
   void find_context(Call& call) const;
   void amend(CallFrame& frame, const CallInfo& call_info);
+  void amend_status_only(const CallInfo& call_info) noexcept;
 
   Session& session_;
   const std::uint32_t thread_;

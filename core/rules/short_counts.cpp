@@ -65,7 +65,7 @@ void EmptyDownloads::note_result(RuleContext& context) {
 }
 
 void EmptyDownloads::on_transfer(RuleContext& context, const Transfer& transfer) {
-  if (!host_got_result_ && transfer.is(Direction::download)) note_result(context);
+  if (!host_got_result_ && context.call.succeeded() && transfer.is(Direction::download)) note_result(context);
 }
 
 void EmptyDownloads::on_launch(RuleContext& context, const Kernel& kernel) {

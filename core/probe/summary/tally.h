@@ -131,7 +131,7 @@ struct Numbers {
   }
 
   static CUAUDIT_BOTH bool is_from_fill(std::uint64_t value, std::uint64_t address) {
-    if (element == Element::float64) return (value & magnitude & ~quiet) == nan_fill;
+    if (element == Element::float64) return ((value ^ nan_fill) & magnitude & ~quiet) == 0;
     if (floating) return false;
     constexpr std::uint64_t below = width == 8 ? std::uint64_t{1} << 40U : 1U << 22U;
     // The two fills' ranges do not meet, so integers that only have their top bit set are not near both.

@@ -70,6 +70,20 @@ void GuardHook::amend(CallFrame& frame, const CallInfo& driver_call) {
   std::memcpy(parameters + sizeof(void*), &size, sizeof size);
 }
 
+void GuardHook::amend_attachment(const CallInfo& driver_call) {
+  struct Parameters {
+    CUstream stream;
+    CUdeviceptr address;
+    std::size_t length;
+  };
+  auto& parameters = *static_cast<Parameters*>(driver_call.parameters);
+  const Range range{Address{parameters.address}, parameters.length};
+  parameters.length += session_.query([&](const state::State& state) -> Bytes {
+    const state::Buffer* buffer = state.buffers.live_at(range.begin);
+    return buffer != nullptr && buffer->range() == range ? buffer->allocation.padding : 0;
+  });
+}
+
 void GuardHook::after(CallFrame& frame) {
   reaches_padding_ = false;
   auto* allocation = frame.operation<Allocate>();

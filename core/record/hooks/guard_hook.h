@@ -16,6 +16,9 @@ class GuardHook final : public Hook {
   // The driver is about to get a call, the frame's own or one inside it, whose parameters can still be changed.
   void amend(CallFrame& frame, const CallInfo& driver_call);
 
+  // cuStreamAttachMemAsync takes only the length of a whole allocation, which now includes the padding.
+  void amend_attachment(const CallInfo& driver_call);
+
  private:
   Session& session_;
   Bytes padding_ = 0;

@@ -290,6 +290,15 @@ CORRECT(large_buffer_at_an_odd_size) {
 }
 
 // options: --deep
+TRANSPARENT(padded_buffer_is_attached_by_its_own_length) {
+  float* data = managed_zeros<float>(1000);
+  cudaStream_t stream = new_stream();
+  for (const size_t length : {4000, 1000, 0})
+    std::printf("%d\n", cudaStreamAttachMemAsync(stream, data, length, cudaMemAttachSingle));
+  return cudaStreamSynchronize(stream) == cudaSuccess;
+}
+
+// options: --deep
 TRANSPARENT(padding_does_not_make_an_overrun_succeed) {
   float *plain = device_buffer(1000), *managed = nullptr, *pooled = nullptr;
   cudaMallocManaged(&managed, 1000);
