@@ -76,7 +76,8 @@ bool PendingVerifications::wait_until_under(StreamKey stream, unsigned limit, bo
       if (queue == queues_.end() || queue->second.operations < limit) return true;
       if (!queue->second.checks.front()->ready()) {
         deadline = std::min(deadline, Clock::now() + patience);
-        if (queue->second.stalled |= Clock::now() > deadline) return false;
+        queue->second.stalled |= Clock::now() > deadline;
+        if (queue->second.stalled) return false;
         continue;
       }
     }
