@@ -31,6 +31,10 @@ Symptom symptom_of(Status status) {
     return {title, "CUDA cannot start. Run `cuaudit doctor` to see why.", {Rule::cuda_unavailable}};
   if (is_missing_code(status) || status == Status::invalid_configuration || status == Status::out_of_resources)
     return {title, "A launch was refused. " + run + "It names the launch and what it broke.", {Rule::failed_launch}};
+  if (status == Status::not_ready)
+    return {title,
+            "This is a normal answer to a query. From cudaEventElapsedTime it is a failure.",
+            {Rule::unchecked_error}};
   if (is_expected(status)) return {title, "This is a normal result and no failure, so it gives no finding.", {}};
   std::vector rules{Rule::unchecked_error, Rule::handled_error};
   if (status == Status::invalid_value) {

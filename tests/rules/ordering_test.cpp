@@ -155,6 +155,17 @@ TEST_F(Streams, PollingCountsOnceItSucceeds) {
   EXPECT_EQ(alarms(), "");
 }
 
+TEST_F(Streams, NotReadyIsAFailureOnlyOfACallThatDoesNotPoll) {
+  produce();
+  record(event);
+  query(event, Status::not_ready);
+  EXPECT_EQ(finding(Rule::unchecked_error).count, 0);
+  call(Api::api_cudaEventElapsedTime, Order{Ordering::wait_for_event, event}, Status::not_ready);
+  const Failure failure = finding(Rule::unchecked_error).failure.value_or(Failure{});
+  EXPECT_EQ(failure.status, Status::not_ready);
+  EXPECT_FALSE(failure.benign);
+}
+
 TEST_F(Streams, AHostCallbackTakesADownloadOfItsOwnStreamOnly) {
   produce();
   copy_async(pinned_, data_);

@@ -3,6 +3,15 @@
 #include <algorithm>
 
 namespace cuaudit::rules {
+namespace {
+
+bool is_too_early(const Call& call) {
+  return call.status == Status::not_ready && info(call.api).has(trait::needs_completion);
+}
+
+}  // namespace
+
+bool RuleContext::has_expected_status() const { return is_expected(call.status) && !is_too_early(call); }
 
 bool RuleContext::fails_as_consequence() const {
   const std::optional<Cause> cause = blame_.general_cause(call);
@@ -25,11 +34,12 @@ Finding RuleContext::finding_of(Draft draft, bool failure) const {
     finding.stub = launch->stub;
   }
   if (failure) {
-    finding.failure = Failure{.api = std::string(api_name(call.api)),
-                              .status = call.status,
-                              .benign = draft.benign || info(call.api).has(trait::benign_failure),
-                              .chevrons = launch != nullptr && launch->chevrons,
-                              .reason = call.reason};
+    finding.failure =
+        Failure{.api = std::string(api_name(call.api)),
+                .status = call.status,
+                .benign = draft.benign || (info(call.api).has(trait::benign_failure) && !is_too_early(call)),
+                .chevrons = launch != nullptr && launch->chevrons,
+                .reason = call.reason};
   }
   return finding;
 }

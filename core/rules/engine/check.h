@@ -61,14 +61,11 @@ class RuleContext {
   [[nodiscard]] FindingId diagnosis() const { return diagnosis_; }
   [[nodiscard]] bool diagnosed() const { return diagnosis_ != FindingId::none; }
   // Whether the call may yet be blamed for its own arguments, whether it failed or not.
-  [[nodiscard]] bool open_to_blame() const {
-    return !diagnosed() && !is_expected(call.status) && !is_sticky(call.status);
-  }
-  [[nodiscard]] bool undiagnosed_failure() const {
-    return !call.succeeded() && !is_expected(call.status) && !diagnosed();
-  }
+  [[nodiscard]] bool open_to_blame() const { return !diagnosed() && !has_expected_status() && !is_sticky(call.status); }
+  [[nodiscard]] bool undiagnosed_failure() const { return !call.succeeded() && !has_expected_status() && !diagnosed(); }
 
  private:
+  [[nodiscard]] bool has_expected_status() const;
   FindingId raise(Draft draft, bool failure);
   [[nodiscard]] Finding finding_of(Draft draft, bool failure) const;
 

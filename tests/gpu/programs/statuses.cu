@@ -106,3 +106,28 @@ CORRECT(not_ready_ignored) {
   cudaStreamQuery(stream);
   return cudaStreamSynchronize(stream) == cudaSuccess;
 }
+
+FAULTY(time_taken_too_early) {
+  cudaEvent_t start, stop;
+  cudaEventCreate(&start);
+  cudaEventCreate(&stop);
+  cudaEventRecord(start);
+  cudaStream_t stream = busy_stream();
+  cudaEventRecord(stop, stream);
+  if (fixed) cudaEventSynchronize(stop);
+  float milliseconds = 0;
+  cudaEventElapsedTime(&milliseconds, start, stop);  // expect: unchecked-error
+  cudaStreamSynchronize(stream);
+  return milliseconds > 0;
+}
+
+CORRECT(time_is_polled_for) {
+  cudaEvent_t start, stop;
+  cudaEventCreate(&start);
+  cudaEventCreate(&stop);
+  cudaEventRecord(start);
+  cudaEventRecord(stop, busy_stream());
+  float milliseconds = 0;
+  while (cudaEventElapsedTime(&milliseconds, start, stop) == cudaErrorNotReady) usleep(1000);
+  return milliseconds > 0;
+}
