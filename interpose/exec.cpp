@@ -1,7 +1,6 @@
 #include "interpose/exec.h"
 
 #include <alloca.h>
-#include <dlfcn.h>
 #include <spawn.h>
 #include <unistd.h>
 
@@ -14,6 +13,7 @@
 #include "core/process/child_environment.h"
 #include "core/record/guard.h"
 #include "interpose/life.h"
+#include "interpose/next.h"
 
 namespace cuaudit::interpose {
 namespace {
@@ -21,22 +21,6 @@ namespace {
 using Strings = char* const*;
 
 constinit std::atomic<const process::ChildEnvironment*> children{nullptr};
-
-// The next definition of a function.
-template <class Function>
-class Next {
- public:
-  explicit constexpr Next(const char* name) : name_(name) {}
-
-  Function* get() {
-    if (function_ == nullptr) function_ = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name_));
-    return function_;
-  }
-
- private:
-  const char* name_;
-  std::atomic<Function*> function_{nullptr};
-};
 
 using Exec = int(const char*, Strings, Strings);
 using Spawn = int(pid_t*, const char*, const posix_spawn_file_actions_t*, const posix_spawnattr_t*, Strings, Strings);

@@ -15,6 +15,7 @@
 #include "core/record/recorder.h"
 #include "cupti/subscriber.h"
 #include "interpose/exec.h"
+#include "interpose/io.h"
 #include "interpose/static_runtime.h"
 
 namespace cuaudit::interpose {
@@ -39,6 +40,7 @@ void at_end_of_exit(int status, void* /*unused*/) {
 void start_up() {
   static constinit std::atomic<bool> started{false};
   if (started.exchange(true)) return;
+  resolve_io_functions();
   platform::startup();
   on_exit(at_end_of_exit, nullptr);
   pthread_atfork(nullptr, nullptr, process::forget_parent);

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <mutex>
@@ -21,8 +22,16 @@ constexpr std::size_t frame_limit = 32;
 
 // Both signals come from the thread's own instruction, and none that holds this lock makes such an access.
 constinit std::mutex lock;
-constinit std::array<Range, 16> ranges{};
-constinit std::size_t range_count = 0;
+struct Trapped {
+  std::atomic<Address> begin{}, end{};
+
+  [[nodiscard]] Range range() const {
+    const Address first = begin;
+    return {first, std::max(first, end.load()) - first};
+  }
+};
+constinit std::array<Trapped, 16> ranges{};  // written under the lock
+constinit std::atomic<std::size_t> range_count{0};
 constinit std::uint64_t releases = 0;
 constinit TrapHandlers tell{};
 struct sigaction program_fault_action, program_step_action;
@@ -30,14 +39,19 @@ struct sigaction program_fault_action, program_step_action;
 constinit thread_local bool stepping = false;
 constinit thread_local std::uint64_t releases_seen = 0;
 
+std::span<const Trapped> trapped() { return std::span(ranges).first(range_count); }
+
+bool is_trapped(Range range) {
+  return std::ranges::any_of(trapped(), [&](const Trapped& each) { return each.range().overlaps(range); });
+}
+
 void protect_all(int protection) {
-  for (const Range range : std::span(ranges).first(range_count))
-    mprotect(as_pointer(range.begin), range.size, protection);
+  for (const Trapped& each : trapped()) mprotect(as_pointer(each.begin.load()), each.range().size, protection);
 }
 
 void release_all() {
   protect_all(PROT_READ | PROT_WRITE);
-  if (std::exchange(range_count, 0) == 0) return;
+  if (range_count.exchange(0) == 0) return;
   releases++;
   tell.released();
 }
@@ -57,9 +71,7 @@ bool is_on_alternate_stack() {
 void handle_fault(const siginfo_t& about, ucontext_t& context) {
   greg_t* registers = context.uc_mcontext.gregs;
   const Address address = address_of(about.si_addr);
-  const bool trapped = about.si_code > 0 && std::ranges::any_of(std::span(ranges).first(range_count),
-                                                                [&](Range each) { return each.contains(address); });
-  if (!trapped) {
+  if (about.si_code <= 0 || !is_trapped({address, 1})) {
     // Another thread may have released the page since the access.
     if (about.si_code <= 0 || std::exchange(releases_seen, releases) == releases)
       pass_on(SIGSEGV, about, program_fault_action);
@@ -104,7 +116,7 @@ void take_signal(int signal, struct sigaction& programs) {
 
 bool trap_pages(Range pages, TrapHandlers handlers) {
   const std::lock_guard guard(lock);
-  if (std::ranges::count(std::span(ranges).first(range_count), pages) != 0) return true;
+  if (std::ranges::count(trapped(), pages, &Trapped::range) != 0) return true;
   sigset_t blocked;
   pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
   if (range_count == ranges.size() || sigismember(&blocked, SIGSEGV) != 0 || sigismember(&blocked, SIGTRAP) != 0)
@@ -112,7 +124,9 @@ bool trap_pages(Range pages, TrapHandlers handlers) {
   take_signal(SIGSEGV, program_fault_action);
   take_signal(SIGTRAP, program_step_action);
   tell = handlers;
-  ranges.at(range_count++) = pages;
+  ranges.at(range_count).begin = pages.begin;
+  ranges.at(range_count).end = pages.end();
+  range_count++;
   return mprotect(as_pointer(pages.begin), pages.size, PROT_NONE) == 0;
 }
 
@@ -120,6 +134,12 @@ void release_pages(void (*last)()) {
   const std::lock_guard guard(lock);
   last();
   release_all();
+}
+
+bool has_trapped_pages() { return range_count.load(std::memory_order_relaxed) != 0; }
+
+void release_pages_in(Range range) {
+  if (is_trapped(range)) release_pages([] {});
 }
 
 void open_page(Address address) {

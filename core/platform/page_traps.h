@@ -27,6 +27,10 @@ bool trap_pages(Range pages, TrapHandlers handlers);
 // Calls `last` first, as it would a handler.
 void release_pages(void (*last)());
 
+// For memory that is about to be given to a system call. They take no lock unless it has a protected page.
+bool has_trapped_pages();
+void release_pages_in(Range range);
+
 // These two are for a handler. The stack is that of the access, as return addresses.
 void open_page(Address address);
 std::vector<Address> stack_of(const Touch& touch);

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -87,6 +88,14 @@ TEST_F(Managed, AReadByCuauditsOwnThreadEndsTheWatchWithNoFinding) {
   host[0] = 5;
   reads.finish();
   EXPECT_TRUE(found.empty());
+}
+
+TEST_F(Managed, PagesAreReleasedForASystemCallThatNeedsThem) {
+  launch([] {});
+  platform::release_pages_in({address_of(device), size});
+  EXPECT_TRUE(platform::has_trapped_pages());
+  platform::release_pages_in({address_of(host) + 5000, 4});
+  EXPECT_EQ(getrandom(const_cast<int*>(host), size, 0), size);
 }
 
 TEST_F(Managed, TheProgramKeepsItsOwnSignals) {

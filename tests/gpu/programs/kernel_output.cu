@@ -237,6 +237,18 @@ CORRECT(host_works_on_the_other_half) {
   return holds(data, 1, 200);
 }
 
+// options: --deep
+CORRECT(file_is_read_into_the_other_half) {
+  float* data = managed_zeros<float>(2 * count);
+  FILE* file = std::tmpfile();
+  std::fwrite(sequence().data(), 1, bytes, file);
+  std::rewind(file);
+  count_slowly<<<1, 1>>>(managed_zeros<int>(1), data, count);
+  const size_t got = std::fread(data + count, 1, bytes, file);
+  cudaDeviceSynchronize();
+  return got == bytes && holds(data) && holds(data + count);
+}
+
 static float* pinned_zeros(size_t length) {
   float* data = nullptr;
   cudaMallocHost(&data, length * sizeof(float));
