@@ -16,6 +16,7 @@
 #include "cupti/subscriber.h"
 #include "interpose/exec.h"
 #include "interpose/io.h"
+#include "interpose/signals.h"
 #include "interpose/static_runtime.h"
 
 namespace cuaudit::interpose {
@@ -42,6 +43,7 @@ void start_up() {
   if (started.exchange(true)) return;
   resolve_io_functions();
   platform::startup();
+  prepare_signal_masks();
   on_exit(at_end_of_exit, nullptr);
   pthread_atfork(nullptr, nullptr, process::forget_parent);
   start_following_children();

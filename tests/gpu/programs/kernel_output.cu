@@ -2,6 +2,8 @@
 #include <cuda_fp16.h>
 
 #include <cmath>
+#include <csignal>
+#include <thread>
 
 #include "runtime.h"
 
@@ -247,6 +249,20 @@ CORRECT(file_is_read_into_the_other_half) {
   const size_t got = std::fread(data + count, 1, bytes, file);
   cudaDeviceSynchronize();
   return got == bytes && holds(data) && holds(data + count);
+}
+
+// options: --deep
+CORRECT(thread_with_no_signals_works_on_the_other_half) {
+  float* data = managed_zeros<float>(2 * count);
+  count_slowly<<<1, 1>>>(managed_zeros<int>(1), data, count);
+  std::thread([&] {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, nullptr);
+    std::copy_n(sequence().data(), count, data + count);
+  }).join();
+  cudaDeviceSynchronize();
+  return holds(data) && holds(data + count);
 }
 
 static float* pinned_zeros(size_t length) {
