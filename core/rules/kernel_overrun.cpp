@@ -1,5 +1,6 @@
 // A kernel wrote outside a buffer, or passed on what it read there.
-#include <algorithm>
+#include <deque>
+#include <utility>
 
 #include "core/rules/all.h"
 
@@ -11,21 +12,24 @@ class KernelOverrun final : public Check {
     if (effects.launch == nullptr) return;
     const facts::NumberedLaunch& launch = *effects.launch;
     const auto raise = [&](facts::Facts facts, const BufferEffect& effect, bool certain) {
-      context.raise({.rule = Rule::kernel_overrun,
-                     .facts = std::move(facts),
-                     .buffer = effect.buffer->id,
-                     .site = launch.site,
-                     .level = certain ? Level::error : Level::warning,
-                     .kernel = launch.kernel});
+      return context.raise({.rule = Rule::kernel_overrun,
+                            .facts = std::move(facts),
+                            .buffer = effect.buffer->id,
+                            .site = launch.site,
+                            .level = certain ? Level::error : Level::warning,
+                            .kernel = launch.kernel});
     };
     bool wrote_outside = false;
     for (const BufferEffect& effect : effects.buffers) {
       const bool in_neighbour = effect.neighbour != SiteId::none;
-      // The next buffer is its own stream's to write.
-      if (in_neighbour && effects.work_beside) continue;
+      // Another stream or thread may have had reason to write the next buffer.
+      if (in_neighbour && (effects.work_beside || last_thread_change_ >= effects.epoch.tick)) continue;
       for (const state::Damage& damage : effect.damage) {
-        raise(facts::KernelOverrun{launch, damage.where, effect.neighbour, damage.earlier, effects.work_beside}, effect,
-              !in_neighbour && !damage.earlier && !effects.work_beside);
+        const FindingId finding =
+            raise(facts::KernelOverrun{launch, damage.where, effect.neighbour, damage.earlier, effects.work_beside},
+                  effect, !in_neighbour && !damage.earlier && !effects.work_beside);
+        if (in_neighbour) inferred_.push_back({finding, context.state.now});
+        if (inferred_.size() > inferred_limit) inferred_.pop_front();
         wrote_outside = true;
       }
     }
@@ -35,6 +39,27 @@ class KernelOverrun final : public Check {
             is_floating(effect.watch.element) && !effects.work_beside);
     }
   }
+
+  // A call is seen only when it returns. One that another thread entered before the readings arrived may have written
+  // the next buffer between them, even in the launch's own stream.
+  void after_call(RuleContext& context) override {
+    const Call& call = context.call;
+    if (std::exchange(thread_, call.thread) == call.thread && call.entered + 1 == context.state.now) return;
+    last_thread_change_ = context.state.now;
+    for (; !inferred_.empty() && inferred_.back().raised >= call.entered; inferred_.pop_back())
+      context.withdraw(inferred_.back().finding);
+  }
+
+  // A finding that rests on a change in the next buffer.
+  struct Inferred {
+    FindingId finding;
+    Tick raised;
+  };
+  static constexpr std::size_t inferred_limit = 4096;
+
+  std::deque<Inferred> inferred_;
+  std::uint32_t thread_ = 0;
+  Tick last_thread_change_ = 0;  // the latest call that followed or overlapped another thread's
 };
 
 }  // namespace
@@ -46,9 +71,10 @@ constinit const RuleDefinition kernel_overrun{
             .summary = "A kernel wrote before or after a buffer.",
             .details =
                 "By default the unused bytes after each output are compared across a line's first two launches. Where "
-                "there are none, the start of the next buffer is, if no kernel has reason to write it; that is a "
-                "warning. With --deep, buffers have guards, every launch is checked, and a guard's value in an output "
-                "shows a read outside a buffer. Pitch padding and the inside of a pool give no finding.",
+                "there are none, the start of the next buffer is, if no kernel has reason to write it and no other "
+                "stream or thread is at work; that is a warning. With --deep, buffers have guards, every launch is "
+                "checked, and a guard's value in an output shows a read outside a buffer. Pitch padding and the "
+                "inside of a pool give no finding.",
             .faulty = "__global__ void clear(float* out, int n) { out[blockIdx.x * blockDim.x + threadIdx.x] = 1; }\n"
                       "clear<<<(n + 255) / 256, 256>>>(d, n);\n",
             .fixed = "__global__ void clear(float* out, int n) {\n"

@@ -4,6 +4,7 @@
 #include "core/state/hazards.h"
 #include "core/state/launch_facts.h"
 #include "core/state/tracker.h"
+#include "core/state/watches.h"
 
 namespace cuaudit::state {
 namespace {
@@ -35,7 +36,7 @@ Effects Tracker::effects_of(const Call& call, const Stream& stream) {
   Effects effects{.site = call.site,
                   .epoch = {stream.id, state_.now},
                   .work_beside = !call.watches.empty() && state_.streams.concurrent(Queued::work, call)};
-  for (const Watch& watch : call.watches) {
+  for (Watch watch : call.watches) {
     Buffer* buffer = state_.buffers.live_at(watch.buffer);
     // Another thread has freed it meanwhile, so the readings no longer match the watches.
     if (buffer == nullptr) return {};
@@ -43,6 +44,8 @@ Effects Tracker::effects_of(const Call& call, const Stream& stream) {
     const bool written = buffer->last_write > contents->watched;
     const bool by_kernel = is_by_kernel(buffer->last_write_was);
     const Buffer* neighbour = watch.rear.size != 0 ? state_.buffers.live_at(watch.rear.begin) : nullptr;
+    // Another thread has freed the next buffer meanwhile, and may have written it first.
+    if (neighbour == nullptr && rear_is_next_buffer(watch, *buffer)) watch.rear = {};
     effects.buffers.push_back({.buffer = contents,
                                .watch = watch,
                                .previous = contents->watched,

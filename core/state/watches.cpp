@@ -188,6 +188,10 @@ class Planner {
 
 std::vector<Watch> plan_watches(const State& state, const Call& call) { return Planner(state, call).plan(); }
 
+bool rear_is_next_buffer(const Watch& watch, const Buffer& buffer) {
+  return watch.rear.size != 0 && !buffer.allocation.guarded && raw(watch.rear.begin) % allocation_alignment == 0;
+}
+
 Element element_of(const Argument& argument) {
   std::string_view type = argument.type;
   if (!argument.typed_pointer() || argument.size < 2) return Element::unknown;

@@ -10,6 +10,9 @@ namespace cuaudit::state {
 // Under --deep, for a launch, a graph's launch or a copy. Otherwise only the bytes that follow a kernel's outputs.
 std::vector<Watch> plan_watches(const State& state, const Call& call);
 
+// Whether the watch's rear is the start of the next buffer, and not a guard or unused bytes.
+bool rear_is_next_buffer(const Watch& watch, const Buffer& buffer);
+
 // By the kernel's signature. A vector type counts as its components.
 Element element_of(const Argument& argument);
 

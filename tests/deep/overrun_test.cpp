@@ -105,6 +105,75 @@ TEST_F(WithoutGuards, ANeighbourThatTheKernelMayWriteIsNoEvidence) {
   EXPECT_EQ(alarms(), "");
 }
 
+// A second thread has `table`, which lies after `out`, and both threads use the legacy stream.
+struct TwoThreads : WithoutGuards {
+  int* out = make<int>(128);
+  int* table = make<int>(128, 5);
+
+  // The table changes between the launch's readings, and `meanwhile` comes before the launch returns.
+  template <class Calls>
+  void launch(const Calls& meanwhile) {
+    const Tick entered = tick();
+    const auto body = [&](int /*i*/) {
+      table[0]++;
+      const auto watches = std::exchange(now.watches, {});
+      meanwhile();
+      now.watches = watches;
+      in_thread(0).overlap(tick() - entered);
+    };
+    kernel(1, body, out);
+  }
+
+  void upload_table(Tick overlapped) {
+    in_thread(1).overlap(overlapped);
+    upload(table, 128, 6);
+  }
+};
+
+TEST_F(TwoThreads, AnUploadThatReturnsDuringTheLaunchExplainsTheChange) {
+  launch([&] { upload_table(0); });
+  EXPECT_EQ(alarms(), "");
+}
+
+TEST_F(TwoThreads, SoDoesOneThatReturnsBeforeTheReadingsArrive) {
+  auto& readings = held.emplace();
+  launch([] {});
+  upload_table(1);
+  feed(readings.front());
+  EXPECT_EQ(alarms(), "");
+}
+
+TEST_F(TwoThreads, OneThatReturnsLaterWithdrawsTheWarning) {
+  launch([] {});
+  EXPECT_EQ(alarms(), "warning[kernel-overrun]");
+  upload_table(0);
+  EXPECT_EQ(alarms(), "");
+}
+
+TEST_F(TwoThreads, OneEnteredAfterTheReadingsLeavesTheWarning) {
+  launch([] {});
+  download(out, 128);
+  upload_table(0);
+  EXPECT_EQ(alarms(), "warning[kernel-overrun]");
+}
+
+TEST_F(TwoThreads, ANextBufferThatIsFreedDuringTheLaunchIsNoEvidence) {
+  launch([&] {
+    upload_table(0);
+    call(Api::api_cudaFree, Release{.range = {address_of(table)}});
+  });
+  EXPECT_EQ(alarms(), "");
+}
+
+TEST_F(TwoThreads, TheUnusedBytesAreStillCompared) {
+  auto* odd = make<int>(100);
+  upload_table(0);
+  in_thread(0).overlap(1);
+  kernel(
+      101, [&](int i) { odd[i] = i; }, odd);
+  EXPECT_EQ(alarms(), "error[kernel-overrun]");
+}
+
 TEST_F(WithoutGuards, AnUnwrittenInputIsANote) {
   auto* in = make<int>(128);
   auto* out = make<int>(128);

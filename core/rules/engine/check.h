@@ -51,7 +51,7 @@ class RuleContext {
   FindingId raise(Draft draft) { return raise(std::move(draft), false); }
   // Raises a finding that says what is wrong with this call. If the call failed, it becomes that failure's finding.
   FindingId diagnose(Draft draft) { return diagnosis_ = raise(std::move(draft), !call.succeeded()); }
-  // Takes back one occurrence of a provisional finding.
+  // Takes back one occurrence of a finding.
   void withdraw(FindingId finding) { findings_.withdraw(finding); }
 
   [[nodiscard]] const Blame& blame() const { return blame_; }

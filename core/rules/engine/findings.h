@@ -33,7 +33,7 @@ class Findings {
   Counted count(const Key& key);
   void write(Finding finding);
 
-  // Takes back one occurrence of a provisional finding.
+  // Takes back one occurrence of a finding.
   void withdraw(FindingId id);
   // The launch that the finding is about has faulted, which makes it an error.
   void escalate(FindingId id, Status fault);
