@@ -16,7 +16,9 @@ namespace cuaudit::probe {
 namespace {
 
 constexpr Bytes searched_at_each_end = 32768;
+constexpr Bytes word_size = sizeof(void*);
 constexpr Bytes cache_line = 64;
+constexpr Bytes block_size = 4 * cache_line;
 constexpr std::size_t most_lookups = 128;
 
 template <class Answer>
@@ -59,6 +61,21 @@ Located ask_driver(const Driver& api, Address address) {
 
 bool is_near(std::uint64_t word, const void* landmark, std::uint64_t distance) {
   return word - raw(address_of(landmark)) + distance < 2 * distance;
+}
+
+std::uint64_t word_at(const std::byte* bytes) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  return word;
+}
+
+// False only if no word of the block is in the address space. It has no comparison, so that SSE2 can do it.
+bool may_hold_address(const std::byte* block) {
+  for (Bytes line = 0; line < block_size; line += cache_line) __builtin_prefetch(block + 16 * cache_line + line);
+  std::uint64_t borrows = 0;
+  for (Bytes offset = 0; offset < block_size; offset += word_size)
+    borrows |= ((word_at(block + offset) - lowest_image) >> address_bits) - 1;
+  return borrows >> 63U != 0;
 }
 
 }  // namespace
@@ -148,17 +165,25 @@ void find_pointers(Copy& copy) {
   if (!is_host(from.pointer.memory) || is_on_host(copy.to) ||
       !platform::is_readable({from.address, bytes}, from.pointer))
     return;
+  const auto* data = as_pointer<const std::byte*>(from.address);
   std::size_t lookups = 0;
-  for (Bytes offset = 0; offset + sizeof(void*) <= bytes; offset += sizeof(void*)) {
-    if (offset == searched_at_each_end && bytes > 2 * searched_at_each_end)
-      offset = (bytes - searched_at_each_end) / 8 * 8;
-    if (offset % cache_line == 0) __builtin_prefetch(as_pointer(from.address + offset + 16 * cache_line));
-    std::uint64_t word = 0;
-    std::memcpy(&word, as_pointer(from.address + offset), sizeof word);
-    if (!is_in_address_space(word) || !looks_like_pointer(word)) continue;
-    if (++lookups > most_lookups) break;
-    const Memory memory = describe_word(word).memory;
-    if (memory != Memory::unknown) copy.pointers.push_back({offset, Address{word}, memory});
+  const auto search = [&](Bytes begin, Bytes end) {
+    for (Bytes block = begin; block < end; block += block_size) {
+      if (end - block >= block_size && !may_hold_address(data + block)) continue;
+      for (Bytes offset = block; offset + word_size <= std::min(block + block_size, end); offset += word_size) {
+        const std::uint64_t word = word_at(data + offset);
+        if (!is_in_address_space(word) || !looks_like_pointer(word)) continue;
+        if (++lookups > most_lookups) return;
+        const Memory memory = describe_word(word).memory;
+        if (memory != Memory::unknown) copy.pointers.push_back({offset, Address{word}, memory});
+      }
+    }
+  };
+  if (bytes <= 2 * searched_at_each_end) {
+    search(0, bytes);
+  } else {
+    search(0, searched_at_each_end);
+    search((bytes - searched_at_each_end) / word_size * word_size, bytes);
   }
   const bool partly_searched = lookups > most_lookups || bytes > 2 * searched_at_each_end || !copy.shape.flat();
   copy.more_pointers = partly_searched && std::any_of(copy.pointers.begin(), copy.pointers.end(),

@@ -25,10 +25,12 @@ PointerInfo describe_pointer(Address address);
 PointerInfo describe_word(std::uint64_t word);
 bool looks_like_pointer(std::uint64_t word);
 
+inline constexpr std::uint64_t lowest_image = 0x400000;
+inline constexpr unsigned address_bits = 47;
+
 // The part of that test which rules out most numbers.
 constexpr bool is_in_address_space(std::uint64_t word) {
-  constexpr std::uint64_t lowest_image = 0x400000;
-  return word >= lowest_image && word < std::uint64_t{1} << 47U;
+  return word >= lowest_image && word < std::uint64_t{1} << address_bits;
 }
 
 // What the audit knows of an address, which is cheaper to ask than the driver. May be empty.
