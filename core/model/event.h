@@ -36,6 +36,8 @@ struct Call {
 
   [[nodiscard]] bool succeeded() const { return status == Status::success; }
   [[nodiscard]] bool is_async() const { return info(api).has(trait::async); }
+  // Whether another event was recorded between its entry and its return at `now`.
+  [[nodiscard]] bool overlapped(Tick now) const { return entered + 1 != now; }
 };
 
 // A copy that is about to run past a heap block, and so may never return.

@@ -44,7 +44,7 @@ class KernelOverrun final : public Check {
   // the next buffer between them, even in the launch's own stream.
   void after_call(RuleContext& context) override {
     const Call& call = context.call;
-    if (std::exchange(thread_, call.thread) == call.thread && call.entered + 1 == context.state.now) return;
+    if (std::exchange(thread_, call.thread) == call.thread && !call.overlapped(context.state.now)) return;
     last_thread_change_ = context.state.now;
     for (; !inferred_.empty() && inferred_.back().raised >= call.entered; inferred_.pop_back())
       context.withdraw(inferred_.back().finding);

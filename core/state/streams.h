@@ -90,7 +90,7 @@ class Streams {
   [[nodiscard]] bool any_capture() const { return !capturing_.empty(); }
 
   // Another thread may queue work during a wait, so a wait is certain only of work up to its `horizon`.
-  static Tick horizon_of(const Call& call, Tick now) { return call.entered + 1 == now ? now : call.entered; }
+  static Tick horizon_of(const Call& call, Tick now) { return call.overlapped(now) ? call.entered : now; }
   void wait_for(const Stream& stream, Tick horizon) { wait_for(stream.position(), stream.clock, horizon); }
   void wait_for(Epoch epoch, const Clock& clock, Tick horizon);
   void may_have_waited_for(const Stream& stream) { wait_for(stream, 0); }
