@@ -51,11 +51,12 @@ static void finish() {
 }
 
 // The host never waits for the other stream, so for all that it knows the kernel is still running.
+template <int blocks>
 static void copy_beside(long iterations) {
   constexpr size_t size = 256 * mebibyte;
   static const auto streams = new_streams(2);
   static char *const from = on_device(size), *const to = on_device(size);
-  nothing<<<1, 1, 0, streams[1]>>>();
+  nothing<<<blocks, 1, 0, streams[1]>>>();
   check(cudaGetLastError());
   for (long i = 0; i < iterations; i++) {
     check(cudaMemcpyAsync(to, from, size, cudaMemcpyDeviceToDevice, streams[0]));
@@ -175,8 +176,8 @@ static void fork_join(long iterations) {
 
 int main() {
   answer_requests({
-    {"copy_beside", copy_beside}, {"large_pipeline", pipeline<32>}, {"small_pipeline", pipeline<2>},
-        {"tiny_async", tiny_async}, {"threaded_copies", threaded_copies},
+    {"copy_beside", copy_beside<1>}, {"copy_beside_large", copy_beside<4096>}, {"large_pipeline", pipeline<32>},
+        {"small_pipeline", pipeline<2>}, {"tiny_async", tiny_async}, {"threaded_copies", threaded_copies},
 #if CUDART_VERSION >= 13000
         {"batch_10000", batch<10'000>}, {"batch_50000", batch<50'000>},
 #endif

@@ -33,6 +33,7 @@ CALLS = [
 WITH_MEMCHECK = ("native", "cuaudit", "memcheck")
 OVERLAP = [
     Row("copy_beside", "256 MiB device copy beside another stream's kernel", 20, 3, WITH_MEMCHECK),
+    Row("copy_beside_large", "The same beside a kernel that could fill the GPU", 20, 3, WITH_MEMCHECK),
     Row("large_pipeline", "Three-stream pipeline, 12 pieces of 32 MiB", 3, 2.5, WITH_MEMCHECK),
     Row("small_pipeline", "Three-stream pipeline, 12 pieces of 2 MiB", 20, 3, WITH_MEMCHECK),
     Row("tiny_async", "256 B asynchronous upload, 10,000 in a row", 10_000, 3, WITH_MEMCHECK),

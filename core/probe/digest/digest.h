@@ -76,6 +76,9 @@ struct DeviceJob {
 
 inline constexpr std::uint32_t no_gate = UINT32_MAX;
 
+// A block may start reading for this long after its gate was abandoned.
+inline constexpr std::uint64_t gate_answer_nanoseconds = 500'000;
+
 // How a kernel finds the slots, and the gate that it opens when it has finished.
 struct Signal {
   std::uint64_t slots = 0;  // the device's address of the first

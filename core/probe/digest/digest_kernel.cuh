@@ -11,7 +11,13 @@ struct Accumulator {
   unsigned arrived;
 };
 
+// When a block last asked the host whether a gate was abandoned, and when it last heard that it was not.
+struct GateQueries {
+  unsigned long long asked, answered;
+};
+
 __device__ Accumulator accumulators[slot_count];
+__device__ GateQueries gate_queries[slot_count];
 __device__ const Keys global_keys = make_keys();
 
 struct BlockState {
@@ -24,13 +30,40 @@ __device__ volatile Slot& slot_at(const Signal& signal, std::uint32_t index) {
   return reinterpret_cast<volatile Slot*>(signal.slots)[index];
 }
 
+__device__ unsigned long long nanoseconds() {
+  unsigned long long now;
+  asm volatile("mov.u64 %0, %globaltimer;" : "=l"(now) : : "memory");
+  return now;
+}
+
+__device__ bool is_recent(unsigned long long time) { return nanoseconds() - time < gate_answer_nanoseconds; }
+
+// Reads of one word of host memory are served one at a time, each in about a microsecond. So one block asks, and the
+// others use its answer while that is recent.
+__device__ bool is_abandoned(const Signal& signal) {
+  constexpr int most_polls = 64;
+  GateQueries& queries = gate_queries[signal.gate];
+  const volatile unsigned long long& answered = queries.answered;
+  if (is_recent(answered)) return false;
+  if (is_recent(atomicExch(&queries.asked, nanoseconds()))) {
+    for (int poll = 0; poll < most_polls; poll++) {
+      if (is_recent(answered)) return false;
+    }
+  }
+  const unsigned long long start = nanoseconds();
+  if (slot_at(signal, signal.gate).abandoned != 0) return true;
+  atomicExch(&queries.answered, start);
+  atomicExch(&queries.asked, 0);
+  return false;
+}
+
 // Leaves the sums of this block's chunks in `state`. Once the gate has been opened without it, the memory may be gone.
 __device__ void hash_chunks(BlockState& state, const DeviceJob& job, const Signal& signal, unsigned block,
                             unsigned blocks) {
   if (threadIdx.x < sizeof state.keys / sizeof state.keys[0])
     state.keys[threadIdx.x] = reinterpret_cast<const std::uint64_t*>(&global_keys)[threadIdx.x];
   if (threadIdx.x < part_count) state.sums[threadIdx.x] = 0;
-  if (threadIdx.x == 0) state.abandoned = signal.gate != no_gate && slot_at(signal, signal.gate).abandoned != 0;
+  if (threadIdx.x == 0) state.abandoned = signal.gate != no_gate && is_abandoned(signal);
   __syncthreads();
 
   const Keys& keys = *reinterpret_cast<const Keys*>(state.keys);

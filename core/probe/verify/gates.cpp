@@ -85,11 +85,11 @@ bool Gate::advance(Clock::time_point now) {
   if (counted_as_starved_) {
     open();
   } else {
-    // Blocks that start from now on read nothing. Those that have started get the time to finish.
+    // Blocks that see this read nothing. The others get the time to finish.
     abandon();
     counted_as_starved_ = true;
     scratch_->starved_probes++;
-    deadline_ = now + longest_reading(kernel_reads);
+    deadline_ = now + std::chrono::nanoseconds(gate_answer_nanoseconds) + longest_reading(kernel_reads);
   }
   return true;
 }
