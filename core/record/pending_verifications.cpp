@@ -14,6 +14,7 @@ void PendingVerifications::add(StreamKey stream, std::unique_ptr<probe::PendingC
   const std::lock_guard guard(lock_);
   Queue& queue = queues_[stream];
   queue.operations += check->operations();
+  if (check->in_stream() == probe::InStream::digest) digests_in_stream_++;
   queue.checks.push_back(std::move(check));
   count_++;
 }
@@ -24,6 +25,7 @@ PendingVerifications::Queues::iterator PendingVerifications::take(Queues::iterat
   auto& [checks, operations, stalled] = queue->second;
   for (; !checks.empty() && (!ready_only || checks.front()->ready()); checks.pop_front()) {
     operations -= checks.front()->operations();
+    if (checks.front()->in_stream() == probe::InStream::digest) digests_in_stream_--;
     stalled = false;
     taken.push_back(std::move(checks.front()));
   }
@@ -99,15 +101,18 @@ bool PendingVerifications::finish_oldest(StreamKey stream, bool may_wait_for_hos
   return operations != 0 && wait_until_under(stream, operations, may_wait_for_host);
 }
 
-void PendingVerifications::wait_for_probes(StreamKey except) {
+std::vector<StreamKey> PendingVerifications::streams_with(probe::InStream kind, StreamKey except) {
+  const auto is_due = [&](const auto& check) { return check->in_stream() == kind && !check->ready(); };
   std::vector<StreamKey> streams;
-  {
-    const std::lock_guard guard(lock_);
-    for (const auto& [key, queue] : queues_) {
-      if (key != except && std::ranges::any_of(queue.checks, &probe::PendingCheck::can_starve)) streams.push_back(key);
-    }
+  const std::lock_guard guard(lock_);
+  for (const auto& [key, queue] : queues_) {
+    if (key != except && std::ranges::any_of(queue.checks, is_due)) streams.push_back(key);
   }
-  for (const StreamKey& stream : streams) wait_until_under(stream, 1, true);
+  return streams;
+}
+
+void PendingVerifications::wait_for(const std::vector<StreamKey>& streams, bool may_wait_for_host) {
+  for (const StreamKey& stream : streams) wait_until_under(stream, 1, may_wait_for_host);
 }
 
 void PendingVerifications::collect_all() {

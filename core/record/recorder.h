@@ -15,6 +15,7 @@
 #include "core/record/hooks/injection_hook.h"
 #include "core/record/hooks/launch_hook.h"
 #include "core/record/hooks/memory_hook.h"
+#include "core/record/hooks/starvation_hook.h"
 #include "core/record/hooks/summary_hook.h"
 #include "core/record/library_calls.h"
 #include "core/record/session.h"
@@ -79,6 +80,7 @@ class Recorder {
   ContextHook contexts_{session_};
   MemoryHook memory_{session_};
   LaunchHook launches_{session_, sites_};
+  StarvationHook starvation_{session_};
   FiguresHook figures_{session_};
   GuardHook guards_{session_};
   SummaryHook summaries_{session_};
@@ -86,8 +88,9 @@ class Recorder {
   CopyHook copies_{session_};
   GraphHook graphs_{session_};
   InjectionHook injection_{session_};
-  const std::array<Hook*, 12> hooks_{&read_ends_, &contexts_, &figures_,   &copies_, &read_starts_, &guards_,
-                                     &memory_,    &launches_, &summaries_, &graphs_, &breadcrumbs_, &injection_};
+  const std::array<Hook*, 13> hooks_{&read_ends_, &contexts_,    &figures_,  &copies_,     &read_starts_,
+                                     &guards_,    &memory_,      &launches_, &starvation_, &summaries_,
+                                     &graphs_,    &breadcrumbs_, &injection_};
 };
 
 }  // namespace cuaudit::record

@@ -99,8 +99,9 @@ class Session {
   std::array<Launching, 32> launches_in_progress;  // by thread, so that threads do not share a cache line
   std::atomic<bool> platform_known{false};
   std::atomic<bool> lacks_arguments{false};
-  std::atomic<Handle> prepared_context{};  // the latest, so that a new thread need not prepare it again
-  StallMonitor stalls{*this};              // last, so that its thread ends before the rest is destroyed
+  std::atomic<bool> digests_were_overtaken{false};  // by a large kernel that was launched later in another stream
+  std::atomic<Handle> prepared_context{};           // the latest, so that a new thread need not prepare it again
+  StallMonitor stalls{*this};                       // last, so that its thread ends before the rest is destroyed
 };
 
 }  // namespace cuaudit::record

@@ -52,6 +52,11 @@ TEST_F(Choice, AKernelIsSetAsideWhenOthersCouldFillTheGpu) {
   EXPECT_EQ(placement_for(situation_, scratch_), Placement::aside);
 }
 
+TEST_F(Choice, AKernelIsSetAsideWhenALaterOneCouldFillTheGpu) {
+  situation_.may_be_overtaken = true;
+  EXPECT_EQ(placement_for(situation_, scratch_), Placement::aside);
+}
+
 TEST_F(Choice, NoKernelIsUsedWhileAnEarlierOneFindsNoMultiprocessor) {
   situation_ = {.asynchronous = true};
   situation_.hazards.blocks_beside = scratch_.multiprocessors;

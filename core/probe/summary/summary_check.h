@@ -24,7 +24,9 @@ class SummaryCheck final : public PendingCheck {
 
   [[nodiscard]] bool ready() const override;
   [[nodiscard]] unsigned operations() const override { return static_cast<unsigned>(launches_.size()); }
-  [[nodiscard]] bool can_starve() const override { return !launches_.empty(); }
+  [[nodiscard]] InStream in_stream() const override {
+    return launches_.empty() ? InStream::nothing : InStream::summary;
+  }
   void finish(Complete complete) override;
 
  private:

@@ -102,7 +102,8 @@ Methods for_device(const Copy& copy, const Endpoint& end, const Situation& situa
 
 // Each block of the kernels beside this stream could have a multiprocessor to itself, and wait for this very copy.
 Placement placement_for(const Situation& situation, const Scratch& scratch) {
-  if (situation.hazards.blocks_beside < scratch.multiprocessors) return Placement::in_stream;
+  if (situation.hazards.blocks_beside < scratch.multiprocessors && !situation.may_be_overtaken)
+    return Placement::in_stream;
   return scratch.starved_probes == 0 ? Placement::aside : Placement::nowhere;
 }
 

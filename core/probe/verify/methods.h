@@ -21,6 +21,7 @@ struct Situation {
   bool after_the_fact = false;    // the copy is a node of a graph that has just been launched
   bool may_stage_late = false;    // pageable memory may be used after the call has returned
   bool may_be_protected = false;  // a pinned destination, by --deep; a read by the host would end that
+  bool may_be_overtaken = false;  // by a large kernel that is launched later in another stream
   bool keep_sample = false;
   std::optional<Digest> before;  // what the destination is known to hold
 };

@@ -10,6 +10,9 @@ namespace cuaudit::probe {
 
 using Complete = FunctionRef<void(const Completion&)>;
 
+// A kernel in the program's own stream, where it has no deadline.
+enum class InStream : std::uint8_t { nothing, digest, summary };
+
 class PendingCheck {
  public:
   PendingCheck() = default;
@@ -22,8 +25,7 @@ class PendingCheck {
   // How many places of the stream's queue it takes.
   [[nodiscard]] virtual unsigned operations() const = 0;
 
-  // Whether it has a kernel in the program's own stream, which has no deadline.
-  [[nodiscard]] virtual bool can_starve() const { return false; }
+  [[nodiscard]] virtual InStream in_stream() const { return InStream::nothing; }
 
   // Makes no driver call. Copies that are not ready are given up as unfinished.
   virtual void finish(Complete complete) = 0;

@@ -23,7 +23,9 @@ class Verification final : public PendingCheck {
 
   [[nodiscard]] bool ready() const override;
   [[nodiscard]] unsigned operations() const override { return stream_.operations; }
-  [[nodiscard]] bool can_starve() const override { return stream_.has_kernel_in_stream; }
+  [[nodiscard]] InStream in_stream() const override {
+    return stream_.has_kernel_in_stream ? InStream::digest : InStream::nothing;
+  }
   void finish(Complete complete) override;
 
  private:

@@ -1,22 +1,6 @@
 #include "core/record/hooks/launch_hook.h"
 
-#include <algorithm>
-
 namespace cuaudit::record {
-namespace {
-
-// Such a kernel may be waiting for something that the host does only after the launch has returned.
-bool may_poll(const Launch& launch) {
-  return std::ranges::count(launch.arguments, Passing::volatile_pointer, &Argument::passing) != 0;
-}
-
-bool may_fill_gpu_and_wait(const Launch& launch, Api api) {
-  constexpr std::uint64_t fewest_multiprocessors = 8;
-  const bool cooperative = api == Api::api_cudaLaunchCooperativeKernel || api == Api::api_cuLaunchCooperativeKernel;
-  return launch.grid.volume() >= fewest_multiprocessors && (cooperative || may_poll(launch));
-}
-
-}  // namespace
 
 void note_unknown_arguments(Session& session) {
   if (probe::driver() == nullptr || session.lacks_arguments.exchange(true)) return;
@@ -36,7 +20,6 @@ void LaunchHook::describe(Call& call, Launch& launch, const probe::KernelCall& k
     });
   });
   launch.reaches_managed_variables = session_.sites.has_managed_variables();
-  if (may_fill_gpu_and_wait(launch, call.api)) session_.pending.wait_for_probes(StreamKey::of(call));
 }
 
 void LaunchHook::before(CallFrame& frame) {

@@ -63,6 +63,36 @@ CORRECT(copies_while_a_kernel_fills_the_gpu) {
   return gate.open() == cudaSuccess;
 }
 
+// Nothing in its signature shows that it waits.
+__global__ void wait_for_round(int* round, int wanted, int* timed_out) {
+  const long long start = nanoseconds();
+  while (threadIdx.x == 0 && atomicAdd(round, 0) < wanted && *timed_out == 0) {
+    __nanosleep(20'000);
+    if (nanoseconds() - start > longest_wait) *timed_out = 1;
+  }
+  __syncthreads();
+}
+
+// alone: it fills the GPU
+// counted: 17
+CORRECT(later_kernel_fills_the_gpu_and_waits_for_an_upload) {
+  constexpr int block = 512;
+  float* data = large_zeros();
+  char* host = large_pinned();
+  int *on_host = nullptr, *flags = reinterpret_cast<int*>(large_zeros());
+  cudaMallocHost(&on_host, sizeof(int));
+  cudaStream_t copies = new_stream(), work = new_stream();
+  const int grid = blocks_that_fit(wait_for_round, block);
+  for (int round = 1; round <= 8; round++) {
+    *on_host = round;
+    cudaMemcpyAsync(data, host, large_bytes, up, copies);
+    wait_for_round<<<grid, block, 0, work>>>(flags, round, flags + 1);
+    cudaMemcpyAsync(flags, on_host, sizeof(int), up, copies);
+    cudaDeviceSynchronize();
+  }
+  return cudaMemcpy(on_host, flags + 1, sizeof(int), down) == cudaSuccess && *on_host == 0;
+}
+
 // verified: 1
 CORRECT(later_host_function_waits_for_a_download) {
   static std::atomic<bool> used{false}, timed_out{false};

@@ -3,20 +3,31 @@
 
 #include <cuda_runtime.h>
 
+__device__ inline long long nanoseconds() {
+  long long now;
+  asm volatile("mov.u64 %0, %globaltimer;" : "=l"(now));
+  return now;
+}
+
 struct GateFlags {
   int opened;  // counts up
   int timed_out;
 };
 
+constexpr long long longest_wait = 3'000'000'000;
+
+template <class Kernel>
+int blocks_that_fit(Kernel kernel, int block_size) {
+  int multiprocessors = 0, each = 0;
+  cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0);
+  cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, block_size, 0);
+  return each * multiprocessors;
+}
+
 __global__ void wait_until_opened(volatile GateFlags* flags, int ticket) {
-  const auto nanoseconds = [] {
-    unsigned long long now;
-    asm volatile("mov.u64 %0, %globaltimer;" : "=l"(now));
-    return now;
-  };
   if (threadIdx.x == 0) {
     for (const auto start = nanoseconds(); flags->opened < ticket; __nanosleep(20'000)) {
-      if (nanoseconds() - start < 3'000'000'000) continue;
+      if (nanoseconds() - start < longest_wait) continue;
       flags->timed_out = 1;
       break;
     }
@@ -30,10 +41,7 @@ class KernelGate {
     cudaMallocHost(&flags_, sizeof(GateFlags));
     *flags_ = {};
     cudaStreamCreateWithFlags(&own_stream_, cudaStreamNonBlocking);
-    int multiprocessors = 0;
-    cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0);
-    cudaOccupancyMaxActiveBlocksPerMultiprocessor(&all_blocks_, wait_until_opened, block_size, 0);
-    all_blocks_ *= multiprocessors;
+    all_blocks_ = blocks_that_fit(wait_until_opened, block_size);
   }
 
   cudaError_t close(cudaStream_t stream) { return launch(1, stream); }
