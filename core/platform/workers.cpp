@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <condition_variable>
 #include <csignal>
 #include <fstream>
@@ -12,6 +13,7 @@
 #include <thread>
 #include <vector>
 
+#include "core/platform/brief_lock.h"
 #include "core/platform/own_thread.h"
 
 namespace cuaudit::platform {
@@ -81,7 +83,7 @@ class Pool {
       jobs_.insert(job->gives_way() ? jobs_.end() : std::ranges::find_if(jobs_, &Job::Shared::gives_way), job);
       if (!job->gives_way()) urgent_offers_++;
     }
-    wake_.notify_one();
+    if (polling_ == 0) wake_.notify_one();
   }
 
   Jobs jobs() {
@@ -95,14 +97,23 @@ class Pool {
   }
 
   void work() {
-    const unsigned seen = urgent_offers_;
-    const std::shared_ptr<Job::Shared> job = next_job();
+    unsigned seen = 0;
+    const std::shared_ptr<Job::Shared> job = next_job(seen);
     while (job->work_on_one() && (!job->gives_way() || urgent_offers_ == seen)) {
     }
+    if (!job->gives_way() && job->count <= thread_limit) poll_for_offer(seen);
+  }
+
+  // A short job is over in about the time that a thread takes to wake, and another mostly follows it.
+  void poll_for_offer(unsigned seen) {
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
+    polling_++;
+    while (urgent_offers_ == seen && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+    polling_--;
   }
 
   // Each thread wakes two more, so that the caller pays for one wake and a small job wakes few.
-  std::shared_ptr<Job::Shared> next_job() {
+  std::shared_ptr<Job::Shared> next_job(unsigned& urgent_offers) {
     std::unique_lock guard(lock_);
     auto open = jobs_.end();
     wake_.wait(guard, [&] {
@@ -110,15 +121,17 @@ class Pool {
       return open != jobs_.end();
     });
     std::shared_ptr<Job::Shared> job = *open;
+    urgent_offers = urgent_offers_;
     guard.unlock();
-    for (int i = 0; i < 2 && job->unstarted() > 2; i++) wake_.notify_one();
+    for (int i = 0; i < 2 && job->unstarted() > 2 + polling_; i++) wake_.notify_one();
     return job;
   }
 
-  std::mutex lock_;
-  std::condition_variable wake_;
+  BriefLock lock_;
+  std::condition_variable_any wake_;
   Jobs jobs_;
   std::atomic<unsigned> urgent_offers_{0};
+  std::atomic<unsigned> polling_{0};  // threads that will look for a job without being woken
   unsigned threads_ = 0;
 };
 
