@@ -77,10 +77,13 @@ SiteId ThreadSites::with_python(SiteId native) {
   const std::uint64_t frames = platform::python_stack_key();
   const char* test = platform::current_test();
   if (frames == 0 && test == nullptr) return native;
+  const std::uint64_t key = frames + (raw(address_of(test)) * 0xD6E8FEB86659FD93U) + raw(native);
+  SiteId& recent = recent_python_sites_[key];
+  if (recent != SiteId::none) return recent;
   if (python_sites_.size() == python_site_limit) python_sites_.clear();
-  SiteId& site = python_sites_[frames + (raw(address_of(test)) * 0xD6E8FEB86659FD93U) + raw(native)];
+  SiteId& site = python_sites_[key];
   if (site == SiteId::none) site = sites_.number(native, platform::python_frames(), test != nullptr ? test : "");
-  return site;
+  return recent = site;
 }
 
 SiteId ThreadSites::of(std::string_view api, bool from_callback, platform::ReturnSlot caller) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/journal/writer.h"
+#include "core/model/direct_mapped.h"
 #include "core/platform/combining_lock.h"
 #include "core/record/call_frame.h"
 
@@ -64,6 +65,7 @@ class ThreadSites {
   Sites& sites_;
   platform::StackCache stacks_;
   std::unordered_map<std::uint64_t, SiteId> python_sites_;
+  DirectMapped<SiteId, 1024> recent_python_sites_;
   unsigned libraries_opened_ = 0;
 };
 

@@ -8,8 +8,18 @@ namespace {
 
 constexpr std::size_t largest_unshared = 8;
 
+// The first that is not of an earlier stream. Streams that are used together mostly have consecutive ids.
+template <class Epochs>
+auto place_of(Epochs& epochs, StreamId stream) {
+  if (epochs.empty() || stream > epochs.back().stream) return epochs.end();
+  if (stream <= epochs.front().stream) return epochs.begin();
+  const auto guess =
+      epochs.end() - std::min<std::ptrdiff_t>(std::ssize(epochs), raw(epochs.back().stream) - raw(stream) + 1);
+  return guess->stream == stream ? guess : std::ranges::lower_bound(epochs, stream, {}, &Epoch::stream);
+}
+
 bool holds(std::span<const Epoch> epochs, Epoch epoch) {
-  const auto found = std::ranges::lower_bound(epochs, epoch.stream, {}, &Epoch::stream);
+  const auto found = place_of(epochs, epoch.stream);
   return found != epochs.end() && found->stream == epoch.stream && found->tick >= epoch.tick;
 }
 
@@ -23,7 +33,7 @@ bool Clock::knows(Epoch epoch) const { return holds(own_, epoch) || holds(shared
 
 void Clock::add(StreamId self, Epoch epoch, IsDone is_done) {
   if (epoch.stream == self) return;
-  const auto at = std::ranges::lower_bound(own_, epoch.stream, {}, &Epoch::stream);
+  const auto at = place_of(own_, epoch.stream);
   if (at != own_.end() && at->stream == epoch.stream) {
     at->tick = std::max(at->tick, epoch.tick);
     return;

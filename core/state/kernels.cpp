@@ -4,12 +4,14 @@ namespace cuaudit::state {
 
 KernelId Kernels::identify(const Launch& launch) {
   if (launch.kernel.empty()) return KernelId::none;
+  KernelId& recent = recent_ids_[raw(address_of(launch.kernel.data()))];
+  if (recent != KernelId::none) return recent;
   const auto [entry, fresh] = ids_.try_emplace(launch.kernel.data(), static_cast<KernelId>(entries_.size() + 1));
   if (fresh) {
     entries_.push_back({{launch.kernel, launch.symbol}});
     sink_.add_kernel(launch.kernel);
   }
-  return entry->second;
+  return recent = entry->second;
 }
 
 std::uint64_t Kernels::count_launches(KernelId kernel, std::uint64_t count) {

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/model/direct_mapped.h"
 #include "core/model/operation.h"
 #include "core/model/process_record.h"
 
@@ -32,6 +33,7 @@ class Kernels {
 
   RecordSink& sink_;
   std::unordered_map<const char*, KernelId> ids_;  // names are interned
+  DirectMapped<KernelId, 512> recent_ids_;
   std::vector<Entry> entries_;
 };
 

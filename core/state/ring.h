@@ -15,6 +15,8 @@ class Ring {
       items_.push_back(item);
     } else {
       items_[end_ % capacity] = item;
+      // The oldest items have long left the processor's cache.
+      __builtin_prefetch(&items_[(end_ + 1 + 128 / sizeof(Item)) % capacity], 1);
     }
     end_++;
   }

@@ -32,14 +32,18 @@ bool implicitly_ordered(Stream::Kind kind, Handle context, const Stream& other) 
 }  // namespace
 
 const Stream* Streams::find(const Call& call) const {
-  const auto found = by_key_.find(key_of(call));
-  return found == by_key_.end() ? nullptr : found->second;
+  const Stream::Key key = key_of(call);
+  const Stream*& recent = recent_by_key_[KeyHash()(key)];
+  if (recent != nullptr && recent->key == key) return recent;
+  const auto found = by_key_.find(key);
+  return recent = found == by_key_.end() ? nullptr : found->second;
 }
 
 const Stream* Streams::find(StreamId id) const {
-  if (latest_ != nullptr && latest_->id == id) return latest_;
+  const Stream*& recent = recent_by_id_[raw(id)];
+  if (recent != nullptr) return recent;
   const auto found = streams_.find(id);
-  return found == streams_.end() ? nullptr : &found->second;
+  return recent = found == streams_.end() ? nullptr : &found->second;
 }
 
 const Stream* Streams::legacy_of(Handle context) const {
@@ -48,9 +52,8 @@ const Stream* Streams::legacy_of(Handle context) const {
 }
 
 Stream& Streams::of(const Call& call) {
+  if (const Stream* known = find(call)) return const_cast<Stream&>(*known);
   const Stream::Key key = key_of(call);
-  if (latest_ != nullptr && latest_->key == key && !latest_->destroyed) return *latest_;
-  if (const auto known = by_key_.find(key); known != by_key_.end()) return *(latest_ = known->second);
   if (call.stream == per_thread_stream && ++per_thread_count_ % stream_limit == 0) forget_idle_threads();
   const StreamId id{++count_};
   Stream& stream = streams_[id] = Stream{.id = id, .key = key, .kind = default_kind(call), .context = call.context};
@@ -68,19 +71,24 @@ void Streams::forget_idle_threads() {
   }
 }
 
+void Streams::release_key(const Stream& stream) {
+  recent_by_key_[KeyHash()(stream.key)] = nullptr;
+  by_key_.erase(stream.key);
+}
+
 void Streams::erase(Stream& stream) {
   for (std::size_t kind = 0; kind < queued_kinds; kind++) {
     if (stream.ticks[kind] > stream.done) pending_[kind].erase(stream.entries[kind]);
   }
-  if (latest_ == &stream) latest_ = nullptr;
+  recent_by_id_[raw(stream.id)] = nullptr;
   newly_seen_.push_back(stream.id);
-  if (!stream.destroyed) by_key_.erase(stream.key);
+  if (!stream.destroyed) release_key(stream);
   streams_.erase(StreamId{stream.id});
 }
 
 void Streams::destroy(Stream& stream) {
   if (!stream.has_pending(Queued::anything)) return erase(stream);
-  by_key_.erase(stream.key);
+  release_key(stream);
   stream.destroyed = true;
   destroyed_.push_back(stream.id);
   if (destroyed_.size() <= stream_limit) return;

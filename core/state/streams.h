@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/model/direct_mapped.h"
 #include "core/model/event.h"
 #include "core/state/clock.h"
 
@@ -141,12 +142,13 @@ class Streams {
   bool search_unordered(Queued what, const Call& call, const Stop& stop) const;
   void join(Stream& stream, Stream& earlier);
   void advance(Epoch epoch, Tick horizon);
+  void release_key(const Stream& stream);
   void erase(Stream& stream);
   void forget_idle_threads();
 
-  Stream* latest_ = nullptr;  // most calls use the stream of the call before
   std::unordered_map<Stream::Key, Stream*, KeyHash> by_key_;
   std::unordered_map<StreamId, Stream> streams_;
+  mutable DirectMapped<const Stream*, 2048> recent_by_key_, recent_by_id_;
   std::array<std::list<Stream*>, queued_kinds> pending_;  // the stream with the latest such work first
   std::unordered_map<Handle, ImplicitOrder> contexts_;
   std::vector<StreamId> capturing_;
