@@ -113,7 +113,7 @@ void dispatch(record::Recorder& recorder, CUpti_CallbackDomain domain, CUpti_Cal
   } else if (entering) {
     recorder.enter(call_info, record::Decoding(decode));
   } else {
-    recorder.leave(call_info, record::Decoding(decode), *static_cast<const int*>(call.functionReturnValue));
+    recorder.leave(caller, record::Decoding(decode), *static_cast<const int*>(call.functionReturnValue));
   }
 }
 

@@ -16,11 +16,12 @@ namespace {
 using namespace decode;  // NOLINT(google-build-using-namespace)
 using Word = std::uint64_t;
 
-// Makes the call, given the real function.
+// Makes the call, given the real function. The wrappers with a decoder share one `intercept` through this.
 using Forwarding = FunctionRef<int(void*)>;
 
+template <class Forward>
 [[gnu::noinline]] int intercept(Api api, bool per_thread, platform::ReturnSlot caller, record::Decoding decode,
-                                Forwarding forward) {
+                                Forward forward) {
   const LinkedRuntime* runtime = std::exchange(redirected_from, nullptr);
   if (runtime == nullptr) runtime = shared_runtime_for(*caller);
   void* real = runtime != nullptr ? runtime->functions[raw(api)][per_thread ? 1 : 0] : nullptr;
@@ -32,9 +33,9 @@ using Forwarding = FunctionRef<int(void*)>;
 
   record::Recorder* recorder = process::recorder();
   if (recorder == nullptr || !recorder->takes(api)) return forward(real);
-  const record::CallInfo call_info{api, per_thread, caller, &runtime->facts, runtime->facts.old_batch_abi};
-  const std::optional<int> forced = recorder->enter(call_info, decode);
-  return recorder->leave(call_info, decode, forced ? *forced : forward(real));
+  const std::optional<int> forced =
+      recorder->enter({api, per_thread, caller, &runtime->facts, runtime->facts.old_batch_abi}, decode);
+  return recorder->leave(caller, decode, forced ? *forced : forward(real));
 }
 
 template <auto decoder>
@@ -59,7 +60,7 @@ using Undecoded = int(Word, Word, Word, Word, Word, Word, StackWords);
   const auto forward = [&](void* real) {
     return reinterpret_cast<Undecoded*>(real)(words[0], words[1], words[2], words[3], words[4], words[5], rest);
   };
-  return intercept(api, per_thread, caller, record::Decoding(decode), Forwarding(forward));
+  return intercept(api, per_thread, caller, record::Decoding(decode), forward);
 }
 
 template <Api api, bool per_thread>

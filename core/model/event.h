@@ -34,6 +34,22 @@ struct Call {
   std::vector<Watch> watches;
   bool log_only = false;  // it changed nothing that the audit follows, and is not counted
 
+  // Sets every member as `Call{next}` has it, in a fraction of the time that the assignment takes.
+  void reuse_for(Api next) {
+    api = next;
+    entered = thread = 0;
+    site = SiteId::none;
+    context = {};
+    device = -1;
+    stream = legacy_stream;
+    status = Status::success;
+    reason.clear();
+    injected = log_only = false;
+    operation = Other{};
+    dead_results.clear();
+    watches.clear();
+  }
+
   [[nodiscard]] bool succeeded() const { return status == Status::success; }
   [[nodiscard]] bool is_async() const { return info(api).has(trait::async); }
   // Whether another event was recorded between its entry and its return at `now`.

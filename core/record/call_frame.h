@@ -40,7 +40,8 @@ struct CallFrame {
 // Each thread has its own hooks. `before` runs in the order of the recorder's list, and `after` in reverse.
 class Hook {
  public:
-  Hook() = default;
+  // A hook that the options have no use for is never run.
+  explicit Hook(bool used = true) : is_used(used) {}
   Hook(const Hook&) = delete;
   Hook& operator=(const Hook&) = delete;
   virtual ~Hook() = default;
@@ -56,6 +57,8 @@ class Hook {
 
   // The state now includes the call.
   virtual void recorded(CallFrame& /*frame*/) {}
+
+  const bool is_used;
 };
 
 }  // namespace cuaudit::record

@@ -1,6 +1,6 @@
 #include "core/record/recorder.h"
 
-#include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "core/platform/workers.h"
@@ -14,17 +14,45 @@ bool configures_launch(Api api) {
   return api == Api::api___cudaPushCallConfiguration || api == Api::api_cudaConfigureCall;
 }
 
+void reuse(decode::Request& request, const CallInfo& call_info) {
+  request.call.reuse_for(call_info.api);
+  request.kernel = {};
+  request.source_graph = {};
+  request.captured_graph = nullptr;
+  request.sources_read_early = request.succeeded = false;
+  request.per_thread = call_info.per_thread;
+  request.old_batch_abi = call_info.old_batch_abi;
+  request.set_stream(nullptr);
+}
+
+// Each hook keeps its own type, so its steps are direct calls, and those that it lacks cost nothing.
+template <bool reversed = false, class... Hooks, class Step>
+void run(const std::tuple<Hooks&...>& hooks, const Step& step) {
+  const auto run_one = [&](auto& hook) {
+    if (hook.is_used) step(hook);
+  };
+  [&]<std::size_t... index>(std::index_sequence<index...>) {
+    (run_one(std::get<(reversed ? sizeof...(Hooks) - 1 - index : index)>(hooks)), ...);
+  }
+  (std::index_sequence_for<Hooks...>());
+}
+
 }  // namespace
 
-bool Recorder::takes(Api api) const {
-  if (depth_ != 1) return depth_ == 0;
+auto Recorder::hooks() {
+  return std::tie(read_ends_, contexts_, figures_, copies_, read_starts_, guards_, memory_, launches_, starvation_,
+                  summaries_, graphs_, breadcrumbs_, injection_);
+}
+
+bool Recorder::takes_inner(Api api) const {
+  if (depth_ != 1) return false;
   const ApiInfo& outer = info(frames_[0].info.api);
   return outer.has(trait::undecoded) && !outer.has(trait::driver) && !frames_[0].begun &&
          info(api).has(trait::driver) && !info(api).has(trait::status_only);
 }
 
-void Recorder::find_context(Call& call) const {
-  probe::find_context(call);
+void Recorder::find_context(Call& call) {
+  context_reader_.find(call);
   if (session_.options.no_verify && call.context == Handle{}) call.context = reported_context_;
 }
 
@@ -39,14 +67,9 @@ void Recorder::amend_status_only(const CallInfo& call_info) noexcept {
 
 void Recorder::begin(CallFrame& frame, Decoding decode) {
   decode::Request& request = frame.request;
-  request.call = {.api = frame.info.api, .entered = session_.now(), .thread = thread_};
-  request.kernel = {};
-  request.source_graph = {};
-  request.captured_graph = nullptr;
-  request.sources_read_early = request.succeeded = false;
-  request.per_thread = frame.info.per_thread;
-  request.old_batch_abi = frame.info.old_batch_abi;
-  request.set_stream(nullptr);
+  reuse(request, frame.info);
+  request.call.entered = session_.now();
+  request.call.thread = thread_;
   find_context(request.call);
   if (!info(frame.info.api).has(trait::decode_on_exit)) decode(request);
 
@@ -62,15 +85,12 @@ void Recorder::begin(CallFrame& frame, Decoding decode) {
   frame.begun = true;
 }
 
-std::optional<int> Recorder::enter(const CallInfo& call_info, Decoding decode) noexcept {
-  CallFrame& frame = frames_[depth_++];
-  frame.info = call_info;
-  frame.begun = frame.captured = false;
-  frame.forced_status.reset();
+void Recorder::at_entry(CallFrame& frame, Decoding decode) noexcept {
+  const CallInfo& call_info = frame.info;
   const ApiInfo& api = info(call_info.api);
   if (api.has(trait::unmaps)) guarded(platform::finish_jobs);
   amend_status_only(call_info);
-  if (api.has(trait::status_only) && !injection_.may_choose(call_info)) return std::nullopt;
+  if (api.has(trait::status_only) && !injection_.may_choose(call_info)) return;
   guarded([&] {
     if (configures_launch(call_info.api)) {
       decode(frame.request);
@@ -79,10 +99,9 @@ std::optional<int> Recorder::enter(const CallInfo& call_info, Decoding decode) n
     }
     begin(frame, decode);
     session_.writer.set_open_call(thread_, frame.call().site);
-    for (Hook* hook : hooks_) hook->before(frame);
+    run(hooks(), [&](auto& hook) { hook.before(frame); });
     amend(frame, call_info);
   });
-  return frame.forced_status;
 }
 
 void Recorder::enter_nested(const CallInfo& call_info, Decoding decode) noexcept {
@@ -93,10 +112,10 @@ void Recorder::enter_nested(const CallInfo& call_info, Decoding decode) noexcept
   if (info(call_info.api).has(trait::status_only)) return;
   guarded([&] {
     if (info(call_info.api).has(trait::decode_on_exit)) return amend(frame, call_info);
-    decode::Request inner{.per_thread = call_info.per_thread, .old_batch_abi = call_info.old_batch_abi};
-    decode(inner);
-    inner.kernel.symbol = call_info.kernel_symbol;
-    for (Hook* hook : hooks_) hook->nested(frame, inner);
+    reuse(inner_, call_info);
+    decode(inner_);
+    inner_.kernel.symbol = call_info.kernel_symbol;
+    run(hooks(), [&](auto& hook) { hook.nested(frame, inner_); });
     amend(frame, call_info);
   });
 }
@@ -110,13 +129,13 @@ void Recorder::finish(CallFrame& frame, Decoding decode, int status) {
   if (call.succeeded()) call.reason.clear();
   if (info(call.api).has(trait::decode_on_exit)) decode(frame.request);
   find_context(call);
-  std::for_each(hooks_.rbegin(), hooks_.rend(), [&](Hook* hook) { hook->after(frame); });
+  run<true>(hooks(), [&](auto& hook) { hook.after(frame); });
 
   session_.writer.set_open_call(thread_, SiteId::none);
   // The outer call returns an inner call's failure if it is one, under the name that the program knows.
   call.log_only = depth_ > 1 && !call.succeeded();
   frame.tick = session_.feed(call);
-  for (Hook* hook : hooks_) hook->recorded(frame);
+  run(hooks(), [&](auto& hook) { hook.recorded(frame); });
 }
 
 void Recorder::log_success(CallFrame& frame, Decoding decode) {
@@ -125,20 +144,15 @@ void Recorder::log_success(CallFrame& frame, Decoding decode) {
   session_.feed(frame.call());
 }
 
-int Recorder::leave(const CallInfo& call_info, Decoding decode, int status) noexcept {
-  CallFrame& frame = frames_[depth_ - 1];
-  frame.info.caller = call_info.caller;  // a callback at exit has a stack of its own
-  status = injection_.with_injected_error(call_info.api, status);
-  if (!configures_launch(call_info.api)) {
-    // A status-only call that succeeds changes nothing, but the first call of any kind shows that the process uses
-    // CUDA.
-    if (frame.begun || status != 0 || session_.now() == 0) {
+int Recorder::at_exit(CallFrame& frame, Decoding decode, int status) noexcept {
+  status = injection_.with_injected_error(frame.info.api, status);
+  if (!configures_launch(frame.info.api)) {
+    if (must_record(frame, status)) {
       guarded([&] { finish(frame, decode, status); });
-    } else if (!session_.options.log.empty() && !info(call_info.api).has(trait::frequent)) {
+    } else if (!session_.options.log.empty()) {
       guarded([&] { log_success(frame, decode); });
     }
   }
-  depth_--;
   return status;
 }
 

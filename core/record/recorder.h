@@ -36,13 +36,27 @@ class Recorder {
 
   // Whether a call of that API would be recorded now. Inside another call it only adds detail to that one, unless
   // that one has no decoder: then the driver calls that it makes are what shows its effect.
-  [[nodiscard]] bool takes(Api api) const;
+  [[nodiscard]] bool takes(Api api) const { return depth_ == 0 || takes_inner(api); }
 
   // Returns the status to give in place of making the call, if --inject has chosen it.
-  std::optional<int> enter(const CallInfo& call_info, Decoding decode) noexcept;
+  std::optional<int> enter(const CallInfo& call_info, Decoding decode) noexcept {
+    CallFrame& frame = frames_[depth_++];
+    frame.info = call_info;
+    frame.begun = frame.captured = false;
+    frame.forced_status.reset();
+    if (!info(call_info.api).has(trait::frequent) || injection_.is_used) at_entry(frame, decode);
+    return frame.forced_status;
+  }
 
-  // Returns the status to give to the program.
-  int leave(const CallInfo& call_info, Decoding decode, int status) noexcept;
+  // Returns the status to give to the program. A callback at exit has a `caller` of its own.
+  int leave(platform::ReturnSlot caller, Decoding decode, int status) noexcept {
+    CallFrame& frame = frames_[depth_ - 1];
+    frame.info.caller = caller;
+    if (!info(frame.info.api).has(trait::frequent) || must_record(frame, status))
+      status = at_exit(frame, decode, status);
+    depth_--;
+    return status;
+  }
 
   // A driver call that `takes` refuses.
   void enter_nested(const CallInfo& call_info, Decoding decode) noexcept;
@@ -59,10 +73,19 @@ class Recorder {
     Address caller;
   };
 
+  // A status-only call that succeeds changes nothing, but the first call of any kind shows that the process uses CUDA.
+  [[nodiscard]] bool must_record(const CallFrame& frame, int status) const {
+    return frame.begun || status != 0 || session_.now() == 0;
+  }
+
+  [[nodiscard]] bool takes_inner(Api api) const;
+  auto hooks();
+  void at_entry(CallFrame& frame, Decoding decode) noexcept;
+  int at_exit(CallFrame& frame, Decoding decode, int status) noexcept;
   void begin(CallFrame& frame, Decoding decode);
   void finish(CallFrame& frame, Decoding decode, int status);
   void log_success(CallFrame& frame, Decoding decode);
-  void find_context(Call& call) const;
+  void find_context(Call& call);
   void amend(CallFrame& frame, const CallInfo& call_info);
   void amend_status_only(const CallInfo& call_info) noexcept;
 
@@ -72,8 +95,10 @@ class Recorder {
   LibraryCalls library_calls_{session_, sites_, thread_};
   std::array<CallFrame, 2> frames_;
   std::size_t depth_ = 0;
+  decode::Request inner_;
   std::optional<Configured> configured_;
   Handle reported_context_{};
+  probe::ContextReader context_reader_;
 
   EarlyReadEndHook read_ends_{session_};
   EarlyReadStartHook read_starts_{session_};
@@ -88,9 +113,6 @@ class Recorder {
   CopyHook copies_{session_};
   GraphHook graphs_{session_};
   InjectionHook injection_{session_};
-  const std::array<Hook*, 13> hooks_{&read_ends_, &contexts_,    &figures_,  &copies_,     &read_starts_,
-                                     &guards_,    &memory_,      &launches_, &starvation_, &summaries_,
-                                     &graphs_,    &breadcrumbs_, &injection_};
 };
 
 }  // namespace cuaudit::record

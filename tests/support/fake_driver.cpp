@@ -66,7 +66,7 @@ CUresult FakeDriver::describe(unsigned count, CUpointer_attribute* attributes, v
 void* FakeDriver::entry_point(const char* name) {
   static const std::map<std::string_view, void*> functions{
       {"cuCtxGetCurrent", function([](void* result) { return give(result, context); })},
-      {"cuCtxGetDevice", function([](void* result) { return give(result, 0); })},
+      {"cuCtxGetDevice", function([](void* result) { return give(result, current->device); })},
       {"cuPointerGetAttributes", reinterpret_cast<void*>(&describe)},
       {"cuMemGetInfo_v2", function([](void* available, void* /*total*/) { return give(available, SIZE_MAX); })},
       {"cuMemHostRegister_v2", function([](void*, std::size_t, unsigned) { return CUDA_SUCCESS; })},

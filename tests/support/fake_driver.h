@@ -26,6 +26,7 @@ class FakeDriver {
   // Runs that many of the operations that were queued while `paused` was set.
   void run(std::size_t count);
 
+  int device = 0;  // of the context
   bool paused = false;
   std::deque<std::function<void()>> queued;
 

@@ -51,6 +51,19 @@ void find_context(Call& call) {
   call.device = current.device;
 }
 
+void ContextReader::find(Call& call) {
+  const Driver* api = call.context == Handle{} ? driver() : nullptr;
+  if (api == nullptr) return;
+  const std::uint64_t generation = probes().memory_generation.load(std::memory_order_acquire);
+  CUcontext context = nullptr;
+  const bool same = call.is_async() && generation == generation_ && api->cuCtxGetCurrent(&context) == CUDA_SUCCESS &&
+                    handle_of(context) == latest_.context && latest_.device >= 0;
+  if (!same) latest_ = current_context();
+  generation_ = generation;
+  call.context = latest_.context;
+  call.device = latest_.device;
+}
+
 int device_attribute(CUdevice_attribute attribute, int device) {
   const Driver* api = driver();
   int value = 0;

@@ -117,6 +117,17 @@ Current current_context();
 // A thread has no context until its first call has made one current.
 void find_context(Call& call);
 
+// The same for one thread's calls. For work that is only queued, it does not ask again for the device of the latest
+// context. A reset, an allocation or any other call makes it ask, since a new context can have an old one's handle.
+class ContextReader {
+ public:
+  void find(Call& call);
+
+ private:
+  Current latest_;
+  std::uint64_t generation_ = 0;
+};
+
 // Zero if unknown.
 int device_attribute(CUdevice_attribute attribute, int device);
 std::string device_name(int device);

@@ -50,7 +50,7 @@ void EarlyReadEndHook::after(CallFrame& frame) {
 
 void EarlyReadStartHook::after(CallFrame& frame) {
   const Call& call = frame.call();
-  const probe::Driver* driver = session_.options.deep ? probe::driver() : nullptr;
+  const probe::Driver* driver = probe::driver();
   if (driver == nullptr || !call.succeeded() || !call.is_async() || !is_any<Launch, Copy>(call.operation)) return;
   const auto outputs = outputs_of(session_, call);
   if (!outputs) return session_.early_reads.finish();

@@ -9,7 +9,7 @@ namespace cuaudit::record {
 // Ends it at any call that could wait for the work or use its memory. It must come before the hooks that read memory.
 class EarlyReadEndHook final : public Hook {
  public:
-  explicit EarlyReadEndHook(Session& session) : session_(session) {}
+  explicit EarlyReadEndHook(Session& session) : Hook(session.options.deep), session_(session) {}
 
   void before(CallFrame& frame) override;
   void after(CallFrame& frame) override;
@@ -23,7 +23,7 @@ class EarlyReadEndHook final : public Hook {
 // Starts it for the outputs of a launch or a download. Its mark must be ahead of the copy's probes in the stream.
 class EarlyReadStartHook final : public Hook {
  public:
-  explicit EarlyReadStartHook(Session& session) : session_(session) {}
+  explicit EarlyReadStartHook(Session& session) : Hook(session.options.deep), session_(session) {}
 
   void after(CallFrame& frame) override;
   void recorded(CallFrame& frame) override;

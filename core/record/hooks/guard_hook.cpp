@@ -49,7 +49,7 @@ std::shared_ptr<probe::Scratch> prepared_scratch(Session& session, const Call& c
 
 void GuardHook::before(CallFrame& frame) {
   const Operation& operation = frame.call().operation;
-  reaches_padding_ = session_.options.deep && is_any<Copy, CopyBatch, Fill>(operation) &&
+  reaches_padding_ = is_any<Copy, CopyBatch, Fill>(operation) &&
                      session_.query([&](const state::State& state) { return reaches_padding(state, operation); });
 }
 
@@ -87,7 +87,7 @@ void GuardHook::amend_attachment(const CallInfo& driver_call) {
 void GuardHook::after(CallFrame& frame) {
   reaches_padding_ = false;
   auto* allocation = frame.operation<Allocate>();
-  if (allocation == nullptr || !session_.options.deep) return;
+  if (allocation == nullptr) return;
   const Call& call = frame.call();
   allocation->padding = std::exchange(padding_, 0);
   if (info(call.api).has(trait::driver)) allocation->range.size -= allocation->padding;

@@ -8,7 +8,7 @@ namespace cuaudit::record {
 
 class GuardHook final : public Hook {
  public:
-  explicit GuardHook(Session& session) : session_(session) {}
+  explicit GuardHook(Session& session) : Hook(session.options.deep), session_(session) {}
 
   void before(CallFrame& frame) override;
   void after(CallFrame& frame) override;

@@ -8,12 +8,10 @@ namespace cuaudit::record {
 
 class InjectionHook final : public Hook {
  public:
-  explicit InjectionHook(Session& session) : session_(session) {}
+  explicit InjectionHook(Session& session) : Hook(!session.options.inject.empty()), session_(session) {}
 
   // Only a wrapper can leave a call unmade.
-  [[nodiscard]] bool may_choose(const CallInfo& call_info) const {
-    return !session_.options.inject.empty() && call_info.runtime != nullptr;
-  }
+  [[nodiscard]] bool may_choose(const CallInfo& call_info) const { return is_used && call_info.runtime != nullptr; }
 
   void before(CallFrame& frame) override;
   void after(CallFrame& frame) override;
