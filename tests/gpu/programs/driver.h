@@ -30,10 +30,10 @@ inline constexpr char kernels_ptx[] = R"(
 .visible .entry linger() {
   .reg .u64 now, end;
   .reg .pred early;
-  mov.u64 end, %clock64;
-  add.u64 end, end, 200000000;
+  mov.u64 end, %globaltimer;
+  add.u64 end, end, 100000000;
 again:
-  mov.u64 now, %clock64;
+  mov.u64 now, %globaltimer;
   setp.lt.u64 early, now, end;
   @early bra again;
   ret;

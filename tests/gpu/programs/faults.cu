@@ -6,7 +6,7 @@
 __global__ void poke(float* data, long long index) { data[index] = 1; }
 
 __global__ void poke_slowly(float* data, long long index) {
-  for (const long long start = clock64(); clock64() - start < 20'000'000;) __nanosleep(1000);
+  for (const long long start = nanoseconds(); nanoseconds() - start < 10'000'000;) __nanosleep(1000);
   data[index] = 1;
 }
 

@@ -3,11 +3,7 @@
 
 #include <cuda_runtime.h>
 
-__device__ inline long long nanoseconds() {
-  long long now;
-  asm volatile("mov.u64 %0, %globaltimer;" : "=l"(now));
-  return now;
-}
+#include "gpu_time.h"
 
 struct GateFlags {
   int opened;  // counts up

@@ -196,7 +196,7 @@ FAULTY(consumer_on_another_stream) {
 }
 
 __global__ void count_slowly(int* flag, float* data, int length) {
-  for (const long long start = clock64(); clock64() - start < 100'000'000;) __nanosleep(1000);
+  for (const long long start = nanoseconds(); nanoseconds() - start < 50'000'000;) __nanosleep(1000);
   for (int i = 0; i < length; i++) data[i] = i + 1;
   __threadfence_system();
   atomicExch(flag, 1);

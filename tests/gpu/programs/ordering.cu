@@ -7,7 +7,7 @@
 __device__ float weights[count];
 
 __global__ void await_flag(const volatile int* flag) {
-  for (const long long start = clock64(); *flag == 0 && clock64() - start < 20'000'000'000;) __nanosleep(1000);
+  for (const long long start = nanoseconds(); *flag == 0 && nanoseconds() - start < 10'000'000'000;) __nanosleep(1000);
 }
 
 FAULTY(pitched_source_refilled_early) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "gpu_time.h"
 #include "scenario.h"
 
 constexpr cudaMemcpyKind up = cudaMemcpyHostToDevice, down = cudaMemcpyDeviceToHost, across = cudaMemcpyDeviceToDevice;
@@ -17,7 +18,7 @@ __global__ void twice(float* data) { data[thread_index()] *= 2; }
 __global__ void generate(float* out) { out[thread_index()] = thread_index() + 1; }
 
 __global__ void linger() {
-  for (const long long start = clock64(); clock64() - start < 200'000'000;) __nanosleep(1000);
+  for (const long long start = nanoseconds(); nanoseconds() - start < 100'000'000;) __nanosleep(1000);
 }
 
 inline float* device_buffer(size_t size = bytes) {

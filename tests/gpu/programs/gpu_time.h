@@ -1,0 +1,8 @@
+// The GPU's own time. clock64 will not do: it starts again from 0 when a kernel of any process faults.
+#pragma once
+
+__device__ inline long long nanoseconds() {
+  long long now;
+  asm volatile("mov.u64 %0, %globaltimer;" : "=l"(now));
+  return now;
+}
