@@ -7,6 +7,7 @@
 #include "core/decode/decoders.h"
 #include "core/process/process.h"
 #include "core/record/recorder.h"
+#include "cupti/deferred_callbacks.h"
 
 namespace cuaudit::cupti {
 namespace {
@@ -111,6 +112,7 @@ void dispatch(record::Recorder& recorder, CUpti_CallbackDomain domain, CUpti_Cal
   if (nested) {
     recorder.enter_nested(call_info, record::Decoding(decode));
   } else if (entering) {
+    if (domain == CUPTI_CB_DOMAIN_RUNTIME_API) enable_deferred_callbacks();
     recorder.enter(call_info, record::Decoding(decode));
   } else {
     recorder.leave(caller, record::Decoding(decode), *static_cast<const int*>(call.functionReturnValue));

@@ -5,11 +5,13 @@
 
 #include <cstdlib>
 #include <string>
+#include <vector>
 
 #include "core/platform/cupti_search.h"
 #include "core/platform/startup.h"
 #include "core/process/process.h"
 #include "cupti/callbacks.h"
+#include "cupti/deferred_callbacks.h"
 
 namespace cuaudit::cupti {
 namespace {
@@ -40,15 +42,24 @@ std::string subscribe(void* library) {
   if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) return "a profiler holds CUPTI";
   if (result != CUPTI_SUCCESS) return "CUPTI does not work with this driver (error " + std::to_string(result) + ")";
   forgo_activity_buffers(library);
+  const bool started_in_wrapper = process::is_recording();
+  std::vector<CUpti_CallbackId> deferred;
   for (const CUpti_CallbackDomain domain : {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_CB_DOMAIN_RUNTIME_API}) {
     const char* name = nullptr;
     for (CUpti_CallbackId id = 1; id < id_limit; id++) {
-      if (name_of(domain, id, &name) == CUPTI_SUCCESS && name != nullptr && adopt(domain, id, name))
+      if (name_of(domain, id, &name) != CUPTI_SUCCESS || name == nullptr || !adopt(domain, id, name)) continue;
+      if (started_in_wrapper && can_defer(name)) {
+        deferred.push_back(id);
+      } else {
         enable(1, subscriber, domain, id);
+      }
     }
   }
   if (process::needs_modules()) enable(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
   enable(1, subscriber, state_domain, fatal_error);
+  defer_callbacks([=] {
+    for (const CUpti_CallbackId id : deferred) enable(1, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API, id);
+  });
   return {};
 }
 

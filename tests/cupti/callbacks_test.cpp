@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "core/journal/reader.h"
+#include "cupti/deferred_callbacks.h"
 #include "tests/support/fake_driver.h"
 #include "tests/support/temporary_folder.h"
 
@@ -170,6 +171,21 @@ TEST_F(Callbacks, ResettingAPrimaryContextGivesUpItsCopies) {
 TEST(Adopt, LeavesOutFrequentQueriesAndUnknownNames) {
   EXPECT_FALSE(adopt(CUPTI_CB_DOMAIN_DRIVER_API, 1, "cuCtxGetCurrent"));
   EXPECT_FALSE(adopt(CUPTI_CB_DOMAIN_RUNTIME_API, 1, "cudaNovel_v99000"));
+}
+
+TEST_F(Callbacks, DeferredOnesAreEnabledOnceByARuntimeCallThatNoWrapperSaw) {
+  int enabled = 0;
+  defer_callbacks([&] { enabled++; });
+  allocate();
+  const record::Runtime runtime;
+  const auto nothing = [](decode::Request& /*request*/) {};
+  recorder_.enter({Api::api_cudaDeviceSynchronize, false, CUAUDIT_RETURN_SLOT(), &runtime}, record::Decoding(nothing));
+  call("cudaDeviceSynchronize_v3020", 0);
+  recorder_.leave(CUAUDIT_RETURN_SLOT(), record::Decoding(nothing), 0);
+  EXPECT_EQ(enabled, 0);
+  call("cudaDeviceSynchronize_v3020", 0);
+  call("cudaDeviceSynchronize_v3020", 0);
+  EXPECT_EQ(enabled, 1);
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 // cuda-unavailable, unchecked-error and handled-error.
+#include <dlfcn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -30,6 +31,19 @@ FAULTY(worker_forked_late) {
 CORRECT(probe_then_cpu) {
   if (cudaSetDevice(0) == cudaSuccess) return false;
   return holds(sequence().data());
+}
+
+// bug-reports: cudaEventRecord
+FAULTY(event_recorded_past_the_wrappers) {
+  cudaFree(device_buffer());
+  void* runtime = dlopen("libcudart.so", RTLD_NOW);
+  require(runtime != nullptr);
+  const auto create = reinterpret_cast<cudaError_t (*)(cudaEvent_t*)>(dlsym(runtime, "cudaEventCreate"));
+  const auto record = reinterpret_cast<decltype(&cudaEventRecord)>(dlsym(runtime, "cudaEventRecord"));
+  cudaEvent_t event = nullptr;
+  if (create(&event) != cudaSuccess) return false;
+  record(fixed ? event : nullptr, nullptr);  // expect: unchecked-error
+  return fixed;
 }
 
 FAULTY(volume_too_large) {
