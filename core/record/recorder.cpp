@@ -57,11 +57,11 @@ void Recorder::find_context(Call& call) {
 }
 
 void Recorder::amend(CallFrame& frame, const CallInfo& call_info) {
-  if (session_.options.deep && call_info.parameters != nullptr) guards_.amend(frame, call_info);
+  if (guards_.is_used && call_info.parameters != nullptr) guards_.amend(frame, call_info);
 }
 
 void Recorder::amend_status_only(const CallInfo& call_info) noexcept {
-  if (call_info.api == Api::api_cuStreamAttachMemAsync && session_.options.deep && call_info.parameters != nullptr)
+  if (call_info.api == Api::api_cuStreamAttachMemAsync && guards_.is_used && call_info.parameters != nullptr)
     guarded([&] { guards_.amend_attachment(call_info); });
 }
 

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <array>
 #include <atomic>
+#include "core/probe/driver/pointers.h"
 #include "core/probe/probes.h"
 
 namespace cuaudit::probe {
@@ -54,7 +55,7 @@ void find_context(Call& call) {
 void ContextReader::find(Call& call) {
   const Driver* api = call.context == Handle{} ? driver() : nullptr;
   if (api == nullptr) return;
-  const std::uint64_t generation = probes().memory_generation.load(std::memory_order_acquire);
+  const std::uint64_t generation = memory_generation();
   CUcontext context = nullptr;
   const bool same = call.is_async() && generation == generation_ && api->cuCtxGetCurrent(&context) == CUDA_SUCCESS &&
                     handle_of(context) == latest_.context && latest_.device >= 0;

@@ -188,10 +188,9 @@ void KernelCache::clear() {
 }
 
 const KernelInfo& KernelReader::find(const KernelCall& call, int device) {
-  Entry& entry = recent_[(raw(handle_of(call.function)) * 0x9E3779B97F4A7C15U >> 32U) % recent_.size()];
+  Entry& entry = recent_[raw(handle_of(call.function))];
   const std::uint64_t modules = probes().module_generation.load(std::memory_order_acquire);
-  if (entry.function != call.function || entry.modules != modules)
-    entry = {call.function, modules, probes().kernels.find(call, device)};
+  if (entry.modules != modules) entry = {modules, probes().kernels.find(call, device)};
   return *entry.kernel;
 }
 

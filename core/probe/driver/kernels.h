@@ -1,12 +1,12 @@
 // A launch's kernel name and arguments, from the driver's handle.
 #pragma once
 
-#include <array>
 #include <memory>
 
 #include <mutex>
 #include <unordered_map>
 #include "core/decode/request.h"
+#include "core/model/direct_mapped.h"
 #include "core/model/operation.h"
 #include "core/probe/driver/pointers.h"
 
@@ -34,14 +34,13 @@ class KernelReader {
 
  private:
   struct Entry {
-    void* function = nullptr;
-    std::uint64_t modules = 0;
+    std::uint64_t modules = 0;  // the generation, which starts at 1
     std::shared_ptr<const KernelInfo> kernel;
   };
 
   const KernelInfo& find(const KernelCall& call, int device);
 
-  std::array<Entry, 512> recent_;
+  DirectMapped<Entry, 512> recent_;
 };
 
 // `function` may be null.

@@ -1,4 +1,4 @@
-// The GPU's own time. clock64 will not do: it starts again from 0 when a kernel of any process faults.
+// The GPU's own time. clock64 will not do: it can go back when a kernel of any process faults.
 #pragma once
 
 __device__ inline long long nanoseconds() {
