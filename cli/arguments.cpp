@@ -78,7 +78,8 @@ void declare(CLI::App& app, const OptionInfo& option, Invocation& invocation) {
     } catch (const std::invalid_argument& error) {
       throw std::invalid_argument(formatted("{} {}: {}", flag, value, error.what()));
     }
-    if (option.shapes_run || option.name == "values") invocation.run_variables[variable_for(option)] = value;
+    if (option.shapes_run || option.name == "values" || option.name == "command-lines")
+      invocation.run_variables[variable_for(option)] = value;
   };
   if (option.value_name.empty()) {
     app.add_flag_function(flag, [set](std::int64_t count) { set(count > 0 ? "1" : "0"); });

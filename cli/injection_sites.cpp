@@ -49,21 +49,18 @@ std::vector<Injection> locate_injections(const std::vector<Injection>& injection
   } catch (const std::runtime_error& error) {
     throw std::invalid_argument(formatted("--inject at=FILE:LINE looks in the program itself: {}", error.what()));
   }
-  std::vector<Injection> located;
-  for (const Injection& injection : injections) {
-    const std::size_t before = located.size();
-    if (injection.file.empty()) located.push_back(injection);
+  std::vector<Injection> located = injections;
+  for (Injection& injection : located) {
+    if (injection.file.empty()) continue;
     for (const report::ScannedCall& call : calls) {
-      if (injection.file.empty() || !is_chosen(call, injection)) continue;
-      Injection& one = located.emplace_back(injection);
-      one.file.clear();
-      one.module = binary.filename();
-      one.offset = call.return_offset;
+      if (is_chosen(call, injection)) injection.offsets.push_back(call.return_offset);
     }
-    if (located.size() == before) {
+    if (injection.offsets.empty()) {
       throw std::invalid_argument(formatted("--inject: {} has no such CUDA call at {}:{}; it must be built with -g",
                                             program, injection.file, injection.line));
     }
+    injection.file.clear();
+    injection.module = binary.filename();
   }
   return located;
 }

@@ -9,7 +9,7 @@
 
 namespace cuaudit::cli {
 
-// Gives one injection for each call on the line. Throws std::invalid_argument if the program has none there.
+// Gives the address of each call on the line. Throws std::invalid_argument if the program has none there.
 std::vector<Injection> locate_injections(const std::vector<Injection>& injections, const std::string& program);
 
 // The file that a shell would run for this name.

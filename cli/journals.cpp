@@ -7,22 +7,23 @@
 #include "report/assemble.h"
 #include "report/progress.h"
 #include "report/resolve_sites.h"
-#include "report/wording/phrases.h"
 
 namespace cuaudit::cli {
 
 Journals::Journals(const Paths& files, std::optional<Ending> ending) : ending_(ending) {
   report::ProgressLine progress("reading journals", files.size());
   for (const auto& file : files) {
+    found_.insert(file.stem());
     try {
       if (journal::is_unwritten(file)) {
-        unwritten_++;
+        lost_.push_back({Omission::lost_process, "there was no room for a journal"});
       } else {
         records_.push_back(journal::read_journal(file));
         files_.push_back(file);
       }
     } catch (const std::runtime_error& error) {
-      unread_.push_back({std::string("a journal could not be read: ") + error.what()});
+      lost_.push_back({Omission::lost_process, std::string("a journal could not be read: ") + error.what()});
+      all_read_ = false;
     }
     progress.advance();
   }
@@ -37,6 +38,14 @@ void Journals::mark_running_writers() {
   }
 }
 
+void Journals::check_against(const Roster& roster) {
+  for (const std::filesystem::path journal : roster.processes()) {
+    if (!found_.contains(journal.stem()))
+      lost_.push_back({Omission::lost_process, "a journal was deleted, or could not be made"});
+  }
+  for (std::size_t i = 0; i < records_.size(); i++) roster.attach_binaries(files_[i], records_[i]);
+}
+
 void Journals::resolve(const Options& options) {
   using report::SiteSelection;
   const SiteSelection shown =
@@ -46,19 +55,14 @@ void Journals::resolve(const Options& options) {
 
 bool Journals::write_log(const Options& options, int pid) const {
   return options.log.empty() || OutputFile{"log", options.log}.write(pid, [this](std::ostream& out) {
-    journal::write_log_header(out, records_.size(), ending_);
+    journal::write_log_header(out, records_.size(), ending_, lost_);
     for (std::size_t i = 0; i < records_.size(); i++) journal::write_log_process(out, files_[i], records_[i]);
   });
 }
 
 report::Report Journals::into_report(const Options& options) && {
   report::Report report = report::assemble(std::move(records_), options, ending_);
-  report.notices.insert(report.notices.end(), unread_.begin(), unread_.end());
-  report.lacks_records |= !unread_.empty() || unwritten_ != 0;
-  if (unwritten_ != 0) {
-    report.notices.push_back(
-        {report::counted(unwritten_, "process", "processes") + " had no room for a journal, and went unaudited"});
-  }
+  for (const Unchecked& each : lost_) report.add(each);
   return report;
 }
 

@@ -81,12 +81,13 @@ int publish(report::Report report, const Options& options, const report::Accepte
   if (!written) return trouble_status;
   if (report::fails(report, options.fail_on.value_or(FailOn::error))) return options.error_exitcode;
   const bool loss_matters = options.fail_on != FailOn::never || !options.log.empty();
-  return report.lacks_records && loss_matters ? trouble_status : 0;
+  return report.audit_failed() && loss_matters ? trouble_status : 0;
 }
 
 int publish_run(report::Report report, const Options& options, const report::Accepted& accepted,
                 std::optional<int> pid) {
-  if (report::is_blank(report) && !options.allow_no_cuda) report::raise_nothing_audited(report);
+  if (report::is_blank(report) && !report.audit_failed() && !options.allow_no_cuda)
+    report::raise_nothing_audited(report);
   report.of_children |= pid && !report.processes.empty() && report.processes.front().info.pid != pid;
   const int first_pid = report.processes.empty() ? getpid() : report.processes.front().info.pid;
   return publish(std::move(report), options, accepted, pid.value_or(first_pid));

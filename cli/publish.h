@@ -19,7 +19,7 @@ report::Accepted prepare(const Options& options, std::span<const std::string> in
 report::Accepted prepare_without_log(const Invocation& invocation);
 
 // `pid` stands for %p in file names. Returns 0, the error exit code, or `trouble_status` if a report was not written
-// or is not whole.
+// or the audit failed.
 int publish(report::Report report, const Options& options, const report::Accepted& accepted, int pid);
 
 // For the command's own reports, which fail when no CUDA call was seen. `pid` defaults to the first process's.

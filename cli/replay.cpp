@@ -17,17 +17,19 @@ report::Report replay_log(LogInput& log, const Options& options) {
     replay.emplace(records.emplace_back(std::move(record)));
   };
   std::optional<Ending> program_ending;
-  const journal::LogEnding ending = log.read(
-      {begin_process, [&](const Event& event) { replay->feed(event); }, [&](Ending ended) { program_ending = ended; }});
+  std::vector<Unchecked> lost;
+  const journal::LogEnding ending =
+      log.read({begin_process, [&](const Event& event) { replay->feed(event); },
+                [&](Ending ended) { program_ending = ended; }, [&](const Unchecked& each) { lost.push_back(each); }});
   replay.reset();
   if (ending != journal::LogEnding::whole) {
     if (records.empty()) records.emplace_back();
     // A finding that says "never" may be withdrawn by a line that is lost.
     if (ending == journal::LogEnding::cut_inside_process) records.back().exited = false;
-    records.back().process.gaps.emplace_back("the log was cut off, so later calls are missing");
+    lost.push_back({Omission::lost_record, "the log was cut off, so later calls are missing"});
   }
   report::Report report = report::assemble(std::move(records), options, program_ending);
-  report.lacks_records |= ending != journal::LogEnding::whole;
+  for (const Unchecked& each : lost) report.add(each);
   return report;
 }
 

@@ -43,7 +43,6 @@ int report_command(const Invocation& invocation) {
   Journals journals(Paths(files.begin(), files.end()));
   journals.resolve(options);
   const bool whole = journals.all_read();
-  options.allow_no_cuda |= !whole;
   const int status = publish_run(std::move(journals).into_report(options), options, accepted);
   return whole ? status : trouble_status;
 }

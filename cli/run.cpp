@@ -21,9 +21,10 @@ namespace cuaudit::cli {
 namespace {
 
 // `published` runs once the reports are written, before anything that they were made from is removed.
-int report_on(const Paths& files, const ProgramRun& run, const Options& options, const report::Accepted& accepted,
-              const std::function<void()>& published) {
+int report_on(const Paths& files, const Roster& roster, const ProgramRun& run, const Options& options,
+              const report::Accepted& accepted, const std::function<void()>& published) {
   Journals journals(files, run.ending);
+  journals.check_against(roster);
   journals.mark_running_writers();
   journals.resolve(options);
   const bool logged = journals.write_log(options, run.pid);
@@ -47,7 +48,7 @@ void report_after_kill(const JournalFolder& folder, const Options& options) {
            std::chrono::steady_clock::now() < deadline);
   if (const auto first = std::ranges::find_if_not(files, journal::is_unwritten); first != files.end()) {
     const ProgramRun run{journal::read_journal(*first).process.pid, {.signal = SIGKILL}};
-    report_on(files, run, options, report::load_accepted(options), [] {});
+    report_on(files, Roster(-1), run, options, report::load_accepted(options), [] {});
   }
   std::cout.flush();
   folder.clean_up();
@@ -61,10 +62,13 @@ Ending audit_program(const Invocation& invocation) {
 
   export_variables(invocation, folder.path());
 
+  Roster roster(journal::open_registry(folder.path().native()));
   const ProgramRun run = run_program(invocation.operands);
+  roster.stop();
   int report_status = trouble_status;
   try {
-    report_status = report_on(journal::journals_in(folder.path()), run, options, accepted, [&] { watchdog.dismiss(); });
+    report_status =
+        report_on(journal::journals_in(folder.path()), roster, run, options, accepted, [&] { watchdog.dismiss(); });
   } catch (const std::exception& error) {
     complain(std::string("cannot report: ") + error.what());
   }

@@ -1,4 +1,5 @@
 // `cuaudit watch JOURNAL`: waits for the end of a process under a bare preload, and reports on it and its forks.
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +12,7 @@
 #include "cli/journals.h"
 #include "cli/messages.h"
 #include "cli/publish.h"
+#include "cli/roster.h"
 #include "core/journal/format.h"
 #include "core/journal/handshake.h"
 #include "core/journal/log_file.h"
@@ -26,8 +28,8 @@ constexpr std::chrono::milliseconds timeout{50};
 
 class Reporter {
  public:
-  explicit Reporter(const fs::path& journal)
-      : journal_(fs::absolute(journal)), options_(options_from_environment(environ).options) {
+  Reporter(const fs::path& journal, Roster& roster)
+      : roster_(roster), journal_(fs::absolute(journal)), options_(options_from_environment(environ).options) {
     if (!options_.fail_on) options_.fail_on = options_.require_verified ? FailOn::error : FailOn::never;
     try {
       accepted_ = report::load_accepted(options_);
@@ -73,29 +75,31 @@ class Reporter {
   }
 
  private:
-  [[nodiscard]] Paths journals() const {
-    return fs::exists(journal_.parent_path()) ? journal::journals_in(journal_.parent_path()) : Paths{};
-  }
+  [[nodiscard]] Paths journals() const { return journal::journals_in(journal_.parent_path()); }
 
   int report_news() {
-    const ProcessRecord own = journal::read_journal(journal_);
-    const int pid = own.process.pid;
-    Journals found(journals(), own.exited ? std::optional(Ending{own.exit_status}) : std::nullopt);
+    const std::optional<ProcessRecord> own =
+        fs::exists(journal_) ? std::optional(journal::read_journal(journal_)) : std::nullopt;
+    const int pid = own ? own->process.pid : getpid();
+    Journals found(journals(), own && own->exited ? std::optional(Ending{own->exit_status}) : std::nullopt);
+    roster_.stop();
+    found.check_against(roster_);
     found.mark_running_writers();
     found.resolve(options_);
     const report::Report report = Journals(found).into_report(options_);
     const std::pair extent{report.totals.calls, report.diagnostics.size()};
-    if (std::exchange(reported_, extent) == extent) return 0;
+    if (std::exchange(reported_, extent) == extent || (report::is_blank(report) && report.unchecked.empty())) return 0;
     const bool whole = found.write_log(options_, pid) && found.all_read() && !refused_outputs_;
     const int status = publish(report, options_, accepted_, pid);
     return whole ? status : trouble_status;
   }
 
+  Roster& roster_;
   fs::path journal_;
   Options options_;
   report::Accepted accepted_;
-  bool refused_outputs_ = false;                    // the report then goes to standard error
-  std::pair<std::uint64_t, std::size_t> reported_;  // calls and findings
+  bool refused_outputs_ = false;                                   // the report then goes to standard error
+  std::optional<std::pair<std::uint64_t, std::size_t>> reported_;  // calls and findings
 };
 
 // The process makes its journal after starting the reporter, and then sends one byte. It may die first.
@@ -117,7 +121,7 @@ void leave_program_behind() {
   for (const fs::directory_entry& file : fs::directory_iterator("/proc/self/fd"))
     files.push_back(std::stoi(file.path().filename()));
   for (const int file : files) {
-    if (file > STDERR_FILENO) close(file);
+    if (file > journal::inherited_registry) close(file);
   }
 }
 
@@ -128,11 +132,12 @@ int watch_command(const fs::path& journal) {
   for (const int signal : {SIGPIPE, SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2, SIGXFSZ}) std::signal(signal, SIG_IGN);
   leave_program_behind();
   dup2(STDERR_FILENO, STDOUT_FILENO);  // where a report named "-" can still be seen
+  Roster roster(fcntl(journal::inherited_registry, F_GETFD) < 0 ? -1 : journal::inherited_registry);
   if (!journal_arrives(journal)) return 0;
   journal::Handshake handshake(journal);
-  Reporter reporter(journal);
+  Reporter reporter(journal, roster);
   bool asked = false;
-  while (!asked && journal::writer_is_alive(journal)) asked = handshake.await_request(timeout);
+  while (!asked && handshake.writer_is_alive()) asked = handshake.await_request(timeout);
 
   const bool outlived = reporter.others_are_writing();
   const int status = reporter.report();

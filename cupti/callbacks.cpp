@@ -96,7 +96,7 @@ void dispatch(record::Recorder& recorder, CUpti_CallbackDomain domain, CUpti_Cal
   const bool entering = call.callbackSite == CUPTI_API_ENTER;
   const Route& route = routes[index];
   const record::CallFrame* top = recorder.top();
-  const bool nested = entering ? !recorder.takes(route.api->id) : top == nullptr || top->info.callback != index;
+  const bool nested = entering ? !recorder.takes(route.api->id, caller) : top == nullptr || top->info.callback != index;
   if (call.context != nullptr) recorder.note_context(handle_of(call.context));
   if (nested && (!entering || domain == CUPTI_CB_DOMAIN_RUNTIME_API)) return;
 

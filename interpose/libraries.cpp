@@ -137,7 +137,8 @@ void redirect_libraries() {
   for (const Image& image : images) {
     if (!replacements.empty() && is_wrapped_caller(image)) all &= rebind(image, replacements);
   }
-  if (!all) process::note_gap("the system refused to let libraries be redirected, so their statuses may not be seen");
+  if (!all)
+    process::note_unseen("the system refused to let libraries be redirected, so their statuses may not be seen");
 }
 
 // Programs find a library's file from the address of one of its functions.

@@ -3,22 +3,17 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <cstring>
 
-#include "core/platform/host_memory.h"
 #include "core/platform/startup.h"
 #include "core/process/process.h"
 #include "core/record/recorder.h"
+#include "interpose/stack_words.h"
 
 namespace cuaudit::interpose {
 namespace {
 
-using Word = std::uint64_t;
-
 // No signature is known, so all that can hold an argument is passed on. The longest in cuDNN has 27 words on the stack.
-struct StackWords {
-  std::array<Word, 32> words;
-};
+using LibraryWords = StackWords<32>;
 
 // What a legacy routine returns, unless it is an index: nothing, or one or two floating-point numbers.
 struct Numbers {
@@ -32,24 +27,12 @@ constinit thread_local const LibraryFunction* called = nullptr;
 // each routine replaces it, and a shutdown clears it.
 constinit std::atomic<int> legacy_error{0};
 
-// A coroutine's stack can end within the words, though not within the call's own arguments. The return address lies
-// just below them, so its page can be read.
-StackWords readable_part(const StackWords& words) {
-  const Range all{address_of(&words), sizeof words};
-  const Bytes in_page = (page_size - raw(all.begin) % page_size) % page_size;
-  bool readable = in_page >= all.size;
-  if (!readable) record::guarded([&] { readable = platform::is_readable(all, {Memory::stack}); });
-  StackWords part{};
-  std::memcpy(&part, &words, readable ? all.size : in_page);
-  return part;
-}
-
 template <class Result>
 __attribute__((no_sanitize("address"))) Result wrapper(Word a, Word b, Word c, Word d, Word e, Word f, double x0,
                                                        double x1, double x2, double x3, double x4, double x5, double x6,
-                                                       double x7, StackWords on_stack) {
+                                                       double x7, LibraryWords on_stack) {
   const LibraryFunction& function = *called;
-  const StackWords rest = readable_part(on_stack);
+  const LibraryWords rest = readable_part(on_stack);
   const auto& stack = rest.words;
   const std::array words{a, b, c, d, e, f, stack[0], stack[1], stack[2], stack[3], stack[4], stack[5], stack[6]};
   const record::LibraryCallInfo info{*function.library, function.name, CUAUDIT_RETURN_SLOT(), words};

@@ -19,11 +19,15 @@
 #include "interpose/exec.h"
 #include "interpose/io.h"
 #include "interpose/new_modules.h"
+#include "interpose/next.h"
 #include "interpose/signals.h"
 #include "interpose/static_runtime.h"
 
 namespace cuaudit::interpose {
 namespace {
+
+constinit Next<void(int)> next_quick_exit("quick_exit");
+constinit std::atomic<int> quick_exit_status{0};
 
 [[noreturn]] void end_process(int status) {
   for (;;) syscall(SYS_exit_group, status);
@@ -50,6 +54,8 @@ void start_up() {
   platform::image_at(Address{});
   prepare_signal_masks();
   on_exit(at_end_of_exit, nullptr);
+  next_quick_exit.get();
+  std::at_quick_exit([] { _exit(quick_exit_status); });
   pthread_atfork(nullptr, nullptr, process::forget_parent);
   start_following_children();
   cupti::request_attachment();
@@ -112,9 +118,13 @@ CUAUDIT_EXPORT const char* __asan_default_options() { return "verify_asan_link_o
 
 }  // namespace cuaudit::interpose
 
-CUAUDIT_EXPORT void _exit(int status) {
-  cuaudit::process::note_abrupt_exit(status);
-  cuaudit::interpose::end_process(status);
-}
+CUAUDIT_EXPORT void _exit(int status) { cuaudit::interpose::end_process(cuaudit::process::conclude_abruptly(status)); }
 
 CUAUDIT_EXPORT void _Exit(int status) noexcept { _exit(status); }
+
+// The C library ends it with its own `_exit`, and does not tell the handlers the status.
+CUAUDIT_EXPORT void quick_exit(int status) noexcept {
+  cuaudit::interpose::quick_exit_status = status;
+  cuaudit::interpose::next_quick_exit.get()(status);
+  _exit(status);
+}

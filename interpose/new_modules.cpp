@@ -25,7 +25,7 @@ void adopt_new_modules() {
   images_seen = platform::images_added();
   redirect_libraries();
   if (const std::string version = platform::find_python(); !version.empty())
-    process::note_gap("the frames of Python " + version + " cannot be read, so findings name native code");
+    process::add_notice("the frames of Python " + version + " cannot be read, so findings name native code");
   dlerror();
 }
 
@@ -52,7 +52,7 @@ bool take_over_start_hook() {
 
 void start_following_modules() {
   if (!take_over_start_hook())
-    process::note_gap(
+    process::note_unseen(
         "the program's own __gmon_start__ could not be replaced, so libraries that it opens are not seen");
   adopt_new_modules();
 }

@@ -34,7 +34,7 @@ std::optional<FunctionOffsets> find_static_runtime(const std::string& path, cons
     if (platform::defines_function(symbol)) libraries.add_function(name);
   });
   for (const Library* library : libraries.found()) {
-    process::note_gap(
+    process::note_unseen(
         formatted("{} is linked statically into {}, so its statuses were not seen; `cuaudit scan` lists "
                   "those that are never read",
                   library->name, module));
@@ -49,7 +49,7 @@ void note_unredirected(std::vector<std::string> names, const std::string& module
     names.resize(listed);
     names.push_back(formatted("{} more", all - listed));
   }
-  process::note_gap(
+  process::note_unseen(
       formatted("the static runtime of {} could not be redirected at {}, so only CUPTI can see those calls", module,
                 joined(names, ", ")));
 }
@@ -117,7 +117,7 @@ void on_driver_wanted(Address caller, const Address* return_slot) {
   if (!functions || functions->empty() || process::can_load_driver()) return;
   redirect(*functions, loaded->bias, path);
   if (record::Session* session = process::session())
-    session->note_gap("the first CUDA call of " + path + " was not seen");
+    session->note_unseen("the first CUDA call of " + path + " was not seen");
 }
 
 }  // namespace cuaudit::interpose

@@ -6,6 +6,7 @@
 #include "core/decode/decoders.h"
 #include "core/process/process.h"
 #include "core/record/recorder.h"
+#include "interpose/stack_words.h"
 
 namespace cuaudit::interpose {
 
@@ -14,15 +15,33 @@ constinit thread_local const LinkedRuntime* redirected_from = nullptr;
 namespace {
 
 using namespace decode;  // NOLINT(google-build-using-namespace)
-using Word = std::uint64_t;
 
-// Makes the call, given the real function. The wrappers with a decoder share one `intercept` through this.
-using Forwarding = FunctionRef<int(void*)>;
+// All that the registers hold is passed on, and the most that any API has on the stack. So one wrapper serves the
+// toolkits in which an API has more parameters, and a decoder need not list those that it ignores.
+using RuntimeWords = StackWords<12>;
+using AnyCall = int(Word, Word, Word, Word, Word, Word, RuntimeWords);
 
-template <class Forward>
-[[gnu::noinline]] int intercept(Api api, bool per_thread, platform::ReturnSlot caller, record::Decoding decode,
-                                Forward forward) {
+constinit thread_local decode::Request* being_decoded = nullptr;
+
+// Called with the words of the API's own call, it gives the decoder its typed arguments.
+template <auto decoder>
+struct Decoder;
+
+template <class... Parameters, void (*decoder)(decode::Request&, Parameters...)>
+struct Decoder<decoder> {
+  static int call(Parameters... arguments) {
+    decoder(*being_decoded, arguments...);
+    return 0;
+  }
+};
+
+[[gnu::noinline]] int intercept(Api api, bool per_thread, platform::ReturnSlot caller, void* decoder,
+                                const std::array<Word, 6>& words, const RuntimeWords& on_stack) {
   const LinkedRuntime* runtime = std::exchange(redirected_from, nullptr);
+  const RuntimeWords rest = readable_part(on_stack);
+  const auto forward = [&](void* function) {
+    return reinterpret_cast<AnyCall*>(function)(words[0], words[1], words[2], words[3], words[4], words[5], rest);
+  };
   if (runtime == nullptr) runtime = shared_runtime_for(*caller);
   void* real = runtime != nullptr ? runtime->functions[raw(api)][per_thread ? 1 : 0] : nullptr;
   if (real == nullptr) {
@@ -30,64 +49,29 @@ template <class Forward>
     real = dlsym(RTLD_NEXT, exported_name(api, per_thread).c_str());
     return real != nullptr ? forward(real) : raw(Status::insufficient_driver);
   }
-
   record::Recorder* recorder = process::recorder();
-  if (recorder == nullptr || !recorder->takes(api)) return forward(real);
-  const std::optional<int> forced =
-      recorder->enter({api, per_thread, caller, &runtime->facts, runtime->facts.old_batch_abi}, decode);
-  return recorder->leave(caller, decode, forced ? *forced : forward(real));
+  if (recorder == nullptr || !recorder->takes(api, caller)) return forward(real);
+  const auto decode = [&](decode::Request& request) {
+    being_decoded = &request;
+    forward(decoder);
+  };
+  const std::optional<int> forced = recorder->enter(
+      {api, per_thread, caller, &runtime->facts, runtime->facts.old_batch_abi}, record::Decoding(decode));
+  return recorder->leave(caller, record::Decoding(decode), forced ? *forced : forward(real));
 }
-
-template <auto decoder>
-constexpr bool is_nothing = false;
-template <>
-constexpr bool is_nothing<nothing> = true;
 
 template <Api api, bool per_thread, auto decoder>
-struct Wrapper;
-
-// The parameters of an API with no decoder: all that the registers hold, and the most that any has on the stack.
-struct StackWords {
-  std::array<Word, 12> words;
-};
-using Undecoded = int(Word, Word, Word, Word, Word, Word, StackWords);
-
-[[gnu::noinline]] __attribute__((no_sanitize("address"))) int intercept_undecoded(Api api, bool per_thread,
-                                                                                  platform::ReturnSlot caller,
-                                                                                  const std::array<Word, 6>& words,
-                                                                                  const StackWords& rest) {
-  const auto decode = [](decode::Request& /*request*/) {};
-  const auto forward = [&](void* real) {
-    return reinterpret_cast<Undecoded*>(real)(words[0], words[1], words[2], words[3], words[4], words[5], rest);
-  };
-  return intercept(api, per_thread, caller, record::Decoding(decode), forward);
-}
-
-template <Api api, bool per_thread>
-struct Wrapper<api, per_thread, nothing> {
+struct Wrapper {
   __attribute__((no_sanitize("address"))) static int call(Word a, Word b, Word c, Word d, Word e, Word f,
-                                                          StackWords rest) {
-    return intercept_undecoded(api, per_thread, CUAUDIT_RETURN_SLOT(), {a, b, c, d, e, f}, rest);
-  }
-};
-
-// Six more words than the decoder takes are passed on, whatever they hold. So one wrapper serves the toolkits in which
-// an API has more parameters, and a decoder need not list those that it ignores.
-template <Api api, bool per_thread, class... Parameters, void (*decoder)(decode::Request&, Parameters...)>
-requires(!is_nothing<decoder>) struct Wrapper<api, per_thread, decoder> {
-  __attribute__((no_sanitize("address"))) static int call(Parameters... arguments, Word a, Word b, Word c, Word d,
-                                                          Word e, Word f) {
-    const auto decode = [&](decode::Request& request) { decoder(request, arguments...); };
-    const auto forward = [&](void* real) {
-      return reinterpret_cast<decltype(&call)>(real)(arguments..., a, b, c, d, e, f);
-    };
-    return intercept(api, per_thread, CUAUDIT_RETURN_SLOT(), record::Decoding(decode), Forwarding(forward));
+                                                          RuntimeWords rest) {
+    return intercept(api, per_thread, CUAUDIT_RETURN_SLOT(), reinterpret_cast<void*>(Decoder<decoder>::call),
+                     {a, b, c, d, e, f}, rest);
   }
 };
 
 }  // namespace
 
-// An export is a jump through a pointer, so that its signature can come from the decoder.
+// An export is a jump through a pointer, since its signature is not the one that the runtime declares.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define EXPORT(symbol, name, per_thread, decoder)                                      \
   extern "C" [[gnu::used]] constinit auto* const cuaudit_##symbol =                    \

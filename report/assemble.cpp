@@ -1,7 +1,6 @@
 #include "report/assemble.h"
 
 #include <algorithm>
-#include <cstring>
 #include <tuple>
 #include <unordered_map>
 
@@ -9,6 +8,7 @@
 #include "report/findings/diagnose.h"
 #include "report/findings/fingerprint.h"
 #include "report/findings/merge.h"
+#include "report/findings/omissions.h"
 #include "report/findings/unverified.h"
 #include "report/places.h"
 #include "report/wording/coverage.h"
@@ -82,14 +82,15 @@ void add_kernels(Keyed<KernelRow>& kernels, const ProcessRecord& record) {
   }
 }
 
-bool was_stopped(const ProcessRecord& record) { return !record.exited && !record.still_running && !record.cut; }
-
-// Without the command, only the processes' own records say how the program ended.
-void infer_ending(Report& report, std::span<const ProcessRecord> records) {
+// Without the command, only the processes' own records say how the program ended. Returns whether it failed.
+bool infer_ending(Report& report, std::span<const ProcessRecord> records) {
   for (const ProcessRecord& record : records) {
     if (record.exit_status != 0 && !report.ending) report.ending = {.status = record.exit_status};
   }
-  report.stopped_early = !report.ending && std::ranges::any_of(records, was_stopped);
+  const auto was_stopped = [](const ProcessRecord& record) {
+    return !record.exited && !record.still_running && !record.cut;
+  };
+  return report.ending || std::ranges::any_of(records, was_stopped);
 }
 
 }  // namespace
@@ -101,9 +102,8 @@ Report assemble(std::vector<ProcessRecord> records, const Options& options, std:
   });
   Report report{.ending = ending, .source_root = find_source_root(options.source_root)};
   report.of_children = records.size() > 1;
-  if (!ending) infer_ending(report, records);
+  const bool failed = ending ? ending->failed() : infer_ending(report, records);
   if (!records.empty()) make_relative(report.program = records.front().process.program, report.source_root);
-  const bool failed = report.stopped_early || (report.ending && report.ending->failed());
   Merger merger;
   Keyed copy_sites(report.copy_sites);
   Keyed buffers(report.buffers);
@@ -111,11 +111,11 @@ Report assemble(std::vector<ProcessRecord> records, const Options& options, std:
   Keyed notices(report.notices);
   for (ProcessRecord& record : records) {
     const ProcessIndex process = report.processes.size();
+    if (!options.command_lines) record.process.hide_arguments();
     report.processes.push_back({record.process, record.exited, record.totals, record.memory});
     for (auto& [id, site] : record.sites) make_relative(site, report.source_root);
     merger.add(diagnose(record, failed), process);
     if (options.require_verified) merger.add(unverified_copies(record), process);
-    report.lacks_records |= record.cut;
     add(report.totals, record.totals);
     if (record.left_launches_unfinished())
       report.unfinished_launches = plus(report.unfinished_launches, plus(record.running.count, record.running.queued));
@@ -131,11 +131,8 @@ Report assemble(std::vector<ProcessRecord> records, const Options& options, std:
       add_kernels(kernels, record);
     }
   }
-  if (ending && ending->signal != 0) {
-    report.notices.push_back(
-        {formatted("the program was killed by signal {} ({})", ending->signal, strsignal(ending->signal))});
-  }
   report.diagnostics = std::move(merger).take();
+  add_omissions(report, records, options);
   assign_fingerprints(report.diagnostics);
   return report;
 }

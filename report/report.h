@@ -127,9 +127,13 @@ struct Process {
   MemoryCurve memory;
 };
 
-// Something that was not seen or did not finish.
+// A remark on the run that is no finding, and has no bearing on the verdict.
 struct Notice {
   std::string text;
+  std::vector<ProcessIndex> processes;
+};
+
+struct UncheckedEntry : Unchecked {
   std::vector<ProcessIndex> processes;
 };
 
@@ -157,15 +161,19 @@ struct Report {
   std::vector<PlacedHistory> buffers;
   std::vector<KernelRow> kernels;
   std::vector<Notice> notices;
-  std::optional<Ending> ending;  // of the program, if known
-  bool stopped_early = false;    // with no `ending`: a process neither exited nor is still running
-  bool lacks_records = false;    // part of a journal or log was lost, and findings may have been too
-  bool of_children = false;      // the processes are not just the program that the command ran
+  std::vector<UncheckedEntry> unchecked;  // the most important first
+  std::optional<Ending> ending;           // of the program, if known
+  bool of_children = false;               // the processes are not just the program that the command ran
   std::vector<std::string> unused_suppressions;
   std::optional<ScanCounts> scan;
   std::optional<ComparisonCounts> comparison;
   std::string program;                // stands in as the location of a finding that has none
   std::filesystem::path source_root;  // relative paths start here
+
+  // Processes are added in ascending order.
+  void add(const Unchecked& more, std::optional<ProcessIndex> process = {});
+
+  [[nodiscard]] bool audit_failed() const { return !unchecked.empty() && fails_audit(unchecked.front().omission); }
 
   [[nodiscard]] std::uint64_t launches_run() const {
     return totals.launches_run() - std::min(totals.launches_run(), unfinished_launches);

@@ -94,7 +94,10 @@ Needs needs_of(const ProcessRecord& record, SiteSelection selection) {
 std::string stack_key(std::span<const Module> modules, const Stack& stack, bool with_status) {
   std::string key = formatted("{} {} {}", stack.api, stack.from_callback, with_status);
   for (const ReturnAddress& frame : stack.frames) {
-    if (frame.module < modules.size()) key += '\n' + modules[frame.module].path + ' ' + modules[frame.module].build_id;
+    if (frame.module < modules.size()) {
+      const Module& module = modules[frame.module];
+      key += formatted("\n{} {} {}", module.path, module.build_id, module.kept_as);
+    }
     key += formatted("+{:x}", frame.offset);
   }
   return key;

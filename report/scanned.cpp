@@ -118,6 +118,8 @@ Report scan_report(std::span<const std::string> binaries, const Options& options
     progress.advance();
   }
   report.scan = counts;
+  if (counts.undecided != 0)
+    report.add({Omission::undecided_calls, "the analysis could not tell whether the status is read", counts.undecided});
   if (!binaries.empty()) make_relative(report.program = binaries.front(), report.source_root);
   report.diagnostics = std::move(merger).take();
   assign_fingerprints(report.diagnostics);

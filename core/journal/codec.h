@@ -13,9 +13,10 @@ namespace cuaudit::journal {
 
 // The lines of a finished log that are not events.
 struct LogHeader {
-  std::uint32_t cuaudit_log = 0;  // the format's version
-  std::uint64_t processes = 0;    // that follow; 0 if the log does not say
-  std::optional<Ending> ending;   // of the program that the command ran
+  std::uint32_t cuaudit_log = 0;     // the format's version
+  std::uint64_t processes = 0;       // that follow; 0 if the log does not say
+  std::optional<Ending> ending;      // of the program that the command ran
+  std::vector<Unchecked> unchecked;  // of the whole run: the processes that are not in the log
 };
 
 struct LogProcess {
@@ -36,11 +37,11 @@ struct LogEnd {};
 
 using LogFraming = std::variant<LogHeader, LogProcess, LogSite, LogEnd>;
 
-// For ProcessInfo, Stack, Finding, Event and LogFraming.
+// For ProcessInfo, Stack, Unchecked, Finding, Event and LogFraming.
 template <class T>
 std::string encode(const T& value);
 
-// For ProcessInfo, Stack, Finding and FindingV1. Throws FormatError.
+// For ProcessInfo, Stack, Unchecked, Finding and FindingV1. Throws FormatError.
 template <class T>
 T decode(std::string_view text);
 

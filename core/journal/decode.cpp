@@ -19,6 +19,7 @@ T decode(std::string_view text) {
 
 template ProcessInfo decode(std::string_view);
 template Stack decode(std::string_view);
+template Unchecked decode(std::string_view);
 template Finding decode(std::string_view);
 template FindingV1 decode(std::string_view);
 

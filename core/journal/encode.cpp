@@ -11,6 +11,7 @@ std::string encode(const T& value) {
 
 template std::string encode(const ProcessInfo&);
 template std::string encode(const Stack&);
+template std::string encode(const Unchecked&);
 template std::string encode(const Finding&);
 template std::string encode(const Event&);
 template std::string encode(const LogFraming&);

@@ -22,8 +22,11 @@ CUAUDIT_FIELDS(ReturnAddress, F(module), F(offset))
 CUAUDIT_FIELDS(Stack, F(api), F(from_callback), F(frames), F(native), F(python), F(test))
 CUAUDIT_FIELDS(Frame, F(module), F(offset), F(function), F(file), F(line), F(source))
 CUAUDIT_FIELDS(Site, F(location), F(callers), F(source), F(build_id), F(kernel), F(status), F(in_library), F(native),
-               F(test))
-CUAUDIT_FIELDS(ProcessInfo, F(host), F(pid), F(rank), F(program), F(gpu), F(runtime), F(gaps), F(command))
+               F(test), F(lost_binary))
+CUAUDIT_FIELDS(Selector, F(option), F(matched))
+CUAUDIT_FIELDS(Unchecked, F(omission), F(reason), F(count))
+CUAUDIT_FIELDS(ProcessInfo, F(host), F(pid), F(rank), F(program), F(gpu), F(runtime), AS("gaps", notices), F(command),
+               F(hides_arguments), F(selectors))
 CUAUDIT_FIELDS(OpenCall, F(api), F(site))
 
 CUAUDIT_FIELDS(PointerInfo, F(memory), F(block), F(device))
@@ -86,7 +89,7 @@ CUAUDIT_FIELDS(EarlyRead, F(site), F(address), F(element), F(read), F(written), 
 CUAUDIT_FIELDS(Breadcrumb, F(finished), F(next))
 CUAUDIT_FIELDS(Progress, F(occasion), F(breadcrumbs), F(launch_in_progress))
 CUAUDIT_FIELDS(Ending, F(status), F(signal))
-CUAUDIT_FIELDS(LogHeader, F(cuaudit_log), F(processes), F(ending))
+CUAUDIT_FIELDS(LogHeader, F(cuaudit_log), F(processes), F(ending), F(unchecked))
 CUAUDIT_FIELDS(LogProcess, F(info), F(exited), F(cut), F(open_calls), F(still_running), F(exit_status))
 CUAUDIT_FIELDS(LogSite, F(id), F(site))
 CUAUDIT_FIELDS(LogEnd, )
@@ -159,7 +162,7 @@ CUAUDIT_FIELDS(facts::Sentence, F(text), F(site))
 CUAUDIT_FIELDS(facts::Worded, F(message), F(details), F(help))
 
 CUAUDIT_FIELDS(Cause, F(finding), F(link), F(uses_result), F(variable_holds), F(identified))
-CUAUDIT_FIELDS(Failure, F(api), F(status), AS("minor", benign), F(chevrons), F(readers), F(reason))
+CUAUDIT_FIELDS(Failure, F(api), F(status), AS("minor", benign), F(chevrons), F(readers), F(reason), F(result_missing))
 CUAUDIT_FIELDS(Finding, F(id), F(rule), F(level), F(site), F(facts), F(kernel), F(stub), F(buffer), F(causes),
                F(failure), F(then_faulted), F(provisional), F(injected))
 CUAUDIT_FIELDS(FindingV1, F(message), F(details), F(help), F(cause), F(uses_cause))
@@ -176,7 +179,8 @@ constexpr auto type_names(const Operation* /*tag*/) {
 }
 
 constexpr auto type_names(const Event* /*tag*/) {
-  return spelled("call", "overrun", "completion", "conditions", "driver-attempt", "progress", "readings", "early-read");
+  return spelled("call", "overrun", "completion", "conditions", "driver-attempt", "progress", "readings", "early-read",
+                 "unchecked");
 }
 
 template <class... Kinds>

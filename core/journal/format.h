@@ -1,4 +1,4 @@
-// The layout of a journal, version 2. docs/formats.md describes it in words.
+// The layout of a journal, version 3. docs/formats.md describes it in words.
 #pragma once
 
 #include <array>
@@ -10,7 +10,7 @@
 namespace cuaudit::journal {
 
 inline constexpr std::array<char, 8> magic{'c', 'u', 'a', 'u', 'd', 'i', 't', '\n'};
-inline constexpr std::uint32_t version = 2;
+inline constexpr std::uint32_t version = 3;
 inline constexpr std::string_view journal_extension = ".journal";
 inline constexpr std::string_view draft_extension = ".draft";
 inline constexpr std::string_view unwritten_extension = ".unwritten";  // in place of a journal that found no room
@@ -54,6 +54,7 @@ enum class Kind : std::uint32_t {
   kernel,       // a name; the nth is kernel n
   launches,     // KernelLaunches
   values,       // CopyValues
+  unchecked,    // an eight-byte count, then JSON
 };
 static_assert(sizeof(CopyStats) == 232 && sizeof(BufferHistory) == 712 && sizeof(KernelLaunches) == 16 &&
                   sizeof(CopyValues) == 80,

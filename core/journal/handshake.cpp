@@ -1,14 +1,16 @@
 #include "core/journal/handshake.h"
 
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <fstream>
 #include <string>
 
 #include "core/journal/format.h"
-#include "core/model/format.h"
+#include "core/model/text.h"
 
 namespace cuaudit::journal {
 namespace {
@@ -27,15 +29,21 @@ void enter(Header& header, Phase phase) {
   syscall(SYS_futex, &header.phase, FUTEX_WAKE, INT32_MAX, nullptr, nullptr, 0);
 }
 
-// A process whose first thread has ended shows as a zombie while its other threads run.
+// A process whose first thread has ended shows as a zombie while its other threads run. This allocates nothing.
 bool is_alive(int pid) {
-  std::ifstream status(formatted("/proc/{}/status", pid));
-  bool zombie = false;
-  for (std::string line; std::getline(status, line);) {
-    if (line.starts_with("State:")) zombie = line.find_first_of("ZX") != std::string::npos;
-    if (line.starts_with("Threads:")) return !zombie || std::stoi(line.substr(line.find(':') + 1)) > 1;
-  }
-  return false;
+  std::array<char, 512> text{};
+  std::snprintf(text.data(), text.size(), "/proc/%d/stat", pid);
+  const int file = open(text.data(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return false;
+  const ssize_t size = read(file, text.data(), text.size());
+  close(file);
+  if (size <= 0) return false;
+  std::string_view fields(text.data(), static_cast<std::size_t>(size));
+  fields.remove_prefix(fields.rfind(')') + 2);
+  if (!fields.starts_with('Z') && !fields.starts_with('X')) return true;
+  constexpr int fields_before_threads = 17;
+  for (int i = 0; i < fields_before_threads; i++) fields = split_once(fields, ' ').second;
+  return parse_number(split_once(fields, ' ').first) > 1U;
 }
 
 }  // namespace
@@ -52,8 +60,9 @@ void Handshake::answer(int exit_status) {
   enter(header_in(header_), Phase::report_done);
 }
 
-std::optional<int> Handshake::request_report(int reporter) {
-  Header& header = header_in(header_);
+bool Handshake::writer_is_alive() const { return is_alive(header_in(header_).pid); }
+
+std::optional<int> request_report(Header& header, int reporter) {
   enter(header, Phase::report_wanted);
   for (bool alive = true; alive;) {
     sleep_while(header, Phase::report_wanted, milliseconds(10));

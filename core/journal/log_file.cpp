@@ -7,13 +7,14 @@
 #include "core/journal/codec.h"
 #include "core/journal/format.h"
 #include "core/journal/reader.h"
+#include "core/journal/version_2.h"
 #include "core/model/format.h"
 #include "core/model/text.h"
 
 namespace cuaudit::journal {
 namespace {
 
-constexpr std::uint32_t log_version = 2;
+constexpr std::uint32_t log_version = 3;
 constexpr std::size_t line_limit = std::size_t{16} << 20U;
 
 std::filesystem::path events_beside(std::filesystem::path journal) {
@@ -55,7 +56,9 @@ class LogReader {
           formatted("log version {} is newer than this cuaudit reads ({})", header.cuaudit_log, log_version));
     }
     started_ = true;
+    version_ = header.cuaudit_log;
     if (header.ending) visitor_.ending(*header.ending);
+    for (const Unchecked& each : header.unchecked) visitor_.unchecked(each);
     processes_to_come_ = plus(processes_to_come_, header.processes);
   }
 
@@ -67,6 +70,7 @@ class LogReader {
                             .still_running = process.still_running,
                             .exit_status = process.exit_status};
     record_->open_calls = process.open_calls;
+    if (version_ <= 2) migrate_version_2(*record_);
     in_process_ = true;
     if (expects_process()) processes_to_come_--;
   }
@@ -84,6 +88,7 @@ class LogReader {
   const LogVisitor& visitor_;
   std::optional<ProcessRecord> record_;
   std::uint64_t processes_to_come_ = 0;
+  std::uint32_t version_ = 0;
   bool started_ = false;
   bool in_process_ = false;
 };
@@ -102,8 +107,9 @@ bool read_line(std::istream& in, std::string& line, bool& terminated) {
 
 }  // namespace
 
-void write_log_header(std::ostream& out, std::size_t processes, std::optional<Ending> ending) {
-  write_line(out, LogHeader{log_version, processes, ending});
+void write_log_header(std::ostream& out, std::size_t processes, std::optional<Ending> ending,
+                      std::vector<Unchecked> unchecked) {
+  write_line(out, LogHeader{log_version, processes, ending, std::move(unchecked)});
 }
 
 void write_log_process(std::ostream& out, const std::filesystem::path& journal, const ProcessRecord& record) {

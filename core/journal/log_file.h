@@ -10,7 +10,8 @@
 
 namespace cuaudit::journal {
 
-void write_log_header(std::ostream& out, std::size_t processes, std::optional<Ending> ending);
+void write_log_header(std::ostream& out, std::size_t processes, std::optional<Ending> ending,
+                      std::vector<Unchecked> unchecked = {});
 
 // Appends one process: the events that lie beside its journal, and the `sites` of its record.
 void write_log_process(std::ostream& out, const std::filesystem::path& journal, const ProcessRecord& record);
@@ -23,6 +24,7 @@ struct LogVisitor {
   std::function<void(ProcessRecord)> process;
   std::function<void(const Event&)> event;
   std::function<void(Ending)> ending = [](Ending /*unused*/) {};
+  std::function<void(const Unchecked&)> unchecked = [](const Unchecked& /*unused*/) {};  // of the whole run
 };
 
 enum class LogEnding : std::uint8_t { whole, cut_inside_process, cut_between_processes };

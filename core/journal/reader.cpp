@@ -8,6 +8,7 @@
 #include "core/journal/codec.h"
 #include "core/journal/format.h"
 #include "core/journal/version_1.h"
+#include "core/journal/version_2.h"
 #include "core/model/format.h"
 #include "core/model/text.h"
 
@@ -76,6 +77,11 @@ void add_entry(ProcessRecord& record, Kind kind, std::string_view payload, std::
     case Kind::finding:
       add_finding(record, payload, file_version);
       return;
+    case Kind::unchecked: {
+      const auto count = plain<std::uint64_t>(payload);
+      record.unchecked.emplace_back(decode<Unchecked>(payload.substr(sizeof count))).count = count;
+      return;
+    }
     case Kind::kernel:
       record.kernels.emplace_back(payload);
       return;
@@ -132,6 +138,7 @@ bool is_unwritten(const std::filesystem::path& journal) { return journal.extensi
 
 std::vector<std::filesystem::path> journals_in(const std::filesystem::path& folder) {
   std::vector<std::filesystem::path> files;
+  if (!std::filesystem::exists(folder)) return files;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     if ((entry.path().extension() == journal_extension || is_unwritten(entry.path())) && entry.is_regular_file())
       files.push_back(entry.path());
@@ -163,6 +170,7 @@ ProcessRecord parse_journal(std::span<const std::byte> bytes) {
   record.cut = header.cut != 0 || at != header.used || file.size() < header_size;
   add_open_calls(record, header);
   if (header.version == 1) migrate_version_1(record);
+  if (header.version <= 2) migrate_version_2(record);
   return record;
 }
 

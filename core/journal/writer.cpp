@@ -1,5 +1,6 @@
 #include "core/journal/writer.h"
 
+#include <sys/auxv.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -9,7 +10,9 @@
 #include <system_error>
 
 #include "core/journal/codec.h"
+#include "core/journal/registry.h"
 #include "core/model/format.h"
+#include "core/platform/startup.h"
 
 namespace cuaudit::journal {
 namespace {
@@ -40,6 +43,7 @@ std::string unique_name() {
 
 Writer::Writer(const std::filesystem::path& folder, const std::string& name)
     : path_(std::filesystem::absolute(folder) / name) {
+  register_process(path_);
   // The file takes its real name only once it has a header, so a kill never leaves a journal that cannot be read.
   const std::filesystem::path draft = std::filesystem::path(path_).replace_extension(draft_extension);
   create_private(draft);
@@ -96,7 +100,11 @@ void Writer::update(std::byte*& cell, Kind kind, const Plain& value) {
 
 void Writer::put(const ProcessInfo& process) { append(Kind::process, encode(process)); }
 
-void Writer::add(const Module& module) { append(Kind::module, module.build_id + '\0' + module.path); }
+void Writer::add(const Module& module) {
+  append(Kind::module, module.build_id + '\0' + module.path);
+  const bool is_program = module.path == platform::program_file() && getauxval(AT_BASE) != 0;
+  register_module(path_, module.path, is_program ? "/proc/self/exe" : module.path);
+}
 
 void Writer::add(const Stack& stack) { append(Kind::stack, encode(stack)); }
 
@@ -107,6 +115,16 @@ void Writer::put(const Finding& finding) {
 
 void Writer::put_count(FindingId finding, std::uint64_t count) {
   if (std::byte* cell = cell_at(counts_, raw(finding))) std::memcpy(cell, &count, sizeof count);
+}
+
+void Writer::add(const Unchecked& unchecked) {
+  std::uint64_t count = 0;
+  std::byte*& cell = unchecked_counts_[{unchecked.omission, unchecked.reason}];
+  if (cell == nullptr) cell = append(Kind::unchecked, std::string(bytes_of(count)) + encode(unchecked));
+  if (cell == nullptr) return;
+  std::memcpy(&count, cell, sizeof count);
+  count += unchecked.count;
+  std::memcpy(cell, &count, sizeof count);
 }
 
 void Writer::put(const CopyStats& stats) { update(cell_at(counters_, stats.index), Kind::stats, stats); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -40,6 +41,7 @@ class Writer final : public RecordSink {
   void put(const BufferHistory& history) override;
   void put(const MemoryCurve& curve) override { header().memory = curve; }
   void put(const Totals& totals) override { header().totals = totals; }
+  void add(const Unchecked& unchecked) override;
 
   void set_open_call(std::uint32_t thread, SiteId site) {
     store_shared(header().threads[thread % header().threads.size()].site, site);
@@ -50,8 +52,9 @@ class Writer final : public RecordSink {
   }
   void mark_cut() { store_shared(header().cut, 1); }
 
- private:
   Header& header() { return *reinterpret_cast<Header*>(mapping_.bytes().data()); }
+
+ private:
   // Returns the payload's place, or null if there is no room.
   std::byte* append(Kind kind, std::string_view payload);
   template <class Plain>
@@ -66,6 +69,7 @@ class Writer final : public RecordSink {
   std::vector<std::byte*> values_;
   std::vector<std::byte*> launches_;
   std::unordered_map<BufferId, std::byte*> histories_;
+  std::map<std::pair<Omission, std::string>, std::byte*> unchecked_counts_;
 };
 
 }  // namespace cuaudit::journal

@@ -9,6 +9,7 @@
 #include "core/model/apis.h"
 #include "core/model/operation.h"
 #include "core/model/summary.h"
+#include "core/model/unchecked.h"
 
 namespace cuaudit {
 
@@ -119,6 +120,7 @@ struct EarlyRead {
   std::string_view kernel;  // interned; empty for a download
 };
 
-using Event = std::variant<Call, Overrun, Completion, Conditions, DriverAttempt, Progress, Readings, EarlyRead>;
+using Event =
+    std::variant<Call, Overrun, Completion, Conditions, DriverAttempt, Progress, Readings, EarlyRead, Unchecked>;
 
 }  // namespace cuaudit

@@ -71,6 +71,7 @@ enum class Outage : std::uint8_t {
   forked,
   not_initialized,
   failed_to_start,
+  shut_down,
 };
 
 struct CudaUnavailable {
@@ -524,7 +525,7 @@ inline constexpr auto names_of<facts::Accessor> = spelled("copy", "fill", "kerne
 template <>
 inline constexpr auto names_of<facts::Outage> = spelled("no-driver", "old-driver", "stub-library", "no-device",
                                                         "devices-busy", "driver-not-ready", "forked", "not-initialized",
-                                                        "failed-to-start");
+                                                        "failed-to-start", "shut-down");
 template <>
 inline constexpr auto names_of<facts::InvalidFree::Problem> = spelled("interior", "wrong-call", "already-freed",
                                                                       "host-memory", "unknown-pointer");

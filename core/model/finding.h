@@ -54,6 +54,7 @@ struct Failure {
   bool chevrons = false;        // a <<<>>> launch, whose status reaches the program only as the last error
   std::vector<SiteId> readers;  // calls of cudaGetLastError or cudaPeekAtLastError that returned this error
   std::string reason;           // in the driver's or the loader's words
+  bool result_missing = false;  // a download, and no later one has filled its destination
 };
 
 struct Finding {

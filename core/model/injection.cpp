@@ -20,8 +20,10 @@ std::uint64_t positive(std::string_view key, std::string_view text, std::uint64_
 
 void set_site(Injection& injection, std::string_view site) {
   if (const auto plus = site.rfind("+0x"); plus != std::string_view::npos && plus > 0) {
+    if (!injection.module.empty() && injection.module != site.substr(0, plus))
+      throw std::invalid_argument("the places of one injection must lie in one module");
     injection.module = site.substr(0, plus);
-    injection.offset = positive("the offset", site.substr(plus + 1), UINT64_MAX);
+    injection.offsets.push_back(positive("the offset", site.substr(plus + 1), UINT64_MAX));
   } else if (const auto colon = site.rfind(':'); colon != std::string_view::npos && colon > 0) {
     injection.file = site.substr(0, colon);
     injection.line = static_cast<int>(positive("the line", site.substr(colon + 1), INT32_MAX));
@@ -72,7 +74,8 @@ std::string format_injections(const std::vector<Injection>& injections) {
     std::vector<std::string> conditions;
     if (!injection.api.empty()) conditions.push_back("api=" + injection.api);
     if (!injection.file.empty()) conditions.push_back(formatted("at={}:{}", injection.file, injection.line));
-    if (!injection.module.empty()) conditions.push_back(formatted("at={}+{:#x}", injection.module, injection.offset));
+    for (const std::uint64_t offset : injection.offsets)
+      conditions.push_back(formatted("at={}+{:#x}", injection.module, offset));
     if (injection.nth) conditions.push_back(formatted("nth={}", *injection.nth));
     if (injection.status) conditions.push_back(formatted("status={}", *injection.status));
     spec += formatted("{}{}:{}", spec.empty() ? "" : ";", name_of(injection.harm), joined(conditions, ","));

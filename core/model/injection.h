@@ -19,12 +19,12 @@ inline constexpr auto names_of<InjectedFault> = spelled("fail", "drop", "cut", "
 struct Injection {
   InjectedFault harm{};
   std::string api;  // api=cudaMalloc
-  // at=main.cu:41 needs symbols, so the command rewrites it as one injection with at=app+0x1a2b for each call on that
+  // at=main.cu:41 needs symbols, so the command rewrites it as at=app+0x1a2b for each call on that
   // line: the module's file name and the return address in it.
   std::string file;
   int line = 0;
   std::string module;
-  std::uint64_t offset = 0;
+  std::vector<std::uint64_t> offsets;
   std::optional<std::uint64_t> nth;  // nth=2 counts, from 1, the calls that meet the other conditions
   std::optional<int> status;         // status=2, for `fail`
 };

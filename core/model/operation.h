@@ -156,6 +156,9 @@ constexpr Direction direction_of(const Copy& copy) {
   return is_on_host(copy.to) ? Direction::download : Direction::on_device;
 }
 
+// An upload is searched for pointers this far from each of its ends.
+inline constexpr Bytes searched_at_each_end = 32768;
+
 struct CopyBatch {
   std::vector<Copy> copies;
 };

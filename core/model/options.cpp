@@ -53,6 +53,8 @@ constexpr auto option_rows = std::to_array<OptionInfo>({
     {"copies", "", false, "List each copy site with its verdict", set_switch<&Options::copies>},
     {"values", "", false, "Keep and show the first bytes of each copy", set_switch<&Options::values>},
     {"notes", "", false, "Print notes in full", set_switch<&Options::notes>},
+    {"command-lines", "", false, "Keep the programs' arguments in reports and logs",
+     set_switch<&Options::command_lines>},
     {"suppress", "FILE", false, "Accept findings that match its rule:pattern lines", set_text<&Options::suppress>},
     {"baseline", "FILE", false, "Accept the findings of an earlier JSON report", set_text<&Options::baseline>},
     {"source-root", "DIR", false, "Give paths relative to this folder (the enclosing git checkout)",

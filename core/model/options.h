@@ -31,6 +31,7 @@ struct Options {
   bool copies = false;
   bool values = false;
   bool notes = false;
+  bool command_lines = false;
   bool deep = false;
   bool no_verify = false;
   bool allow_no_cuda = false;

@@ -10,6 +10,7 @@
 #include "core/model/finding.h"
 #include "core/model/history.h"
 #include "core/model/site.h"
+#include "core/model/unchecked.h"
 
 namespace cuaudit {
 
@@ -58,6 +59,12 @@ struct KernelLaunches {
   std::uint64_t count = 0;
 };
 
+// A --kernel pattern or one --inject spec, which must choose something in some process of the run.
+struct Selector {
+  std::string option;  // as in "--kernel step*"
+  bool matched = false;
+};
+
 // What a process is and runs on. Unknown text is empty.
 struct ProcessInfo {
   std::string host;
@@ -66,11 +73,18 @@ struct ProcessInfo {
   std::string program;
   std::string gpu;                   // "NVIDIA H100"
   std::string runtime;               // "13.0 (static)"
-  std::vector<std::string> gaps;     // sentences on what could not be seen, such as "CUPTI was not found, so ..."
-  std::vector<std::string> command;  // its arguments, the program first
+  std::vector<std::string> notices;  // sentences on what makes the report less exact, but hides no fault
+  std::vector<std::string> command;  // the program, and with --command-lines its arguments
+  bool hides_arguments = false;
+  std::vector<Selector> selectors;
+
+  void hide_arguments() {
+    hides_arguments |= command.size() > 1;
+    if (hides_arguments) command = {program};
+  }
 };
 
-// A call that was entered and never returned.
+// A call that was in progress when the process ended.
 struct OpenCall {
   std::string api;
   SiteId site = SiteId::none;
@@ -101,6 +115,7 @@ struct ProcessRecord {
   std::map<std::uint32_t, CopyValues> values;  // by index
   std::map<BufferId, BufferHistory> buffers;
   std::vector<OpenCall> open_calls;
+  std::vector<Unchecked> unchecked;
   std::vector<Module> modules;
   std::map<SiteId, Stack> stacks;  // from a journal
   std::map<SiteId, Site> sites;    // filled by the reporter from `stacks`, or read from a log
@@ -128,6 +143,7 @@ class RecordSink {
   virtual void put(const BufferHistory& history) = 0;
   virtual void put(const MemoryCurve& curve) = 0;
   virtual void put(const Totals& totals) = 0;
+  virtual void add(const Unchecked& unchecked) = 0;
 };
 
 }  // namespace cuaudit

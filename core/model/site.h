@@ -13,6 +13,7 @@ namespace cuaudit {
 struct Module {
   std::string path;
   std::string build_id;  // hexadecimal; empty if the file has none
+  std::string kept_as;   // set by the reporter: where it holds the file that the process loaded
 };
 
 struct ReturnAddress {
@@ -56,6 +57,7 @@ struct Site {
   bool in_library = false;    // one of NVIDIA's libraries made the call, so the program never saw its status
   std::vector<Frame> native;  // if the frames above are Python's: the location and callers in native code
   std::string test;
+  std::string lost_binary;  // the path of a module that is gone or changed, if that is why `status` is unknown
 };
 
 }  // namespace cuaudit

@@ -56,7 +56,7 @@ std::vector<Section> sections_in(ByteSpan image) {
   return sections;
 }
 
-ElfFile::ElfFile(const std::filesystem::path& path) : path_(path) {
+ElfFile::ElfFile(std::filesystem::path name, const std::filesystem::path& path) : path_(std::move(name)) {
   std::error_code error;
   if (!std::filesystem::is_regular_file(path, error)) refuse(path, error ? error.message() : "not a regular file");
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
@@ -71,9 +71,9 @@ ElfFile::ElfFile(const std::filesystem::path& path) : path_(path) {
 
 ElfFile::ElfFile(std::filesystem::path path, ByteSpan image) : path_(std::move(path)) { read(image); }
 
-std::optional<ElfFile> ElfFile::try_open(const std::filesystem::path& path) {
+std::optional<ElfFile> ElfFile::try_open(const std::filesystem::path& name, const std::filesystem::path& path) {
   try {
-    return ElfFile(path);
+    return ElfFile(name, path);
   } catch (const std::runtime_error&) {
     return std::nullopt;
   }

@@ -56,10 +56,12 @@ constexpr bool defines_function(const Elf64_Sym& symbol) {
 class ElfFile {
  public:
   // These throw std::runtime_error, with the reason, for any other kind of file.
-  explicit ElfFile(const std::filesystem::path& path);
-  ElfFile(std::filesystem::path path, ByteSpan image);  // which must outlive this object
+  explicit ElfFile(const std::filesystem::path& path) : ElfFile(path, path) {}
+  ElfFile(std::filesystem::path name, const std::filesystem::path& path);  // which goes by that name
+  ElfFile(std::filesystem::path path, ByteSpan image);                     // which must outlive this object
 
-  static std::optional<ElfFile> try_open(const std::filesystem::path& path);
+  static std::optional<ElfFile> try_open(const std::filesystem::path& path) { return try_open(path, path); }
+  static std::optional<ElfFile> try_open(const std::filesystem::path& name, const std::filesystem::path& path);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] const std::string& build_id() const { return build_id_; }

@@ -26,6 +26,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+using Note = std::function<void(Session&)>;
+
 // Nothing here is ever destroyed: CUDA calls arrive until the last static destructor has run.
 struct Process {
   std::mutex starting;
@@ -33,7 +35,7 @@ struct Process {
 
   const Session* parent = nullptr;  // of the process that this one was forked from
   int reporter = 0;
-  std::vector<std::string>* early_gaps = nullptr;  // noted before there was a session
+  std::vector<Note>* early_notes = nullptr;  // made before there was a session
 };
 
 static_assert(std::is_trivially_destructible_v<Process>);
@@ -96,6 +98,21 @@ Session* own_session() {
   return current != nullptr && current->pid == getpid() ? current : nullptr;
 }
 
+void note_now_or_later(Note note) {
+  const std::lock_guard guard(self.starting);
+  if (Session* current = self.session) return note(*current);
+  if (self.early_notes == nullptr) self.early_notes = new std::vector<Note>;
+  self.early_notes->push_back(std::move(note));
+}
+
+// Returns the status to exit with. It is safe in a signal handler.
+int finish_record(Session& current, int status, bool await_report) {
+  if (!is_disabled()) current.writer.mark_exited(status);
+  if (self.reporter == 0 || !await_report) return status;
+  const int report_status = journal::request_report(current.writer.header(), self.reporter).value_or(0);
+  return status != 0 ? status : report_status;
+}
+
 // The GPU may be a moment away from the last digests. No CUDA call is safe this late, so they are only watched for.
 void collect_last(Session& current) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(50);
@@ -116,8 +133,8 @@ Session* session() {
     if (self.session != nullptr || is_disabled()) return;
     Session* started = start();
     record::guard_journal(&started->writer);
-    if (self.early_gaps != nullptr) {
-      for (const std::string& gap : *self.early_gaps) started->note_gap(gap);
+    if (self.early_notes != nullptr) {
+      for (const Note& note : *self.early_notes) note(*started);
     }
     if (cupti_absence != nullptr) started->note_cupti_unavailable(cupti_absence);
     self.session = started;
@@ -127,11 +144,12 @@ Session* session() {
 
 bool has_session() noexcept { return own_session() != nullptr; }
 
-void note_gap(const std::string& sentence) {
-  const std::lock_guard guard(self.starting);
-  if (Session* current = self.session) return current->note_gap(sentence);
-  if (self.early_gaps == nullptr) self.early_gaps = new std::vector<std::string>;
-  self.early_gaps->push_back(sentence);
+void note_unseen(const std::string& sentence) {
+  note_now_or_later([sentence](Session& session) { session.note_unseen(sentence); });
+}
+
+void add_notice(const std::string& sentence) {
+  note_now_or_later([sentence](Session& session) { session.add_notice(sentence); });
 }
 
 bool can_load_driver() { return probe::why_no_driver().empty(); }
@@ -154,8 +172,8 @@ void note_driver_attempt(platform::ReturnSlot caller) {
 
 void forget_parent() noexcept {
   const Session* parent = self.session != nullptr ? self.session.load() : self.parent;
-  std::vector<std::string>* early_gaps = self.early_gaps;
-  new (&self) Process{.parent = parent, .early_gaps = early_gaps};
+  std::vector<Note>* early_notes = self.early_notes;
+  new (&self) Process{.parent = parent, .early_notes = early_notes};
   record::guard_journal(nullptr);
 }
 
@@ -166,16 +184,18 @@ int conclude(int status) noexcept {
   const bool interrupted = in_own_code;
   guarded([&] {
     if (!is_disabled() && !interrupted) collect_last(*current);
-    if (!is_disabled()) current->writer.mark_exited(status);
-    if (self.reporter == 0) return;
-    const int report_status = journal::Handshake(current->writer.path()).request_report(self.reporter).value_or(0);
-    if (status == 0) status = report_status;
+    status = finish_record(*current, status, true);
   });
   return status;
 }
 
-void note_abrupt_exit(int status) noexcept {
-  if (Session* current = own_session(); current != nullptr && !is_disabled()) current->writer.mark_exited(status);
+int conclude_abruptly(int status) noexcept {
+  Session* current = own_session();
+  if (current == nullptr) return status;
+  const Options& options = current->options;
+  return finish_record(
+      *current, status,
+      options.fail_on.value_or(options.require_verified ? FailOn::error : FailOn::never) != FailOn::never);
 }
 
 }  // namespace cuaudit::process

@@ -20,8 +20,9 @@ record::Recorder* recorder() noexcept;
 // Whether this thread is inside a call that is being recorded. Starts nothing.
 bool is_recording() noexcept;
 
-// Notes the gap now, or when the process first uses CUDA.
-void note_gap(const std::string& sentence);
+// As the session's functions of these names, now or when the process first uses CUDA.
+void note_unseen(const std::string& sentence);
+void add_notice(const std::string& sentence);
 
 // A runtime whose calls cannot be seen is about to load the driver.
 void note_driver_attempt(platform::ReturnSlot caller);
@@ -38,8 +39,8 @@ void forget_parent() noexcept;
 // At the very end of `exit`. Returns the status that the process should end with.
 int conclude(int status) noexcept;
 
-// From `_exit`, which may be in a signal handler.
-void note_abrupt_exit(int status) noexcept;
+// The same from `_exit`, which may be in a signal handler. It waits for the report only if that can fail the run.
+int conclude_abruptly(int status) noexcept;
 
 // Set at load, if CUPTI is not even to be tried.
 extern constinit const char* cupti_absence;

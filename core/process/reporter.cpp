@@ -9,6 +9,7 @@
 #include <csignal>
 #include <system_error>
 
+#include "core/journal/registry.h"
 #include "core/model/function_ref.h"
 #include "core/platform/startup.h"
 #include "core/platform/vfork.h"
@@ -18,13 +19,15 @@ namespace {
 
 // posix_spawn cannot change the folder before glibc 2.29. The reporter itself unblocks its signals and closes the
 // program's other files. Returns its process id, or 0 with errno set.
-int spawn(const std::vector<char*>& arguments, const std::vector<char*>& environment, int input,
+int spawn(const std::vector<char*>& arguments, const std::vector<char*>& environment, int input, int registry,
           bool has_standard_error) {
   alignas(16) std::array<std::byte, 65536> stack{};
   int error = 0;
   const auto execute = [&] {
+    const int moved = fcntl(registry, F_DUPFD, journal::inherited_registry + 1);
     dup2(input, STDIN_FILENO);
     fcntl(STDIN_FILENO, F_SETFD, 0);
+    if (dup2(moved, journal::inherited_registry) < 0) close(journal::inherited_registry);
     dup2(open("/dev/null", O_RDWR), STDOUT_FILENO);
     if (!has_standard_error) dup2(STDOUT_FILENO, STDERR_FILENO);
     // In a session of its own it outlives a Ctrl-C or a kill of the process group.
@@ -98,7 +101,8 @@ ReporterStart::ReporterStart(const std::filesystem::path& folder, const std::str
     return folder_error == 0;
   };
   const auto make_folder_and_start = [&] {
-    if (make_folder()) pid_ = spawn(argument_list, environment_list, ready_.ends[0], has_standard_error_);
+    if (make_folder())
+      pid_ = spawn(argument_list, environment_list, ready_.ends[0], journal::open_registry(made), has_standard_error_);
     start_error = errno;
   };
   if (!in_intermediate_child(FunctionRef<void()>(make_folder_and_start))) {

@@ -23,6 +23,7 @@ struct CallInfo {
 
 struct CallFrame {
   CallInfo info;
+  Address return_address{};
   decode::Request request;
   bool begun = false;                // `request` is this call's; a status-only call gets one only if it fails
   bool captured = false;             // its copy only adds a node to a graph

@@ -1,5 +1,7 @@
 #include "core/record/injections.h"
 
+#include <algorithm>
+
 #include "core/model/libraries.h"
 
 namespace cuaudit::record {
@@ -10,7 +12,10 @@ bool matches(Session& session, const Injection& injection, const InjectionTarget
   const bool named = injection.api == call.api || injection.api == written_name(call.api) ||
                      (injection.api == "cudaLaunchKernel" && call.launches);
   if (!injection.file.empty() || (!injection.api.empty() && !named)) return false;
-  if (!injection.module.empty()) return session.sites.passes_through(call.site, injection.module, injection.offset);
+  const auto passes_through = [&](std::uint64_t offset) {
+    return session.sites.passes_through(call.site, injection.module, offset);
+  };
+  if (!injection.module.empty()) return std::ranges::any_of(injection.offsets, passes_through);
   return named || !call.must_be_named;
 }
 
@@ -24,7 +29,9 @@ const Injection* choose_injection(Session& session, const InjectionTarget& call)
     if (!matches(session, injection, call) || (loses_data && !call.copies)) continue;
     const std::uint64_t count = ++session.injection_counts[i];
     const bool possible = !loses_data || call.can_lose_data;
-    if (chosen == nullptr && injection.nth.value_or(count) == count && possible) chosen = &injection;
+    if (chosen != nullptr || injection.nth.value_or(count) != count || !possible) continue;
+    chosen = &injection;
+    session.note_match(i);
   }
   return chosen;
 }

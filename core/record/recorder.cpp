@@ -1,8 +1,10 @@
 #include "core/record/recorder.h"
 
+#include <algorithm>
 #include <tuple>
 #include <utility>
 
+#include "core/model/format.h"
 #include "core/platform/workers.h"
 #include "core/probe/driver/driver.h"
 #include "core/record/guard.h"
@@ -49,6 +51,39 @@ bool Recorder::takes_inner(Api api) const {
   const ApiInfo& outer = info(frames_[0].info.api);
   return outer.has(trait::undecoded) && !outer.has(trait::driver) && !frames_[0].begun &&
          info(api).has(trait::driver) && !info(api).has(trait::status_only);
+}
+
+// A signal handler can leave a call by siglongjmp, as a test's timeout does. A wrapper's call is still in progress if
+// its return address is on the stack. A callback has no such frame, but no API is called inside itself.
+bool Recorder::has_left_call(Api api, platform::ReturnSlot caller) noexcept {
+  const CallFrame& outer = frames_[0];
+  if (outer.info.runtime == nullptr) return outer.info.api == api;
+  const std::uint64_t distance = address_of(outer.info.caller) - address_of(caller);
+  bool& known = known_nestings_[raw(*caller) ^ distance << 40U ^ raw(outer.info.api)];
+  if (known) return false;
+  bool left = false;
+  guarded([&] {
+    const std::vector<platform::ReturnSlot> slots = platform::unwind(caller).slots;
+    left = caller == outer.info.caller || *outer.info.caller != outer.return_address ||
+           (slots.back() > outer.info.caller && std::ranges::count(slots, outer.info.caller) == 0);
+  });
+  known = !left;
+  return left;
+}
+
+// The hooks let go of what they hold, as for a call that failed.
+void Recorder::abandon_calls() {
+  for (; depth_ != 0; depth_--) {
+    CallFrame& frame = frames_[depth_ - 1];
+    if (!frame.begun) continue;
+    frame.call().status = Status::unloading;
+    run<true>(hooks(), [&](auto& hook) { hook.after(frame); });
+    run(hooks(), [&](auto& hook) { hook.recorded(frame); });
+  }
+  session_.writer.set_open_call(thread_, SiteId::none);
+  session_.feed(Unchecked{
+      Omission::unfinished_calls,
+      formatted("a thread jumped out of {}, so what that call did is not known", api_name(frames_[0].info.api))});
 }
 
 void Recorder::find_context(Call& call) {
@@ -131,11 +166,11 @@ void Recorder::finish(CallFrame& frame, Decoding decode, int status) {
   find_context(call);
   run<true>(hooks(), [&](auto& hook) { hook.after(frame); });
 
-  session_.writer.set_open_call(thread_, SiteId::none);
   // The outer call returns an inner call's failure if it is one, under the name that the program knows.
   call.log_only = depth_ > 1 && !call.succeeded();
   frame.tick = session_.feed(call);
   run(hooks(), [&](auto& hook) { hook.recorded(frame); });
+  session_.writer.set_open_call(thread_, SiteId::none);
 }
 
 void Recorder::log_success(CallFrame& frame, Decoding decode) {

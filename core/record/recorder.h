@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "core/model/function_ref.h"
+#include "core/record/guard.h"
 #include "core/record/hooks/breadcrumb_hook.h"
 #include "core/record/hooks/context_hook.h"
 #include "core/record/hooks/copy_hook.h"
@@ -36,7 +37,10 @@ class Recorder {
 
   // Whether a call of that API would be recorded now. Inside another call it only adds detail to that one, unless
   // that one has no decoder: then the driver calls that it makes are what shows its effect.
-  [[nodiscard]] bool takes(Api api) const { return depth_ == 0 || takes_inner(api); }
+  [[nodiscard]] bool takes(Api api, platform::ReturnSlot caller) noexcept {
+    if (depth_ != 0 && has_left_call(api, caller)) guarded([this] { abandon_calls(); });
+    return depth_ == 0 || takes_inner(api);
+  }
 
   // Returns the status to give in place of making the call, if --inject has chosen it.
   std::optional<int> enter(const CallInfo& call_info, Decoding decode) noexcept {
@@ -44,12 +48,14 @@ class Recorder {
     frame.info = call_info;
     frame.begun = frame.captured = false;
     frame.forced_status.reset();
+    frame.return_address = *call_info.caller;
     if (!info(call_info.api).has(trait::frequent) || injection_.is_used) at_entry(frame, decode);
     return frame.forced_status;
   }
 
   // Returns the status to give to the program. A callback at exit has a `caller` of its own.
   int leave(platform::ReturnSlot caller, Decoding decode, int status) noexcept {
+    if (depth_ == 0) return status;
     CallFrame& frame = frames_[depth_ - 1];
     frame.info.caller = caller;
     if (!info(frame.info.api).has(trait::frequent) || must_record(frame, status))
@@ -79,6 +85,8 @@ class Recorder {
   }
 
   [[nodiscard]] bool takes_inner(Api api) const;
+  [[nodiscard]] bool has_left_call(Api api, platform::ReturnSlot caller) noexcept;
+  void abandon_calls();
   auto hooks();
   void at_entry(CallFrame& frame, Decoding decode) noexcept;
   int at_exit(CallFrame& frame, Decoding decode, int status) noexcept;
@@ -96,6 +104,7 @@ class Recorder {
   std::array<CallFrame, 2> frames_;
   std::size_t depth_ = 0;
   decode::Request inner_;
+  DirectMapped<bool, 64> known_nestings_;  // by the inner call and its distance from the outer on the stack
   std::optional<Configured> configured_;
   Handle reported_context_{};
   probe::ContextReader context_reader_;

@@ -13,13 +13,17 @@
 namespace cuaudit::record {
 namespace {
 
-ProcessInfo describe_process() {
+ProcessInfo describe_process(const Options& options) {
   utsname system{};
   uname(&system);
   ProcessInfo process{
       .host = static_cast<const char*>(system.nodename), .pid = getpid(), .program = program_invocation_name};
   std::ifstream command_line("/proc/self/cmdline");
   for (std::string word; std::getline(command_line, word, '\0');) process.command.push_back(word);
+  if (!options.command_lines) process.hide_arguments();
+  for (const Injection& injection : options.inject)
+    process.selectors.push_back({"--inject " + format_injections({injection})});
+  if (!options.kernel.empty()) process.selectors.push_back({"--kernel " + options.kernel});
   for (const char* name : {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
     const auto rank = parse_number(platform::startup().variable(name));
     if (rank && process.rank < 0) process.rank = static_cast<int>(*rank);
@@ -33,19 +37,28 @@ Session::Session(Options chosen, const std::filesystem::path& folder, bool forke
     : options(std::move(chosen)),
       pid(getpid()),
       writer(folder, name),
-      process_(describe_process()),
+      process_(describe_process(options)),
       injection_counts(options.inject.size()) {
   writer.put(process_);
   if (!options.log.empty()) log_.emplace(writer.path());
   const bool deep = options.deep && !options.no_verify && !forked;
   feed(Conditions{.deep = deep, .forked = forked, .comparable = deep && log_});
+  if (options.deep && !deep)
+    feed(Unchecked{Omission::unseen_calls, forked
+                                               ? "--deep cannot work in a child that was forked after CUDA had started"
+                                               : "--no-verify turns --deep off"});
 }
 
-void Session::note_gap(const std::string& sentence) {
+void Session::add_notice(const std::string& sentence) {
   const std::lock_guard guard(lock_);
-  if (std::find(process_.gaps.begin(), process_.gaps.end(), sentence) != process_.gaps.end()) return;
-  process_.gaps.push_back(sentence);
+  if (std::ranges::count(process_.notices, sentence) != 0) return;
+  process_.notices.push_back(sentence);
   writer.put(process_);
+}
+
+void Session::note_match(std::size_t selector) {
+  const std::lock_guard guard(lock_);
+  if (!std::exchange(process_.selectors.at(selector).matched, true)) writer.put(process_);
 }
 
 void Session::note_driver_calls_seen(bool seen) {
@@ -64,7 +77,7 @@ void Session::note_launch_blocking() {
 }
 
 void Session::note_cupti_unavailable(const std::string& why) {
-  note_gap(
+  note_unseen(
       why +
       ", so kernel arguments and the calls of the driver API, libraries and stripped static runtimes were not seen");
   note_driver_calls_seen(false);

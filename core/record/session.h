@@ -52,7 +52,14 @@ class Session {
     return result;
   }
 
-  void note_gap(const std::string& sentence);
+  void add_notice(const std::string& sentence);
+
+  // The sentence says which calls cannot be seen, and why.
+  void note_unseen(std::string sentence) { feed(Unchecked{Omission::unseen_calls, std::move(sentence)}); }
+
+  // The selectors are the injections in their order, and then --kernel.
+  void note_match(std::size_t selector);
+
   void note_driver_calls_seen(bool seen);
   void note_launch_blocking();
 
@@ -98,7 +105,6 @@ class Session {
   };
   std::array<Launching, 32> launches_in_progress;  // by thread, so that threads do not share a cache line
   std::atomic<bool> platform_known{false};
-  std::atomic<bool> lacks_arguments{false};
   std::atomic<bool> digests_were_overtaken{false};  // by a large kernel that was launched later in another stream
   std::atomic<Handle> prepared_context{};           // the latest, so that a new thread need not prepare it again
   StallMonitor stalls{*this};                       // last, so that its thread ends before the rest is destroyed

@@ -29,7 +29,7 @@ void StallMonitor::start_thread() {
       guarded([this] { check(); });
     }
   });
-  if (!thread_.joinable()) session_.note_gap("no thread could be started to watch for a kernel that hangs");
+  if (!thread_.joinable()) session_.add_notice("no thread could be started to watch for a kernel that hangs");
 }
 
 }  // namespace cuaudit::record

@@ -14,6 +14,8 @@ std::optional<Outage> outage_of(const RuleContext& context) {
       return context.call.reason.empty() ? Outage::old_driver : Outage::no_driver;
     case Status::library_failure:
       return context.call.reason.empty() ? std::nullopt : std::optional(Outage::no_driver);
+    case Status::unloading:
+      return Outage::shut_down;
     case Status::stub_library:
       return Outage::stub_library;
     case Status::no_device:

@@ -72,14 +72,22 @@ class ShortCopy final : public Check {
     candidate.finding = context.raise(std::move(draft));
   }
 
-  // A kernel's signature may show that the count is not the number of elements after all.
+  // A kernel's signature may show that the count is not the number of elements after all. So may its arguments, if it
+  // works on just the elements that the count covers.
   void on_launch(RuleContext& context, const Kernel& kernel) override {
     fills_.on_launch(context, kernel);
     empty_downloads_.on_launch(context, kernel);
     for (const BoundArgument& pointer : kernel.pointers) {
       const Bytes element = pointer.argument->typed_pointer() ? pointer.argument->size : 0;
-      const auto found =
-          pointer.buffer != nullptr && element != 0 ? candidates_.find(pointer.buffer->id) : candidates_.end();
+      if (pointer.buffer == nullptr || element == 0) continue;
+      const std::uint64_t elements = pointer.buffer->range().size / element;
+      if (element > 1 && !pointer.buffer->given_to_kernel && covers_elements(kernel.launch, elements / element) &&
+          !covers_elements(kernel.launch, elements)) {
+        for (Candidate& candidate : candidates_[pointer.buffer->id]) {
+          if (candidate.count != pointer_size) clear(context, candidate);
+        }
+      }
+      const auto found = candidates_.find(pointer.buffer->id);
       if (found == candidates_.end()) continue;
       Candidate& upload = found->second[0];
       if (upload.count > pointer_size && !fits_elements(upload.count, upload.whole, element)) clear(context, upload);
@@ -113,7 +121,8 @@ constinit const RuleDefinition short_copy{
             .details =
                 "It fires when both blocks have the same size, the copy starts at the start of each, the count is "
                 "that size over the size of an element (4 or 8 bytes, or what a kernel's signature says) or is 8, and "
-                "no other copy in that direction moves the rest. Chunks, halos, scalars and host blocks of unknown "
+                "no other copy in that direction moves the rest. Chunks, halos, scalars, the part that a kernel works "
+                "on and host blocks of unknown "
                 "size give no finding. A fill counts if the next kernel that is given its buffer has that number of "
                 "elements as an argument or as its number of threads. A download of 0 bytes counts if its source is a "
                 "kernel's output and the host gets no other result.",

@@ -9,6 +9,8 @@ namespace {
 // A few bytes at the start of a buffer are often a header or a counter.
 constexpr Bytes smallest_short_fill = 32;
 
+}  // namespace
+
 bool covers_elements(const Launch& launch, std::uint64_t count) {
   const std::uint64_t threads = times(launch.grid.volume(), launch.block.volume());
   const auto is_count = [&](const Argument& each) { return each.passing == Passing::scalar && each.value == count; };
@@ -19,8 +21,6 @@ bool covers_elements(const Launch& launch, std::uint64_t count) {
          (threads >= count && threads - count < launch.block.volume() &&
           std::ranges::none_of(launch.arguments, is_other_count));
 }
-
-}  // namespace
 
 void ShortFills::on_transfer(RuleContext& context, const Transfer& transfer) {
   const Buffer* buffer = transfer.to.buffer;

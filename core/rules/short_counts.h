@@ -7,6 +7,9 @@
 
 namespace cuaudit::rules {
 
+// Whether the launch has that number of elements as an argument or as its number of threads.
+bool covers_elements(const Launch& launch, std::uint64_t count);
+
 // A fill has no host block to compare with, so it is judged by the next kernel that is given its buffer.
 class ShortFills {
  public:

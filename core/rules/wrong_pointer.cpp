@@ -13,13 +13,24 @@ bool needs_host(const BoundEndpoint& end) {
   return end.end.declared == DeclaredKind::host && end.memory() == Memory::device;
 }
 
+// A table of pointers also begins with one, and its size can happen to be that of a row.
+bool moves_table(const Transfer& transfer, const BoundEndpoint& end) {
+  if (transfer.copy == nullptr || !transfer.source) return false;
+  if (end.destination) return transfer.source->buffer != nullptr && transfer.source->buffer->holds_pointers;
+  const std::size_t pointers = transfer.copy->pointers.size();
+  const bool gpu_can_follow = end.end.pointee.memory == Memory::pinned;
+  return transfer.copy->more_pointers || (gpu_can_follow && pointers > 1) ||
+         2 * pointers * sizeof(void*) > transfer.bytes();
+}
+
 // `&pointer` for `pointer`. On the host side it is told from a struct that starts with a pointer by the count.
 bool is_address_of_pointer(const Transfer& transfer, const BoundEndpoint& end) {
   constexpr Bytes largest_descriptor = 64;
   const PointerInfo& pointee = end.end.pointee;
   const bool device_side = needs_device(end) && (pointee.memory == Memory::device || pointee.memory == Memory::managed);
   const bool host_side = end.end.declared != DeclaredKind::device && is_host(pointee.memory) &&
-                         pointee.block.size == transfer.bytes() && transfer.bytes() > largest_descriptor;
+                         pointee.block.size == transfer.bytes() && transfer.bytes() > largest_descriptor &&
+                         !moves_table(transfer, end);
   return device_side || host_side;
 }
 

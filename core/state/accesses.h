@@ -13,14 +13,22 @@ using facts::Accessor;
 
 struct Access {
   Accessor by{};
-  bool writes = false;  // for a kernel: may write
-  bool certain = true;  // false where `range` is wider than the bytes touched, or the direction is a guess
-  Range range;          // for a kernel: one byte, where its argument points
+  bool writes = false;            // for a kernel: may write
+  bool certain = true;            // false where `range` is wider than the bytes touched, or the direction is a guess
+  Range range;                    // for a kernel: one byte, where its argument points
+  Address slice_end{UINT64_MAX};  // for a kernel: the end of a copy in its stream that begins there
   Epoch epoch;
   std::uint32_t thread = 0;
   SiteId site = SiteId::none;
   std::string_view kernel;
 };
+
+// Whether the access is known to be able to write those bytes. A kernel's argument has no extent, so it reaches from
+// where it points to the end of its slice, or else of its buffer.
+inline bool can_write(const Access& access, Range range) {
+  if (access.by != Accessor::kernel) return access.writes && access.range.overlaps(range);
+  return access.writes && access.range.begin < range.end() && range.begin < access.slice_end;
+}
 
 // Some may have ended already.
 class Accesses {
@@ -34,7 +42,8 @@ class Accesses {
   [[nodiscard]] auto end() const { return list_.end(); }
   // Whether all are kernels of one stream.
   [[nodiscard]] bool only_kernels() const { return only_kernels_of_ != StreamId::none; }
-  // The latest write for which there was no room. Until it has ended, a mismatch cannot be blamed on its copy.
+  // The latest write for which there was no room. Until it has ended, a mismatch is not certainly the fault of its
+  // copy.
   [[nodiscard]] Epoch dropped_write() const { return dropped_write_; }
 
  private:

@@ -54,6 +54,7 @@ struct Buffer {
   bool given_to_kernel = false;
   bool writable_by_kernel = false;  // one was given it as other than const
   bool holds_pointers = false;
+  bool partly_searched = false;                 // it may hold pointers that were not found
   bool escaped = false;                         // its address is in device memory, so any kernel may reach it
   bool exported = false;                        // another process or an adapter may write it at any time
   std::uint16_t element_size = 0;               // by the signature of a kernel that was given it

@@ -10,18 +10,27 @@ constexpr Bytes max_flag_size = 256;
 // A new access is compared with this many of a buffer's latest copies.
 constexpr std::size_t compared_limit = 64;
 
-bool may_write(const Access& access, Range range) {
-  return access.writes && (access.by == Accessor::kernel || access.range.overlaps(range));
+// Whether work that is not ordered with the call is known to be able to write the end, or only might.
+facts::Race race_at(const Call& call, const Stream& stream, const Streams& streams, const BoundEndpoint& end) {
+  using facts::Race;
+  if (end.buffer == nullptr)
+    return !is_pageable(end.end.pointer.memory) && streams.concurrent(Queued::work, call) ? Race::likely : Race::none;
+  if (end.buffer->shared_outside()) return Race::likely;
+  const auto unordered = [&](Epoch epoch) { return !streams.certainly_precedes(epoch, stream); };
+  Race race = unordered(end.buffer->accesses.dropped_write()) ? Race::possible : Race::none;
+  for (const Access& access : end.buffer->accesses) {
+    const bool interleaved = access.thread != call.thread && access.epoch.tick > call.entered;
+    if (!access.writes || (!interleaved && !unordered(access.epoch))) continue;
+    if (can_write(access, end.span)) return Race::likely;
+    if (access.by == Accessor::kernel) race = Race::possible;
+  }
+  return race;
 }
 
-// Whether work that is not ordered with the call may be writing the end.
-bool is_contested(const Call& call, const Stream& stream, const Streams& streams, const BoundEndpoint& end) {
-  if (end.buffer == nullptr) return !is_pageable(end.end.pointer.memory) && streams.concurrent(Queued::work, call);
-  const auto unordered = [&](Epoch epoch) { return !streams.certainly_precedes(epoch, stream); };
-  if (end.buffer->shared_outside() || unordered(end.buffer->accesses.dropped_write())) return true;
-  return std::ranges::any_of(end.buffer->accesses, [&](const Access& access) {
-    const bool interleaved = access.thread != call.thread && access.epoch.tick > call.entered;
-    return may_write(access, end.span) && (interleaved || unordered(access.epoch));
+// The host may have learnt that the last download there had ended by polling its destination.
+bool reuses_unawaited(const BoundEndpoint& destination, const Streams& streams) {
+  return std::ranges::any_of(destination.buffer->accesses, [&](const Access& each) {
+    return each.by == Accessor::copy && can_write(each, destination.span) && !streams.may_be_seen(each.epoch);
   });
 }
 
@@ -48,24 +57,32 @@ void PendingCopies::open(CopyId id, const Call& call, const Transfer& transfer, 
                          const Streams& streams, Tick now, std::uint32_t stats_index) {
   if (!transfer.source) return;
   const bool reachable = transfer.any_end(is_reachable);
-  copies_[id] = {
-      .api = call.api,
-      .site = call.site,
-      .epoch = {stream.id, now},
-      .thread = call.thread,
-      .stats_index = stats_index,
-      .bytes = transfer.bytes(),
-      .direction = direction_of(*transfer.copy),
-      .to = transfer.to.span,
-      .from = transfer.source->span,
-      .to_buffer = transfer.to.buffer_id(),
-      .from_buffer = transfer.source->buffer_id(),
-      .asynchronous = call.is_async(),
-      .in_graph = std::holds_alternative<GraphLaunch>(call.operation),
-      .injected = call.injected,
-      .reachable = reachable,
-      .raced = transfer.any_end([&](const BoundEndpoint& end) { return is_contested(call, stream, streams, end); }),
-      .maybe_raced = streams.concurrent(reachable ? Queued::kernel : Queued::unbounded_write, call)};
+  const facts::Race race =
+      std::max(race_at(call, stream, streams, transfer.to), race_at(call, stream, streams, *transfer.source));
+  PendingCopy& copy =
+      copies_[id] = {.api = call.api,
+                     .site = call.site,
+                     .epoch = {stream.id, now},
+                     .thread = call.thread,
+                     .stats_index = stats_index,
+                     .bytes = transfer.bytes(),
+                     .direction = direction_of(*transfer.copy),
+                     .to = transfer.to.span,
+                     .from = transfer.source->span,
+                     .to_buffer = transfer.to.buffer_id(),
+                     .from_buffer = transfer.source->buffer_id(),
+                     .asynchronous = call.is_async(),
+                     .in_graph = std::holds_alternative<GraphLaunch>(call.operation),
+                     .injected = call.injected,
+                     .reachable = reachable,
+                     .raced = race == facts::Race::likely,
+                     .maybe_raced = race == facts::Race::possible ||
+                                    streams.concurrent(reachable ? Queued::kernel : Queued::unbounded_write, call)};
+  if (!copy.is_pinned_download()) return;
+  const auto last_polled = polled_.find(call.site);
+  copy.polled = reuses_unawaited(transfer.to, streams) ||
+                (last_polled != polled_.end() && !streams.may_be_seen(last_polled->second));
+  if (copy.polled) polled_[call.site] = copy.epoch;
 }
 
 void PendingCopies::attach(CopyId id, Buffer& buffer) {
@@ -87,9 +104,11 @@ void PendingCopies::note_access(Buffer& buffer, const Access& access, const Call
     const auto found = copies_.find(id);
     if (found == copies_.end()) continue;
     PendingCopy& copy = found->second;
-    if (!may_write(access, copy.to) && !may_write(access, copy.from)) continue;
     const bool interleaved = copy.thread != call.thread && call.entered < copy.epoch.tick;
-    copy.raced |= interleaved || !streams.certainly_precedes(copy.epoch, stream);
+    if (!interleaved && streams.certainly_precedes(copy.epoch, stream)) continue;
+    const auto reaches = [&](Range end) { return buffer.range().overlaps(end) && can_write(access, end); };
+    copy.raced |= reaches(copy.to) || reaches(copy.from);
+    copy.maybe_raced |= access.by == Accessor::kernel;
   }
 }
 
@@ -100,7 +119,7 @@ void PendingCopies::note_reuse(const Buffer& buffer, Range range, std::span<cons
     const auto found = copies_.find(id);
     if (found == copies_.end()) return;
     PendingCopy& copy = found->second;
-    copy.reused |= copy.is_pinned_download() && copy.to.overlaps(range) && !streams.may_be_seen(copy.epoch);
+    copy.polled |= copy.is_pinned_download() && copy.to.overlaps(range) && !streams.may_be_seen(copy.epoch);
   };
   std::ranges::for_each(std::span(buffer.copies.ids).last(std::min(latest, buffer.copies.ids.size())), note);
   std::ranges::for_each(held, note, &Completion::copy_id);

@@ -4,7 +4,6 @@
 #include <unordered_map>
 
 #include <span>
-#include <unordered_set>
 #include "core/state/work.h"
 
 namespace cuaudit::state {
@@ -26,10 +25,11 @@ struct PendingCopy {
   bool in_graph = false;
   bool injected = false;
   bool reachable = false;    // an end can be written by a kernel that is not given it
-  bool raced = false;        // work that was given an end may have written it while the digests were taken
-  bool maybe_raced = false;  // so might work that was not given it
+  bool raced = false;        // other work was able to write an end while the digests were taken
+  bool maybe_raced = false;  // other work might have, through a pointer that is not known to reach it
 
-  bool reused = false;  // another download to its destination was queued before any wait for it
+  bool polled =
+      false;  // it is one of several downloads to one place with no wait between, so the host may poll and clear it
 
   [[nodiscard]] bool is_pinned_download() const {
     return asynchronous && !in_graph && direction == Direction::download && to_buffer != BufferId::none;
@@ -60,12 +60,6 @@ class PendingCopies {
   // A download to that range is being queued. Only the buffer's latest copies and the held ones are compared with it.
   void note_reuse(const Buffer& buffer, Range range, std::span<const Completion> held, const Streams& streams);
 
-  // Whether the program learns of this download's end, or of others from its site, by polling the destination.
-  [[nodiscard]] bool is_polled(const PendingCopy& copy) const {
-    return copy.reused || polled_sites_.contains(copy.site);
-  }
-  void note_polled(SiteId site) { polled_sites_.insert(site); }
-
   // Empty for a copy that is not pending.
   std::optional<PendingCopy> close(CopyId id, Buffers& buffers);
 
@@ -76,7 +70,7 @@ class PendingCopies {
  private:
   std::unordered_map<CopyId, PendingCopy> copies_;
   std::unordered_map<SiteId, std::uint64_t> verified_uploads_;
-  std::unordered_set<SiteId> polled_sites_;
+  std::unordered_map<SiteId, Epoch> polled_;  // the latest such download of each site
 };
 
 }  // namespace cuaudit::state

@@ -90,7 +90,7 @@ bool sees_all_writes(const State& state, const Buffer& buffer) {
   // Snapshots covered the buffers that kernels reach through tables too.
   const bool reachable = !state.conditions.snapshots && is_escaped(state, buffer);
   return own && state.conditions.sees_driver && !buffer.exported && !reachable &&
-         state.last_unbounded_write < buffer.born;
+         std::max(state.last_unbounded_write, state.last_hidden_pointer) < buffer.born;
 }
 
 bool may_follow_pointers(const State& state, std::span<const BoundArgument> pointers) {

@@ -42,6 +42,7 @@ struct State {
   Tick last_kernel = 0;
   Tick last_unbounded_write = 0;  // work that may have written any buffer
   Tick all_escaped = 0;           // more pointers were uploaded than could be followed
+  Tick last_hidden_pointer = 0;   // a kernel was given pointers that may have gone unseen
   bool peers_enabled = false;
   bool has_faulted = false;
 };

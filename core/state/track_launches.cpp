@@ -44,6 +44,7 @@ void Tracker::queue_kernel(const Call& call, Stream& stream, const Kernel& kerne
   state_.streams.mark_kernel(stream, kernel.launch.grid.volume(), state_.now);
   state_.last_kernel = state_.now;
   if (!effects && (kernel.may_write_any || state_.conditions.snapshots)) queue_unbounded_write(stream);
+  if (kernel.may_have_hidden_pointers) state_.last_hidden_pointer = state_.now;
   if (kernel.uses_host_memory) {
     // The kernel may raise a flag that the host polls, or wait for one.
     state_.streams.mark(stream, Queued::host_blocking, state_.now);

@@ -75,6 +75,8 @@ void Tracker::queue_transfer(const Call& call, Stream& stream, const Transfer& t
     state_.symbol_holds_pointers |=
         transfer.to.buffer == nullptr || transfer.to.buffer->kind() == AllocationKind::symbol;
   }
+  if (transfer.is(Direction::upload) && transfer.to.buffer != nullptr && transfer.bytes() > 2 * searched_at_each_end)
+    state_.buffers.edit(*transfer.to.buffer).partly_searched = true;
   if (transfer.copy->more_pointers) state_.all_escaped = state_.now;
   transfer.for_each_buffer(
       [&](const BoundEndpoint& end) { state_.copies.attach(id, state_.buffers.edit(*end.buffer)); });
@@ -130,7 +132,7 @@ void Tracker::apply(const Call& call, const Fill& fill) {
 }
 
 bool Tracker::is_held(const PendingCopy& copy) const {
-  return copy.is_pinned_download() && !state_.copies.is_polled(copy) && !state_.streams.may_be_seen(copy.epoch);
+  return copy.is_pinned_download() && !copy.polled && !state_.streams.may_be_seen(copy.epoch);
 }
 
 std::vector<Completion> Tracker::take_released() {
@@ -151,8 +153,7 @@ std::optional<ClosedCopy> Tracker::apply(const Completion& completion) {
     held_.push_back(completion);
     return std::nullopt;
   }
-  const bool polled = pending != nullptr && (state_.copies.is_polled(*pending) || is_held(*pending));
-  if (polled) state_.copies.note_polled(pending->site);
+  const bool polled = pending != nullptr && (pending->polled || is_held(*pending));
   const std::optional<PendingCopy> copy = state_.copies.close(completion.copy_id, state_.buffers);
   if (!copy) return std::nullopt;
   Verdict verdict = verdict_of(*copy, completion, state_.streams);

@@ -62,6 +62,13 @@ void Tracker::add_access(const Call& call, const Stream& stream, Buffer& buffer,
   access.epoch = {stream.id, state_.now};
   access.thread = call.thread;
   access.site = call.site;
+  if (access.by == Accessor::kernel && !buffer.accesses.only_kernels()) {
+    for (const Access& earlier : buffer.accesses) {
+      if (earlier.by == Accessor::copy && earlier.epoch.stream == stream.id &&
+          earlier.range.begin == access.range.begin)
+        access.slice_end = earlier.range.end();
+    }
+  }
   state_.copies.note_access(buffer, access, call, stream, state_.streams);
   buffer.accesses.add(access, state_.streams, stream);
 }

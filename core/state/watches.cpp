@@ -134,10 +134,9 @@ class Planner {
     const bool given =
         std::ranges::any_of(uses_, [&](const Use& each) { return each.buffer == next && each.writable; });
     std::vector<BoundArgument> pointers;
-    if (given || launch == nullptr || uses_.size() == watch_limit ||
-        bind_arguments(state_.buffers, *launch, pointers, true).may_write_any) {
-      return {};
-    }
+    if (given || launch == nullptr || uses_.size() == watch_limit) return {};
+    const Kernel kernel = bind_arguments(state_.buffers, *launch, pointers, true);
+    if (kernel.may_write_any || kernel.may_have_hidden_pointers) return {};
     return {end, std::min(next->range().size, allocation_alignment)};
   }
 

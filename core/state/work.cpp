@@ -45,6 +45,8 @@ Kernel bind_arguments(const Buffers& buffers, const Launch& launch, std::vector<
     const bool host_writes_it = memory == Memory::pinned || memory == Memory::managed;
     const bool holds_numbers = argument.typed_pointer() && argument.size > 1;
     kernel.uses_host_memory |= host_writes_it;
+    kernel.may_have_hidden_pointers |=
+        buffer != nullptr && buffer->partly_searched && (!argument.typed_pointer() || argument.size == 0);
     kernel.may_write_any |= host_writes_it && !holds_numbers;
     kernel.may_write_any |= buffer == nullptr && argument.typed_pointer() && argument.value != 0;
   }

@@ -59,6 +59,7 @@ struct Kernel {
   bool accepted = false;                       // it ran, or was queued to
   bool may_write_any = false;                  // it may reach buffers that it is not given
   bool uses_host_memory = false;               // pinned or managed, through which it can signal the host
+  bool may_have_hidden_pointers = false;       // it is given structs that were not wholly searched for pointers
 };
 
 Transfer bind_transfer(const Buffers& buffers, const Copy& copy);

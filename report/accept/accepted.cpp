@@ -36,10 +36,11 @@ auto load(std::string_view option, const std::string& path, Bytes limit, Parse p
   }
 }
 
-// A suppression accepts a fault wherever it shows. A baseline accepts only the places that it knows, and what is bound
-// to follow from them.
+// Only consequences are accepted with their cause. A suppression also covers the fault of a kernel that was given the
+// bad pointer.
 bool passes_on(Acceptance acceptance, const CausedBy& cause) {
-  return cause.proven && (acceptance == Acceptance::suppression || is_consequence(cause.link));
+  return cause.proven &&
+         (is_consequence(cause.link) || (acceptance == Acceptance::suppression && cause.link <= Link::bad_data));
 }
 
 }  // namespace

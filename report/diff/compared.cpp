@@ -71,6 +71,7 @@ Report compared_report(Both<Trace>& traces, std::optional<double> tolerance, con
   Report report{.source_root = find_source_root(options.source_root)};
   for (Trace& trace : traces) {
     for (ProcessRecord& record : trace.processes) {
+      if (!options.command_lines) record.process.hide_arguments();
       for (auto& [id, site] : record.sites) make_relative(site, report.source_root);
     }
   }
@@ -86,7 +87,8 @@ Report compared_report(Both<Trace>& traces, std::optional<double> tolerance, con
   const std::uint64_t extra = comparison.extra[0].total() + comparison.extra[1].total();
   const bool has_verdict = comparison.compared.total() != 0 || !comparison.divergences.empty() ||
                            (extra == 0 && are_alike_without_data(traces[0], traces[1]));
-  report.lacks_records = traces[0].cut || traces[1].cut || !has_verdict;
+  if (traces[0].cut || traces[1].cut) report.add({Omission::lost_record, "a log is cut off"});
+  if (!has_verdict) report.add({Omission::no_calls_followed, "nothing could be compared"});
   report.comparison = {comparison.compared.launches,
                        comparison.compared.copies,
                        comparison.within_tolerance.total(),

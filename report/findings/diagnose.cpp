@@ -79,7 +79,8 @@ Diagnostic diagnostic_for(const ProcessRecord& record, const LeveledFinding& lev
 
 std::vector<Diagnostic> diagnose(const ProcessRecord& record, bool program_failed) {
   const FindingId last_failure = program_failed ? record.last_failure : FindingId::none;
-  const std::vector<LeveledFinding> findings = assign_levels(record, link_findings(record, last_failure));
+  const std::vector<LeveledFinding> findings =
+      assign_levels(record, link_findings(record, last_failure), program_failed);
   std::vector<Diagnostic> diagnostics;
   diagnostics.reserve(findings.size());
   for (const LeveledFinding& each : findings) {

@@ -41,6 +41,17 @@ void level_from_leaves(std::vector<Node>& nodes) {
   }
 }
 
+// Failed queries are notes, but not if the program never learns that it has no GPU. A count of no devices tells it so.
+void warn_of_unnoticed_outage(std::vector<Node>& nodes) {
+  const auto is_outage = [](const Node& node) { return node.finding->rule == Rule::cuda_unavailable && node.use; };
+  const auto settles_it = [&](const Node& node) {
+    return is_outage(node) && (node.use != StatusUse::ignored || node.level != Level::note ||
+                               node.finding->failure->api.ends_with("Count"));
+  };
+  const auto first = std::ranges::find_if(nodes, is_outage);
+  if (first != nodes.end() && std::ranges::none_of(nodes, settles_it)) first->level = Level::warning;
+}
+
 // Links each finding to its nearest cause that is not a note. Where there is none, one of the findings under that
 // note becomes the root of the others.
 void skip_notes(std::vector<Node>& nodes) {
@@ -84,15 +95,19 @@ void inherit_levels(std::vector<Node>& nodes) {
 
 }  // namespace
 
-std::vector<LeveledFinding> assign_levels(const ProcessRecord& record, const std::vector<LinkedFinding>& findings) {
+std::vector<LeveledFinding> assign_levels(const ProcessRecord& record, const std::vector<LinkedFinding>& findings,
+                                          bool program_failed) {
   std::vector<Node> nodes;
   nodes.reserve(findings.size());
   for (const LinkedFinding& linked : findings) {
     const Finding& finding = *linked.finding;
     Node& node = nodes.emplace_back(Node{{linked, finding.level}});
-    if (finding.failure) node.use = status_use(record, finding);
+    if (!finding.failure) continue;
+    node.use = status_use(record, finding);
+    node.result_was_used = finding.failure->result_missing && !program_failed && node.use == StatusUse::read;
   }
   level_from_leaves(nodes);
+  warn_of_unnoticed_outage(nodes);
   skip_notes(nodes);
   inherit_levels(nodes);
   return {nodes.begin(), nodes.end()};

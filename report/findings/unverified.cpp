@@ -4,33 +4,29 @@
 #include "report/places.h"
 
 namespace cuaudit::report {
-namespace {
 
-// Null for a verdict that needs no finding of this rule.
-const char* reason_for(Verdict verdict) {
+const char* why_unverified(Verdict verdict) {
   switch (verdict) {
     case Verdict::unfinished:
-      return "the process or its context ended before the digests were in";
+      return "the process or its context ended first";
     case Verdict::raced:
-      return "its ends differ, and other work or the program may have changed one";
+      return "the ends differ, and other work or the program may have changed one";
     case Verdict::captured:
-      return "it is a node of a graph";
+      return "other nodes of a graph may have changed an end";
     case Verdict::array:
-      return "its array could not be read back";
+      return "a CUDA array could not be read back";
     case Verdict::disabled:
       return "verification was off";
     case Verdict::unreadable:
-      return "an end is not wholly in memory that a probe may read";
+      return "an end lies in memory that cuaudit may not read";
     case Verdict::busy:
-      return "its stream stood still, or the GPU had no multiprocessor free";
+      return "the stream or the GPU made no progress in time";
     case Verdict::no_resources:
-      return "there was no scratch memory";
+      return "cuaudit had no scratch memory";
     default:
       return nullptr;
   }
 }
-
-}  // namespace
 
 std::vector<Diagnostic> unverified_copies(const ProcessRecord& record) {
   std::vector<Diagnostic> diagnostics;
@@ -38,7 +34,7 @@ std::vector<Diagnostic> unverified_copies(const ProcessRecord& record) {
     const Site& site = site_of(record, stats.site);
     for (std::size_t i = 0; i < names_of<Verdict>.size(); i++) {
       const auto verdict = static_cast<Verdict>(i);
-      const char* reason = reason_for(verdict);
+      const char* reason = why_unverified(verdict);
       if (reason == nullptr || stats.copies.at(i) == 0) continue;
       diagnostics.push_back(
           {.rule = Rule::unverified_copy,

@@ -11,6 +11,7 @@
 #include "report/formats/html_charts.h"
 #include "report/formats/html_style.h"
 #include "report/formats/markup.h"
+#include "report/verdict.h"
 #include "report/wording/detail_lines.h"
 #include "report/wording/phrases.h"
 #include "report/wording/summary.h"
@@ -140,9 +141,9 @@ std::string to_html(const Report& report, const Options& options) {
   pugi::xml_document document;
   const auto body = add_element(document, "body");
   add_element(body, "h1", {}, "cuaudit");
-  add_element(body, "p", {{"id", "summary"}}, summary_of(report));
+  add_element(body, "p", {{"id", "summary"}, {"data-verdict", name_of(verdict_of(report))}}, summary_of(report));
   std::vector<std::string> remarks;
-  for (const Notice& notice : report.notices) remarks.push_back(describe(notice, report));
+  for (const Notice& notice : notices_beside_summary(report)) remarks.push_back(describe(notice, report));
   for (const std::string& unused : report.unused_suppressions) remarks.push_back("unused suppression at " + unused);
   add_list(body, remarks);
   add_findings(body, report, options);

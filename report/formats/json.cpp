@@ -4,6 +4,8 @@
 #include "core/model/libraries.h"
 #include "report/formats/formats.h"
 #include "report/formats/json_values.h"
+#include "report/verdict.h"
+#include "report/wording/coverage.h"
 #include "report/wording/summary.h"
 
 namespace cuaudit::report {
@@ -163,6 +165,14 @@ Json process_json(const Process& process) {
 
 Json notice_json(const Notice& notice) { return object_of({{"text", notice.text}, {"processes", notice.processes}}); }
 
+Json unchecked_json(const UncheckedEntry& entry, const Report& report) {
+  return object_of({{"what", name_of(entry.omission)},
+                    {"reason", entry.reason},
+                    {"count", entry.count},
+                    {"text", describe(entry, report)},
+                    {"processes", entry.processes}});
+}
+
 Json scan_json(const ScanCounts& scan) {
   return object_of({{"files", scan.files}, {"call_sites", scan.calls}, {"undecided", scan.undecided}});
 }
@@ -184,7 +194,10 @@ std::string to_json(const Report& report, const Options& options) {
       {"schema", json_schema_version},
       {"version", CUAUDIT_VERSION},
       {"summary", summary_of(report)},
-      {"complete", !report.lacks_records},
+      {"verdict", name_of(verdict_of(report))},
+      {"unchecked",
+       array_of(report.unchecked, [&](const UncheckedEntry& each) { return unchecked_json(each, report); })},
+      {"complete", !report.audit_failed()},
       {"ending", report.ending ? ending_json(*report.ending) : Json()},
       {"findings", entries_json(report, false)},
       {"accepted", entries_json(report, true)},
@@ -198,7 +211,7 @@ std::string to_json(const Report& report, const Options& options) {
       {"copy_sites", options.copies || options.values ? array_of(report.copy_sites, copy_site_json) : Json()},
       {"buffers", options.copies ? array_of(report.buffers, history_json) : Json()},
       {"processes", array_of(report.processes, process_json)},
-      {"notices", array_of(report.notices, notice_json)},
+      {"notices", array_of(all_notices(report), notice_json)},
       {"unused_suppressions", report.unused_suppressions},
       {"scan", report.scan ? scan_json(*report.scan) : Json()},
       {"comparison", report.comparison ? comparison_json(*report.comparison) : Json()},

@@ -5,6 +5,8 @@
 #include "core/model/format.h"
 #include "report/formats/formats.h"
 #include "report/formats/markup.h"
+#include "report/verdict.h"
+#include "report/wording/coverage.h"
 #include "report/wording/detail_lines.h"
 #include "report/wording/phrases.h"
 #include "report/wording/summary.h"
@@ -35,21 +37,26 @@ std::string to_junit(const Report& report, const Options& options) {
   const FailOn threshold = options.fail_on == FailOn::warning ? FailOn::warning : FailOn::error;
   const auto failed = [&](const FindingGroup& group) { return fails(group.level, threshold); };
 
+  const RunVerdict verdict = verdict_of(report);
+  const bool is_skipped = verdict == RunVerdict::incomplete && !report.audit_failed();
   pugi::xml_document document;
   const auto suite = add_element(add_element(document, "testsuites"), "testsuite",
                                  {{"name", "cuaudit"},
                                   {"tests", std::to_string(groups.size() + 1)},
                                   {"failures", std::to_string(std::count_if(groups.begin(), groups.end(), failed) +
-                                                              (report.lacks_records ? 1 : 0))},
+                                                              (report.audit_failed() ? 1 : 0))},
                                   {"errors", "0"},
-                                  {"skipped", "0"}});
+                                  {"skipped", is_skipped ? "1" : "0"}});
+  add_element(add_element(suite, "properties"), "property", {{"name", "verdict"}, {"value", name_of(verdict)}});
   for (const FindingGroup& group : groups) add_case(suite, group, report, failed(group));
   const auto run = add_element(suite, "testcase", {{"classname", "cuaudit"}, {"name", "summary"}});
+  if (is_skipped) add_element(run, "skipped", {{"message", summary_of(report)}});
   const auto summary =
-      report.lacks_records
-          ? add_element(run, "failure", {{"type", "incomplete-record"}, {"message", "the record is incomplete"}})
+      report.audit_failed()
+          ? add_element(run, "failure",
+                        {{"type", "incomplete-record"}, {"message", describe(report.unchecked.front(), report)}})
           : add_element(run, "system-out");
-  for (const Notice& notice : report.notices) add_line(summary, describe(notice, report));
+  for (const Notice& notice : notices_beside_summary(report)) add_line(summary, describe(notice, report));
   add_line(summary, summary_of(report));
   return serialise(document, pugi::format_default);
 }

@@ -7,9 +7,12 @@
 #include "core/rules/engine/explain.h"
 #include "report/formats/formats.h"
 #include "report/formats/json_values.h"
+#include "report/verdict.h"
+#include "report/wording/coverage.h"
 #include "report/wording/detail_lines.h"
 #include "report/wording/phrases.h"
 #include "report/wording/printable.h"
+#include "report/wording/summary.h"
 
 namespace cuaudit::report {
 namespace {
@@ -111,16 +114,17 @@ Json rule(const RuleInfo& row) {
 std::string to_sarif(const Report& report, const Options& options) {
   const std::vector<FindingGroup> groups = shown_groups(report, options);
   const auto notification = [&](const Notice& notice) -> Json {
-    return {{"level", report.lacks_records ? "error" : "warning"},
+    return {{"level", report.audit_failed() ? "error" : "warning"},
             {"message", message(printable(describe(notice, report)))}};
   };
-  const Json invocation{{"executionSuccessful", !report.lacks_records},
-                        {"toolExecutionNotifications", array_of(report.notices, notification)}};
+  const Json invocation{{"executionSuccessful", !report.audit_failed()},
+                        {"toolExecutionNotifications", array_of(all_notices(report), notification)}};
   const Json driver{{"name", "cuaudit"}, {"version", CUAUDIT_VERSION}, {"rules", array_of(rule_table, rule)}};
   const Json run{
       {"tool", {{"driver", driver}}},
       {"originalUriBaseIds",
        {{root_id, {{"uri", "file://" + percent_encoded(("/" / report.source_root / "").string())}}}}},
+      {"properties", {{"verdict", name_of(verdict_of(report))}, {"summary", printable(summary_of(report))}}},
       {"invocations", Json::array({invocation})},
       {"results", array_of(groups, [&](const FindingGroup& group) { return result(group, report); })},
   };

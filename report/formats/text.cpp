@@ -42,7 +42,7 @@ class Writer {
     }
     if (options_->copies || options_->values) write_copies();
     if (options_->copies) write_buffers();
-    for (const Notice& notice : report_->notices) say(describe(notice, *report_));
+    for (const Notice& notice : notices_beside_summary(*report_)) say(describe(notice, *report_));
     for (const std::string& unused : report_->unused_suppressions) say("unused suppression at " + unused);
     if (lacks_lines) say("build with -g to see files and lines");
     if (groups.empty()) suggest_deep();

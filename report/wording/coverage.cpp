@@ -29,14 +29,44 @@ std::string describe_running(const ProcessRecord& record) {
 }  // namespace
 
 std::vector<std::string> notices_of(const ProcessRecord& record) {
-  std::vector<std::string> notices = record.process.gaps;
-  if (record.still_running)
-    notices.emplace_back("a process was still running, so its later calls are not in this report");
-  for (const OpenCall& call : record.open_calls) {
-    notices.push_back(describe(Remark{call.api, place_of(site_of(record, call.site))}) + " never returned");
-  }
+  std::vector<std::string> notices = record.process.notices;
   if (record.left_launches_unfinished()) notices.push_back(describe_running(record));
-  if (record.cut) notices.emplace_back("the record was cut off, so later calls and findings are missing");
+  return notices;
+}
+
+std::string describe(const Unchecked& unchecked, const Report& report) {
+  const auto with_reason = [&](const std::string& what) { return formatted("{} ({})", what, unchecked.reason); };
+  const std::uint64_t count = unchecked.count;
+  switch (unchecked.omission) {
+    case Omission::lost_process:
+      return with_reason("this report lacks " + counted(count, "process", "processes"));
+    case Omission::lost_binary:
+      return formatted("{} was deleted or changed, so it is not known whether it reads its errors", unchecked.reason);
+    case Omission::no_calls_followed:
+      return with_reason("no CUDA call could be followed");
+    case Omission::unmatched_option:
+      return formatted("`{}` matched nothing", unchecked.reason);
+    case Omission::unverified_copies:
+      return with_reason(
+          formatted("{} of {} could not be checked", count, counted(report.copies.total(), "copy", "copies")));
+    case Omission::skipped_launches:
+      return with_reason("--deep could not check " + counted(count, "launch", "launches"));
+    case Omission::skipped_buffers:
+      return with_reason("--deep could not fully check " + counted(count, "buffer"));
+    case Omission::unknown_arguments:
+      return with_reason("the arguments of " + counted(count, "launch", "launches") + " were not checked");
+    case Omission::undecided_calls:
+      return with_reason(counted(count, "call site") + " could not be judged");
+    default:
+      return unchecked.reason;
+  }
+}
+
+std::vector<Notice> all_notices(const Report& report) {
+  std::vector<Notice> notices;
+  notices.reserve(report.unchecked.size() + report.notices.size());
+  for (const UncheckedEntry& each : report.unchecked) notices.push_back({describe(each, report), each.processes});
+  notices.insert(notices.end(), report.notices.begin(), report.notices.end());
   return notices;
 }
 

@@ -71,7 +71,7 @@ void add_callers(std::vector<std::string>& lines, std::span<const Frame> callers
 
 void add_command(std::vector<std::string>& lines, const ProcessInfo& process) {
   constexpr std::size_t longest = 300;
-  if (process.command.empty()) return;
+  if (process.command.empty() || process.hides_arguments) return;
   std::vector<std::string> words;
   std::ranges::transform(process.command, std::back_inserter(words), shell_word);
   const std::string command = joined(words, " ");

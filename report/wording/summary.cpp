@@ -5,28 +5,20 @@
 
 #include "core/model/format.h"
 #include "report/findings/groups.h"
+#include "report/verdict.h"
+#include "report/wording/coverage.h"
 #include "report/wording/phrases.h"
 
 namespace cuaudit::report {
 namespace {
 
-// Empty if the program succeeded and its record is whole.
-std::string outcome_of(const Report& report) {
-  std::vector<std::string> parts;
-  if (const auto& ending = report.ending; ending && ending->failed()) {
-    parts.push_back(ending->signal != 0 ? formatted("the program was killed by signal {}", ending->signal)
-                                        : formatted("the program exited with status {}", ending->status));
-  } else if (report.stopped_early && !report.lacks_records) {
-    parts.emplace_back("a process did not run to its end");
+std::string without_findings(const Report& report) {
+  if (verdict_of(report) == RunVerdict::incomplete) {
+    const std::string first = "incomplete: " + describe(report.unchecked.front(), report);
+    const std::size_t others = report.unchecked.size() - 1;
+    return others == 0 ? first : formatted("{}; see also the {} above", first, counted(others, "other reason"));
   }
-  if (report.lacks_records) parts.emplace_back("the record is incomplete");
-  return joined(parts, " and ");
-}
-
-std::string without_findings(const Report& report, const std::string& outcome) {
-  if (!report.comparison)
-    return outcome.empty() ? "no errors or warnings" : outcome + "; no unhandled CUDA fault was found";
-  if (!outcome.empty()) return outcome + ", so there is no verdict";
+  if (!report.comparison) return "no errors or warnings";
   return report.diagnostics.empty() ? "the runs agree" : "no new divergence";
 }
 
@@ -46,11 +38,10 @@ std::string group_counts(const Report& report) {
         std::count_if(groups.begin(), groups.end(), [&](const FindingGroup& f) { return f.level == level; });
     if (count > 0) counts.push_back(counted(static_cast<std::uint64_t>(count), name_of(level)));
   }
-  const std::string outcome = outcome_of(report);
   if (counts.empty()) {
-    counts.push_back(without_findings(report, outcome));
-  } else if (!outcome.empty()) {
-    counts.push_back("and " + outcome);
+    counts.push_back(without_findings(report));
+  } else if (!report.unchecked.empty() && report.unchecked.front().omission <= Omission::unfinished_process) {
+    counts.push_back("and " + describe(report.unchecked.front(), report));
   }
   for (const Acceptance by : {Acceptance::suppression, Acceptance::baseline}) {
     const auto count =
@@ -80,6 +71,14 @@ std::string platform_of(const Report& report) {
 
 }  // namespace
 
+std::vector<Notice> notices_beside_summary(const Report& report) {
+  std::vector<Notice> notices = all_notices(report);
+  if (report.unchecked.empty() || (report.processes.size() > 1 && !notices.front().processes.empty())) return notices;
+  if (verdict_of(report) == RunVerdict::incomplete || report.unchecked.front().omission <= Omission::unfinished_process)
+    notices.erase(notices.begin());
+  return notices;
+}
+
 std::string summary_of(const Report& report) {
   std::vector<std::string> sentences{group_counts(report)};
   const Totals& totals = report.totals;
@@ -87,9 +86,6 @@ std::string summary_of(const Report& report) {
   if (report.scan) {
     sentences.push_back(
         formatted("{} in {}", counted(report.scan->calls, "CUDA call site"), counted(report.scan->files, "file")));
-    if (const auto undecided = report.scan->undecided) {
-      sentences.push_back(formatted("The analysis could not tell for {} of them", undecided));
-    }
   } else if (report.copies.total() == 0 && totals.launches == 0) {
     sentences.push_back(counted(totals.calls, "CUDA call") + " seen, and no copy or launch");
   }

@@ -224,7 +224,7 @@ TEST_F(SharedSession, EveryCallAndVerdictIsCountedOnce) {
       session_.pending.add({.stream = Handle{thread % 2}}, std::make_unique<QueuedCheck>(copy.copy_id));
       if (round % 3 == 0) session_.pending.collect_some();
       if (round % 7 == 0) session_.pending.collect_all();
-      session_.note_gap("a gap that every thread notes");
+      session_.add_notice("a notice that every thread adds");
     }
   });
   session_.pending.collect_all();
@@ -234,7 +234,7 @@ TEST_F(SharedSession, EveryCallAndVerdictIsCountedOnce) {
   EXPECT_EQ(record.totals.calls, thread_count * rounds);
   ASSERT_EQ(record.copies.size(), 1U);
   EXPECT_EQ(record.copies[0].copies[raw(Verdict::busy)], thread_count * rounds);
-  EXPECT_EQ(record.process.gaps.size(), 1U);
+  EXPECT_EQ(record.process.notices.size(), 1U);
   EXPECT_TRUE(record.open_calls.empty());
 }
 

@@ -56,7 +56,7 @@ TEST(Text, AFaultCountsAtTheLevelOfItsHighestPart) {
 TEST(Text, SaysWhatWasMissed) {
   RecordBuilder run;
   run.record.open_calls = {{"cudaMemcpy", run.add_site(12)}};
-  run.record.process.gaps = {"CUPTI was not found"};
+  run.record.unchecked = {{Omission::unseen_calls, "CUPTI was not found"}};
   run.record.cut = true;
   for (const char* said : {"cudaMemcpy at main.cu:12 never returned", "CUPTI was not found", "was cut off"}) {
     EXPECT_THAT(text_of(run), HasSubstr(said));

@@ -15,7 +15,6 @@
 namespace cuaudit::probe {
 namespace {
 
-constexpr Bytes searched_at_each_end = 32768;
 constexpr Bytes word_size = sizeof(void*);
 constexpr Bytes cache_line = 64;
 constexpr Bytes block_size = 4 * cache_line;

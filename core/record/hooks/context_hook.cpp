@@ -33,7 +33,7 @@ std::string describe(const Runtime* runtime) {
 void note_missing_features(Session& session, const probe::Driver& driver) {
   for (const DriverFeature& feature : driver_features) {
     if (feature.affects_every_run && driver.library(feature.entry_point) == nullptr)
-      session.note_gap(formatted("the driver is older than {}, so {}", feature.since, feature.without));
+      session.note_unseen(formatted("the driver is older than {}, so {}", feature.since, feature.without));
   }
 }
 
@@ -57,7 +57,7 @@ void ContextHook::prepare(CallFrame& frame) {
   if (!is_any<Launch, GraphLaunch, Order>(call.operation) || session_.query(state::kernels_pending)) return;
   if (const auto scratch = probe::Scratch::current(true);
       scratch != nullptr && scratch->load_failure() != Status::success) {
-    session_.note_gap(
+    session_.note_unseen(
         formatted("cuaudit's own kernels could not be loaded ({}), so copies were read back or went unverified, and no "
                   "kernel's output was checked; `cuaudit doctor` says which drivers and GPUs they need",
                   status_name(scratch->load_failure())));

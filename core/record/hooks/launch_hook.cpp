@@ -3,10 +3,11 @@
 namespace cuaudit::record {
 
 void note_unknown_arguments(Session& session) {
-  if (probe::driver() == nullptr || session.lacks_arguments.exchange(true)) return;
-  session.note_gap(
-      "the driver could not describe some kernels' parameters, so their arguments were not checked; driver 550 or "
-      "later can");
+  const probe::Driver* driver = probe::driver();
+  if (driver == nullptr) return;
+  session.feed(Unchecked{Omission::unknown_arguments,
+                         driver->function_parameter ? "the driver did not describe the kernel's parameters"
+                                                    : "only driver 550 or later describes a kernel's parameters"});
 }
 
 void LaunchHook::describe(Call& call, Launch& launch, const probe::KernelCall& kernel) {

@@ -54,7 +54,7 @@ void SummaryHook::start(Call& call) {
                       (scratch->shares_managed_memory || std::ranges::none_of(call.watches, is_managed));
   if (!usable || !session_.pending.make_room(StreamKey::of(call), hazards.may_be_gated)) {
     session_.leases.give_back(std::exchange(call.watches, {}));
-    if (session_.options.deep) session_.note_gap("--deep could not read the buffers of some launches or downloads");
+    if (session_.options.deep) session_.feed(Unchecked{Omission::skipped_launches, "their buffers could not be read"});
     return;
   }
   session_.watched_launches.fetch_add(session_.options.deep ? 0 : 1, std::memory_order_relaxed);

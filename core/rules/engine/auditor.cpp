@@ -111,6 +111,9 @@ void Auditor::on_transfer(const Transfer& transfer, const Stream& stream) {
   context().stream = &stream;
   notify(&Check::on_transfer, transfer);
   explain_failure();
+  if (const Call& call = context().call;
+      transfer.is(Direction::download) && (call.succeeded() || context().diagnosed()))
+    failed_downloads_.note(transfer, call.site, call.succeeded() ? FindingId::none : context().diagnosis());
   const Buffer* buffer = transfer.to.buffer;
   if (!context().call.succeeded() && context().diagnosed() && buffer != nullptr) {
     blame_.note_missed_write(buffer->id,

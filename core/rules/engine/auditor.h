@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/rules/engine/check.h"
+#include "core/rules/engine/failed_downloads.h"
 #include "core/rules/engine/last_errors.h"
 #include "core/state/tracker.h"
 
@@ -25,6 +26,7 @@ class Auditor final : private state::Observer {
   void feed(const Progress& progress) { tracker_.apply(progress); }
   void feed(const Readings& readings);
   void feed(const EarlyRead& read);
+  void feed(const Unchecked& unchecked) { tracker_.apply(unchecked); }
 
   [[nodiscard]] const State& state() const { return tracker_.state(); }
 
@@ -53,6 +55,7 @@ class Auditor final : private state::Observer {
   state::Tracker tracker_;
   Findings findings_;
   Blame blame_{tracker_.state(), findings_};
+  FailedDownloads failed_downloads_{findings_};
   LastErrors last_errors_;
   LastErrors blas_errors_;  // what cublasGetError returns, in any thread
   std::vector<std::unique_ptr<Check>> checks_;

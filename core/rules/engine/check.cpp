@@ -16,7 +16,11 @@ Status own_status(const Call& call) {
 
 }  // namespace
 
-bool RuleContext::has_expected_status() const { return is_expected(call.status) && !is_too_early(call); }
+// A static destructor may find the runtime gone. That is harmless for a clean-up, but not for work.
+bool RuleContext::has_expected_status() const {
+  if (call.status == Status::unloading) return !is_any<Copy, CopyBatch, Launch, GraphLaunch>(call.operation);
+  return is_expected(call.status) && !is_too_early(call);
+}
 
 bool RuleContext::fails_as_consequence() const {
   const std::optional<Cause> cause = blame_.general_cause(call);

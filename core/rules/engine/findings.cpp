@@ -42,6 +42,16 @@ void Findings::escalate(FindingId id, Status fault) {
   sink_.put(finding);
 }
 
+// A line that is retried again and again is taken to be always retried, so that it does not grow the journal.
+void Findings::set_result_missing(FindingId id, bool missing) {
+  Entry& entry = entries_.at(raw(id) - 1);
+  std::optional<Failure>& failure = entry.finding.failure;
+  if (!failure || failure->result_missing == missing || entry.retries == write_limit) return;
+  failure->result_missing = missing;
+  entry.retries += missing ? 0 : 1;
+  sink_.put(entry.finding);
+}
+
 void Findings::add_reader(FindingId id, SiteId reader) {
   Finding& finding = edit(id);
   if (!finding.failure) return;

@@ -38,6 +38,7 @@ class Findings {
   // The launch that the finding is about has faulted, which makes it an error.
   void escalate(FindingId id, Status fault);
   void add_reader(FindingId id, SiteId reader);
+  void set_result_missing(FindingId id, bool missing);
   void set_last_failure(FindingId id) { sink_.put_last_failure(id); }
 
   [[nodiscard]] const Finding& at(FindingId id) const { return entries_.at(raw(id) - 1).finding; }
@@ -47,6 +48,7 @@ class Findings {
   struct Entry {
     Finding finding;
     int writes = 0;
+    int retries = 0;
   };
 
   Finding& edit(FindingId id) { return entries_.at(raw(id) - 1).finding; }

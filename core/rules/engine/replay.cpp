@@ -1,5 +1,7 @@
 #include "core/rules/engine/replay.h"
 
+#include <algorithm>
+
 #include "core/rules/engine/auditor.h"
 
 namespace cuaudit::rules {
@@ -28,6 +30,13 @@ class MemorySink final : public RecordSink {
   void put(const BufferHistory& history) override { record_.buffers[history.id] = history; }
   void put(const MemoryCurve& curve) override { record_.memory = curve; }
   void put(const Totals& totals) override { record_.totals = totals; }
+  void add(const Unchecked& unchecked) override {
+    const auto same = std::ranges::find_if(record_.unchecked, [&](const Unchecked& each) {
+      return each.omission == unchecked.omission && each.reason == unchecked.reason;
+    });
+    if (same == record_.unchecked.end()) return record_.unchecked.push_back(unchecked);
+    same->count = plus(same->count, unchecked.count);
+  }
 
  private:
   ProcessRecord& record_;

@@ -15,8 +15,9 @@ class Resolver::Cache {
  public:
   // Null unless the file is still the one that the process loaded.
   Binary* open(const Module& module) {
-    const auto [entry, fresh] = binaries_.try_emplace(module.path);
-    if (auto file = fresh ? ElfFile::try_open(module.path) : std::nullopt) {
+    const auto [entry, fresh] = binaries_.try_emplace(module.kept_as + module.path);
+    const std::string& source = module.kept_as.empty() ? module.path : module.kept_as;
+    if (auto file = fresh ? ElfFile::try_open(module.path, source) : std::nullopt) {
       entry->second = std::make_unique<Binary>(std::move(*file));
     }
     return entry->second && entry->second->file().build_id() == module.build_id ? entry->second.get() : nullptr;
@@ -72,17 +73,24 @@ class Resolution {
     return site;
   }
 
-  StatusUse status() {
+  // Sets `lost_binary` if the answer depends on a file that is gone or has changed.
+  StatusUse status(std::string& lost_binary) {
     FlowResult flow{.returned = {Reg::rax}};
     for (const StackEntry& entry : entries_) {
       Binary* binary = open_(*entry.module);
-      if (binary == nullptr) break;
+      if (binary == nullptr) {
+        if (entry.owner == CodeOwner::user) lost_binary = entry.module->path;
+        break;
+      }
       // A launch stub discards the status; the program can learn it only as the last error.
       if (begins_launch(stack_.api)) return StatusUse::ignored;
       const Offset call = entry.offset - 1;
       // Without a build id, only this shows that the file has changed.
       const Instruction* instruction = binary->instruction_around(call);
-      if (instruction != nullptr && (instruction->op != Op::call || instruction->next() != entry.offset)) break;
+      if (instruction != nullptr && (instruction->op != Op::call || instruction->next() != entry.offset)) {
+        if (entry.module->build_id.empty()) lost_binary = entry.module->path;
+        break;
+      }
       const FlowResult here = follow_status(*binary, entry.offset, flow.returned);
       // Whatever calls through a pointer, such as libffi or a table of entry points, stores the result for its client.
       const bool forwards = here.unsure && &entry == entries_.data() && instruction != nullptr &&
@@ -168,7 +176,7 @@ Resolver::~Resolver() = default;
 Site Resolver::resolve(std::span<const Module> modules, const Stack& stack, bool analyse_status) {
   Resolution resolution([this](const Module& module) { return cache_->open(module); }, modules, stack);
   Site site = resolution.site(cache_->sources);
-  if (analyse_status && !site.in_library) site.status = resolution.status();
+  if (analyse_status && !site.in_library) site.status = resolution.status(site.lost_binary);
   return site;
 }
 

@@ -49,6 +49,9 @@ OutageText text_of(Outage outage, Status status = Status::success) {
       return {"CUDA could not start", status == Status::mps_connection_failed
                                           ? "check that the MPS daemon runs, and CUDA_MPS_PIPE_DIRECTORY"
                                           : "check nvidia-smi, and that /dev/nvidia-uvm exists and can be opened"};
+    case Outage::shut_down:
+      return {"the CUDA runtime had already shut down",
+              "make this call before main returns, and not in the destructor of a static object"};
     case Outage::forked:
       return {"this process was forked after CUDA had started",
               "fork before the first CUDA call, or start the child with exec"};

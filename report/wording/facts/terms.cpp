@@ -93,7 +93,7 @@ std::string sanitizer_command(const ProcessInfo& process, std::vector<std::strin
   if (process.command.empty()) options.push_back(process.program);
   options.insert(options.end(), process.command.begin(), process.command.end());
   std::ranges::transform(options, options.begin(), shell_word);
-  return "compute-sanitizer " + joined(options, " ");
+  return "compute-sanitizer " + joined(options, " ") + (process.hides_arguments ? " ARG..." : "");
 }
 
 Remark describe_digests(const facts::Digests& digests) {

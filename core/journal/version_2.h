@@ -1,0 +1,11 @@
+// Migrates what journals and call logs of versions 1 and 2 hold.
+#pragma once
+
+#include "core/model/process_record.h"
+
+namespace cuaudit::journal {
+
+// Those versions stored what was not checked as notices.
+void migrate_version_2(ProcessRecord& record);
+
+}  // namespace cuaudit::journal
