@@ -56,7 +56,8 @@ std::vector<Section> sections_in(ByteSpan image) {
   return sections;
 }
 
-ElfFile::ElfFile(std::filesystem::path name, const std::filesystem::path& path) : path_(std::move(name)) {
+ElfFile::ElfFile(std::filesystem::path name, const std::filesystem::path& path)
+    : path_(std::move(name)), source_(path) {
   std::error_code error;
   if (!std::filesystem::is_regular_file(path, error)) refuse(path, error ? error.message() : "not a regular file");
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
@@ -69,7 +70,7 @@ ElfFile::ElfFile(std::filesystem::path name, const std::filesystem::path& path) 
   read({static_cast<const std::uint8_t*>(start), size});
 }
 
-ElfFile::ElfFile(std::filesystem::path path, ByteSpan image) : path_(std::move(path)) { read(image); }
+ElfFile::ElfFile(std::filesystem::path path, ByteSpan image) : path_(std::move(path)), source_(path_) { read(image); }
 
 std::optional<ElfFile> ElfFile::try_open(const std::filesystem::path& name, const std::filesystem::path& path) {
   try {

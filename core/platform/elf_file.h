@@ -64,6 +64,7 @@ class ElfFile {
   static std::optional<ElfFile> try_open(const std::filesystem::path& name, const std::filesystem::path& path);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] const std::filesystem::path& source() const { return source_; }  // where it can be opened again
   [[nodiscard]] const std::string& build_id() const { return build_id_; }
   [[nodiscard]] bool has_fixed_addresses() const { return fixed_addresses_; }
   [[nodiscard]] const std::vector<Section>& sections() const { return sections_; }
@@ -89,7 +90,7 @@ class ElfFile {
  private:
   void read(ByteSpan image);
 
-  std::filesystem::path path_;
+  std::filesystem::path path_, source_;
   std::shared_ptr<void> mapping_;
   std::vector<Section> sections_;
   std::string build_id_;

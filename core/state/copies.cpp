@@ -10,7 +10,21 @@ constexpr Bytes max_flag_size = 256;
 // A new access is compared with this many of a buffer's latest copies.
 constexpr std::size_t compared_limit = 64;
 
-// Whether work that is not ordered with the call is known to be able to write the end, or only might.
+// The host may have learnt that the last download there had ended by polling its destination.
+bool reuses_unawaited(const BoundEndpoint& destination, const Streams& streams) {
+  return std::ranges::any_of(destination.buffer->accesses, [&](const Access& each) {
+    return each.by == Accessor::copy && can_write(each, destination.span) && !streams.may_be_seen(each.epoch);
+  });
+}
+
+bool is_reachable(const BoundEndpoint& end) {
+  const Buffer* buffer = end.buffer;
+  return buffer != nullptr &&
+         (buffer->escaped || buffer->kind() == AllocationKind::symbol || buffer->kind() == AllocationKind::array);
+}
+
+}  // namespace
+
 facts::Race race_at(const Call& call, const Stream& stream, const Streams& streams, const BoundEndpoint& end) {
   using facts::Race;
   if (end.buffer == nullptr)
@@ -26,21 +40,6 @@ facts::Race race_at(const Call& call, const Stream& stream, const Streams& strea
   }
   return race;
 }
-
-// The host may have learnt that the last download there had ended by polling its destination.
-bool reuses_unawaited(const BoundEndpoint& destination, const Streams& streams) {
-  return std::ranges::any_of(destination.buffer->accesses, [&](const Access& each) {
-    return each.by == Accessor::copy && can_write(each, destination.span) && !streams.may_be_seen(each.epoch);
-  });
-}
-
-bool is_reachable(const BoundEndpoint& end) {
-  const Buffer* buffer = end.buffer;
-  return buffer != nullptr &&
-         (buffer->escaped || buffer->kind() == AllocationKind::symbol || buffer->kind() == AllocationKind::array);
-}
-
-}  // namespace
 
 Verdict verdict_of(const PendingCopy& copy, const Completion& completion, const Streams& streams) {
   if (completion.gap) return *completion.gap;

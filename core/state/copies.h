@@ -45,6 +45,9 @@ inline bool may_have_gone_wrong(const PendingCopy& copy, const Completion& compl
   return verdict == Verdict::mismatch || (verdict == Verdict::raced && !copy.in_graph && !completion.source_changed());
 }
 
+// Whether work that is not ordered with the call is known to be able to write the end, or only might.
+facts::Race race_at(const Call& call, const Stream& stream, const Streams& streams, const BoundEndpoint& end);
+
 Verdict verdict_of(const PendingCopy& copy, const Completion& completion, const Streams& streams);
 
 class PendingCopies {

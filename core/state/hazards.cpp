@@ -34,6 +34,16 @@ bool is_stable(const State& state, const Call& call, const Buffer* buffer, Range
   return !streams.pending(Queued::unbounded_write) && !(is_escaped(state, *buffer) && streams.pending(Queued::kernel));
 }
 
+bool is_contested(const State& state, const Call& call, const Copy& copy) {
+  const Stream unused;
+  const Stream* stream = state.streams.find(call);
+  const bool alone = !state.streams.concurrent(Queued::work, call);
+  return bind_transfer(state.buffers, copy).any_end([&](const BoundEndpoint& end) {
+    if (alone) return end.buffer != nullptr && end.buffer->shared_outside();
+    return race_at(call, stream != nullptr ? *stream : unused, state.streams, end) == facts::Race::likely;
+  });
+}
+
 std::optional<Digest> known_contents(const State& state, const Copy& copy) {
   const Buffer* buffer = state.buffers.live_at(copy.to.address);
   if (buffer == nullptr || !buffer->contents || buffer->kind() != AllocationKind::device || buffer->exported)
@@ -80,6 +90,7 @@ CopyHazards copy_hazards(const State& state, const Call& call, const Copy& copy)
                                : !pinned || is_stable(state, call, source, copy.from.span(copy.shape)),
           .source_stays_mapped = stays_mapped,
           .verified_uploads = stays_mapped ? state.copies.verified_uploads(call.site) : 0,
+          .contested = is_contested(state, call, copy),
           .before = known_contents(state, copy)};
 }
 

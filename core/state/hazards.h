@@ -29,6 +29,7 @@ struct CopyHazards {
   bool source_stable = true;           // no queued work may write a pinned source, so it can be hashed at once
   bool source_stays_mapped = false;    // until a call that the audit will see
   std::uint64_t verified_uploads = 0;  // from the call's site, if the source stays mapped
+  bool contested = false;              // unordered work can write an end, which excuses all but a copy that did nothing
   std::optional<Digest> before;        // what the destination is known to hold
 };
 

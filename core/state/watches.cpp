@@ -19,23 +19,29 @@ class Planner {
  public:
   Planner(const State& state, const Call& call) : state_(state), call_(call), hazards_(stream_hazards(state, call)) {}
 
-  std::vector<Watch> plan() {
-    // A reading behind a kernel that waits for the host could hold up the work that is to release it.
-    if (hazards_.capturing || hazards_.may_wait_for_host) return {};
+  ScanPlan plan() {
+    if (hazards_.capturing) return {};
     if (!state_.conditions.deep && (hazards_.work_beside || hazards_.may_be_gated)) return {};
     if (const auto* launch = std::get_if<Launch>(&call_.operation)) add(*launch);
     if (const auto* launch = std::get_if<GraphLaunch>(&call_.operation)) add(*launch);
-    if (const auto* copy = std::get_if<Copy>(&call_.operation)) return watches_of(*copy);
-    if (must_not_watch_) return {};
-    std::vector<Watch> watches;
+    if (const auto* copy = std::get_if<Copy>(&call_.operation)) plan_.watches = watches_of(*copy);
+    // A reading behind a kernel that waits for the host could hold up the work that is to release it.
+    if (hazards_.may_wait_for_host && (!uses_.empty() || !plan_.watches.empty()))
+      plan_.skipped = "queued work may have been waiting for the host";
+    if (plan_.skipped != nullptr) return {.skipped = plan_.skipped};
+
+    std::vector<Watch>& watches = plan_.watches;
     std::vector<Watch> slices;
     for (const Use& use : uses_) {
       const Watch watch = watch_of(use);
       const bool sliced = add_slices(use, slices);
       if (watch.contents.size != 0 || watch.rear.size != 0 || sliced) watches.push_back(watch);
+      if (watch.contents.size == 0)
+        plan_.skipped_buffer =
+            use.mixed ? "a buffer holds several types, as a pool does" : "a managed buffer has over 256 MiB";
     }
     watches.insert(watches.end(), slices.begin(), slices.end());
-    return watches;
+    return std::move(plan_);
   }
 
  private:
@@ -58,20 +64,26 @@ class Planner {
   Use* use_of(const Buffer& buffer) {
     const auto found = std::ranges::find(uses_, &buffer, &Use::buffer);
     if (found != uses_.end()) return &*found;
-    return uses_.size() < watch_limit ? &uses_.emplace_back(Use{&buffer, buffer.element, buffer.mixed}) : nullptr;
+    if (uses_.size() < watch_limit) return &uses_.emplace_back(Use{&buffer, buffer.element, buffer.mixed});
+    plan_.skipped_buffer = "a launch has over 32 buffers";
+    return nullptr;
   }
 
   void add(const Launch& launch) {
     std::vector<BoundArgument> pointers;
     bind_arguments(state_.buffers, launch, pointers, true);
     // The program may free a buffer as soon as an event that the launch records has fired.
-    must_not_watch_ |= !launch.events.empty();
+    if (!launch.events.empty()) plan_.skipped = "the launch itself records an event";
     for (const auto& [argument, buffer] : pointers) {
-      must_not_watch_ |=
-          argument->passing == Passing::volatile_pointer && (!can_read(buffer) || !state_.conditions.deep);
+      if (argument->passing == Passing::volatile_pointer && (!can_read(buffer) || !state_.conditions.deep))
+        plan_.skipped = "the kernel may wait for the host";
       // A word of a struct may be stale, and then nothing orders the launch with a stream-ordered free.
-      if (!can_read(buffer) || (argument->passing == Passing::member && buffer->kind() == AllocationKind::pooled))
+      if (!can_read(buffer) || (argument->passing == Passing::member && buffer->kind() == AllocationKind::pooled)) {
+        if (buffer != nullptr && argument->passing != Passing::const_pointer)
+          plan_.skipped_buffer =
+              "a buffer is pinned, mapped, a symbol, on another GPU, or stream-ordered and passed in a struct";
         continue;
+      }
       Use* use = use_of(*buffer);
       if (use == nullptr) continue;
       const Element element = element_of(*argument);
@@ -91,10 +103,12 @@ class Planner {
 
   void add(const GraphLaunch& launch) {
     const auto found = state_.graphs.find(launch.graph);
-    if (found == state_.graphs.end()) return;
+    if (found == state_.graphs.end() || !found->second.build.complete || !found->second.build.recorded_events.empty() ||
+        !found->second.build.allocations.empty()) {
+      plan_.skipped = "a graph allocates, records events or has nodes that are not understood";
+      return;
+    }
     const Graph& graph = found->second;
-    must_not_watch_ |=
-        !graph.build.complete || !graph.build.recorded_events.empty() || !graph.build.allocations.empty();
     for (const Launch& each : graph.summary_is_stale ? graph.build.launches : graph.summary.launches) add(each);
     // Its copies and fills may write what its kernels only read.
     for (Use& use : uses_) use.writable = true;
@@ -194,7 +208,7 @@ class Planner {
     return slices.size() != before;
   }
 
-  [[nodiscard]] std::vector<Watch> watches_of(const Copy& copy) const {
+  std::vector<Watch> watches_of(const Copy& copy) {
     const Transfer transfer = bind_transfer(state_.buffers, copy);
     const Buffer* source = transfer.source ? transfer.source->buffer : nullptr;
     if (!transfer.source || !can_read(source) || !source->range().covers(transfer.source->span)) return {};
@@ -209,6 +223,7 @@ class Planner {
     // The copy needs no multiprocessor, and a kernel that holds them all may be waiting for it.
     constexpr std::uint64_t fewest_multiprocessors = 8;
     watch.read_before = !watch.current && hazards_.blocks_beside < fewest_multiprocessors;
+    if (!watch.current && !watch.read_before) plan_.skipped_buffer = "a download ran beside a kernel";
     return {watch};
   }
 
@@ -216,12 +231,12 @@ class Planner {
   const Call& call_;
   const StreamHazards hazards_;
   std::vector<Use> uses_;
-  bool must_not_watch_ = false;
+  ScanPlan plan_;
 };
 
 }  // namespace
 
-std::vector<Watch> plan_watches(const State& state, const Call& call) { return Planner(state, call).plan(); }
+ScanPlan plan_watches(const State& state, const Call& call) { return Planner(state, call).plan(); }
 
 bool rear_is_next_buffer(const Watch& watch, const Buffer& buffer) {
   return watch.rear.size != 0 && !buffer.allocation.guarded && raw(watch.rear.begin) % allocation_alignment == 0;

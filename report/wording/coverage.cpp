@@ -52,7 +52,9 @@ std::string describe(const Unchecked& unchecked, const Report& report) {
     case Omission::skipped_launches:
       return with_reason("--deep could not check " + counted(count, "launch", "launches"));
     case Omission::skipped_buffers:
-      return with_reason("--deep could not fully check " + counted(count, "buffer"));
+      return with_reason("--deep could not check all the buffers of " + counted(count, "call"));
+    case Omission::unprepared_buffers:
+      return with_reason("--deep could not prepare " + counted(count, "buffer"));
     case Omission::unknown_arguments:
       return with_reason("the arguments of " + counted(count, "launch", "launches") + " were not checked");
     case Omission::undecided_calls:

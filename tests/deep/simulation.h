@@ -136,7 +136,7 @@ class Simulation : public testing::Test, public Program {
   template <class Work>
   SiteId run(Api api, const Operation& operation, const Work& work) {
     now.operation = operation;
-    if (deep_ || is_launch(operation)) now.watches = state::plan_watches(state(), now);
+    if (deep_ || is_launch(operation)) now.watches = state::plan_watches(state(), now).watches;
     Readings readings;
     const auto read = [&](bool after) {
       for (std::size_t i = 0; i < now.watches.size(); i++) {

@@ -48,6 +48,7 @@ void SummaryCheck::queue(std::span<const Watch> watches, bool after, FunctionRef
     if (!(after ? watches[i].read_after : watches[i].read_before)) continue;
     next->arguments.jobs[next->watches.size()] = job_for(watches[i], with_figures_);
     next->after = after;
+    wanted_++;
     next->watches.push_back(static_cast<std::uint16_t>(i));
     if (next->watches.size() == jobs_per_launch) launch(std::exchange(next, std::make_shared<Queued>()), free_a_block);
   }
@@ -65,7 +66,8 @@ void SummaryCheck::finish(Complete /*complete*/) {
       reading.after = queued->after;
     }
   }
-  deliver_(std::move(readings));
+  const bool whole = readings.size() == wanted_;
+  deliver_(std::move(readings), whole);
 }
 
 }  // namespace cuaudit::probe

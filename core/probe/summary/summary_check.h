@@ -12,7 +12,7 @@ namespace cuaudit::probe {
 
 class SummaryCheck final : public PendingCheck {
  public:
-  using Deliver = std::function<void(std::vector<Reading>)>;
+  using Deliver = std::function<void(std::vector<Reading>, bool whole)>;
 
   SummaryCheck(std::shared_ptr<Scratch> scratch, CUstream stream, bool with_figures)
       : scratch_(std::move(scratch)), stream_(stream), with_figures_(with_figures) {}
@@ -48,6 +48,7 @@ class SummaryCheck final : public PendingCheck {
   std::shared_ptr<Scratch> scratch_;
   CUstream stream_;
   bool with_figures_;
+  std::size_t wanted_ = 0;  // readings
   std::vector<std::shared_ptr<Queued>> launches_;
   Deliver deliver_;
 };

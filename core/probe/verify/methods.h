@@ -23,6 +23,7 @@ struct Situation {
   bool may_be_protected = false;  // a pinned destination, by --deep; a read by the host would end that
   bool may_be_overtaken = false;  // by a large kernel that is launched later in another stream
   bool keep_sample = false;
+  bool needs_before = false;     // the digest of the destination before the copy is taken whatever it costs
   std::optional<Digest> before;  // what the destination is known to hold
 };
 

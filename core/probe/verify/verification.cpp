@@ -79,18 +79,22 @@ Task Verification::read(const Endpoint& end, const Methods& methods) {
   return nullptr;
 }
 
-// This digest only tells a copy that did nothing from one that did harm. So it is not worth a large read-back, a
-// second gate, or time that the host would otherwise overlap with other streams.
+// This digest only tells a copy that did nothing from one that did harm. Unless that decides the verdict, it is not
+// worth a large read-back, a second gate, or time that the host would otherwise overlap with other streams.
 void Verification::read_before() {
   constexpr Bytes largest_beside_other_work = Bytes{1} << 20U;
   const Bytes bytes = copy_.shape.bytes();
   const bool on_host = is_host(copy_.to.pointer.memory);
   if (gap_ || situation_.before) return;
-  if (on_host && situation_.asynchronous && situation_.hazards.work_beside && bytes > largest_beside_other_work) return;
+  const bool if_cheap = !situation_.needs_before;
+  if (if_cheap && on_host && situation_.asynchronous && situation_.hazards.work_beside &&
+      bytes > largest_beside_other_work)
+    return;
   for (Method method : destination_methods_.list()) {
     if (on_host && method != Method::shared) method = Method::now;
-    if (method == Method::kernel && stream_.placement != Placement::in_stream) return;
-    if (method == Method::staged && (copy_.to.declared != DeclaredKind::array || situation_.asynchronous)) return;
+    if (if_cheap && method == Method::kernel && stream_.placement != Placement::in_stream) return;
+    if (if_cheap && method == Method::staged && (copy_.to.declared != DeclaredKind::array || situation_.asynchronous))
+      return;
     before_ = start_digest(method, copy_.to, copy_.shape, stream_);
     if (before_ != nullptr) return before_->release_memory(stream_);
   }

@@ -96,8 +96,8 @@ void CopyEvidence::skip(CopyId copy, Verdict why) {
 bool CopyEvidence::suits_table(const Copy& copy, const probe::Situation& situation) {
   if (std::holds_alternative<CopyBatch>(request_.call.operation)) return copies().size() > separate_copy_limit;
   const Memory source = copy.from.pointer.memory;
-  return in_burst_ && !situation.keep_sample && !copy.peer && situation.hazards.blocks_beside == 0 &&
-         copy.to.pointer.memory == Memory::device &&
+  return in_burst_ && !situation.needs_before && !situation.keep_sample && !copy.peer &&
+         situation.hazards.blocks_beside == 0 && copy.to.pointer.memory == Memory::device &&
          (source == Memory::device || (is_host(source) && situation.source_stable));
 }
 
@@ -137,6 +137,7 @@ void CopyEvidence::start(Copy& copy) {
       .may_be_overtaken = session_.digests_were_overtaken.load(std::memory_order_relaxed) &&
                           (call.is_async() || direction_of(copy) == Direction::on_device),
       .keep_sample = session_.options.values,
+      .needs_before = ends.contested || (early_at_site_ && !batched),
       .before = in_graph ? std::nullopt : ends.before};
   if (const auto entry =
           suits_table(copy, situation) ? probe::TableCopy::of(copy, situation, *scratch_) : std::nullopt) {

@@ -11,8 +11,9 @@ namespace cuaudit::record {
 class CopyEvidence {
  public:
   // `in_burst`: the copy is one of a run of small ones, which are verified together.
-  CopyEvidence(Session& session, decode::Request& request, bool in_burst)
-      : session_(session), request_(request), in_burst_(in_burst) {}
+  // `early_at_site`: it is among the first from its call site, which get the fullest evidence.
+  CopyEvidence(Session& session, decode::Request& request, bool in_burst, bool early_at_site)
+      : session_(session), request_(request), in_burst_(in_burst), early_at_site_(early_at_site) {}
 
   void before_call(const Runtime* runtime);
   // A copy that the runtime passes to the driver. It supplies what the runtime's arguments could not: the address of a
@@ -34,7 +35,7 @@ class CopyEvidence {
 
   Session& session_;
   decode::Request& request_;
-  bool in_burst_;
+  bool in_burst_, early_at_site_;
   std::vector<std::unique_ptr<probe::Verification>> verifications_;
   std::vector<probe::TableCopy> table_copies_;
   std::shared_ptr<probe::Scratch> scratch_;

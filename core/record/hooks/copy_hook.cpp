@@ -43,7 +43,7 @@ bool CopyHook::continues_burst(CallFrame& frame) {
 void CopyHook::before(CallFrame& frame) {
   const bool in_burst = continues_burst(frame);
   if (!is_any<Copy, CopyBatch, GraphLaunch>(frame.call().operation)) return;
-  CopyEvidence& evidence = evidence_.emplace(session_, frame.request, in_burst);
+  CopyEvidence& evidence = evidence_.emplace(session_, frame.request, in_burst, early_copies_.take(frame.call().site));
   evidence.before_call(frame.info.runtime);
   frame.captured = evidence.is_captured();
 }

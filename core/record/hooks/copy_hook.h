@@ -5,6 +5,7 @@
 
 #include "core/record/call_frame.h"
 #include "core/record/hooks/copy_evidence.h"
+#include "core/record/site_quota.h"
 
 namespace cuaudit::record {
 
@@ -26,6 +27,7 @@ class CopyHook final : public Hook {
   StreamKey burst_stream_;
   Range burst_destination_;  // of its latest copy
   unsigned burst_length_ = 0;
+  SiteQuota early_copies_{8};
 };
 
 }  // namespace cuaudit::record

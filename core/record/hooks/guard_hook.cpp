@@ -92,7 +92,7 @@ void GuardHook::after(CallFrame& frame) {
   allocation->padding = std::exchange(padding_, 0);
   if (info(call.api).has(trait::driver)) allocation->range.size -= allocation->padding;
   if (std::exchange(lacked_room_, false) && call.succeeded()) {
-    session_.feed(Unchecked{Omission::skipped_buffers, "no redzone could be added"});
+    session_.feed(Unchecked{Omission::unprepared_buffers, "no redzone could be added"});
   }
   const AllocationKind kind = allocation->kind;
   if (!call.succeeded() || allocation->range.size == 0 ||

@@ -22,8 +22,10 @@ bool is_deep_kernel(const Options& options, std::string_view kernel) {
 }
 
 bool SummaryHook::is_chosen(const Call& call, const Launch& launch) {
-  if (!launch.arguments_known) return false;
-  if (session_.options.deep) return is_deep_kernel(session_.options, launch.kernel);
+  const Options& options = session_.options;
+  if (options.deep && !is_deep_kernel(options, launch.kernel)) return false;
+  if (!options.kernel.empty() && !std::exchange(has_matched_, true)) session_.note_match(options.inject.size());
+  if (options.deep || !launch.arguments_known) return launch.arguments_known;
   return launches_.take(call.site) && session_.watched_launches.load(std::memory_order_relaxed) < launches_per_process;
 }
 
@@ -37,13 +39,17 @@ void SummaryHook::start(Call& call) {
   auto* stream = as_pointer<CUstream>(call.stream);
   if (driver == nullptr || check_ != nullptr || call.context == Handle{}) return;
   state::StreamHazards hazards;
-  const auto plan = [&] {
-    return session_.query([&](const state::State& state) {
+  state::ScanPlan plan;
+  const auto make_plan = [&] {
+    plan = session_.query([&](const state::State& state) {
       hazards = state::stream_hazards(state, call);
       return state::plan_watches(state, call);
     });
+    return std::move(plan.watches);
   };
-  call.watches = session_.leases.take(FunctionRef<std::vector<Watch>()>(plan));
+  call.watches = session_.leases.take(FunctionRef<std::vector<Watch>()>(make_plan));
+  skipped_ = plan.skipped;
+  skipped_buffer_ = plan.skipped_buffer;
   if (call.watches.empty()) return;
   const auto scratch = probe::is_live(*driver, stream) ? probe::Scratch::current(!hazards.kernels_pending) : nullptr;
   const auto is_managed = [&](const Watch& watch) {
@@ -54,7 +60,7 @@ void SummaryHook::start(Call& call) {
                       (scratch->shares_managed_memory || std::ranges::none_of(call.watches, is_managed));
   if (!usable || !session_.pending.make_room(StreamKey::of(call), hazards.may_be_gated)) {
     session_.leases.give_back(std::exchange(call.watches, {}));
-    if (session_.options.deep) session_.feed(Unchecked{Omission::skipped_launches, "their buffers could not be read"});
+    skipped_ = usable ? "the stream made no progress in time" : "cuaudit could run no kernel of its own";
     return;
   }
   session_.watched_launches.fetch_add(session_.options.deep ? 0 : 1, std::memory_order_relaxed);
@@ -77,7 +83,20 @@ void SummaryHook::nested(CallFrame& frame, const decode::Request& inner) {
     start(frame.call());
 }
 
+void SummaryHook::count_skipped(const Call& call) {
+  const char* skipped = std::exchange(skipped_, nullptr);
+  const char* skipped_buffer = std::exchange(skipped_buffer_, nullptr);
+  if (!session_.options.deep || !call.succeeded()) return;
+  if (skipped != nullptr) {
+    session_.feed(
+        Unchecked{is_launch(call.operation) ? Omission::skipped_launches : Omission::skipped_buffers, skipped});
+  } else if (skipped_buffer != nullptr) {
+    session_.feed(Unchecked{Omission::skipped_buffers, skipped_buffer});
+  }
+}
+
 void SummaryHook::after(CallFrame& frame) {
+  count_skipped(frame.call());
   if (check_ == nullptr) return;
   if (frame.call().succeeded()) queue(frame.call(), true);
   session_.leases.give_back(frame.call().watches);
@@ -87,7 +106,9 @@ void SummaryHook::recorded(CallFrame& frame) {
   if (freeing_) session_.leases.end_free(*std::exchange(freeing_, std::nullopt));
   if (check_ == nullptr) return;
   const Call& call = frame.call();
-  check_->deliver_to([&session = session_, tick = frame.tick](std::vector<Reading> readings) {
+  check_->deliver_to([&session = session_, tick = frame.tick](std::vector<Reading> readings, bool whole) {
+    if (!whole && session.options.deep)
+      session.feed(Unchecked{Omission::skipped_buffers, "a summary could not be taken in time"});
     session.feed(Readings{tick, std::move(readings)});
   });
   session_.pending.add(StreamKey::of(call), std::move(check_));

@@ -27,10 +27,13 @@ class SummaryHook final : public Hook {
   bool is_chosen(const Call& call, const Launch& launch);
   void start(Call& call);
   void queue(const Call& call, bool after);
+  void count_skipped(const Call& call);
 
   Session& session_;
   std::unique_ptr<probe::SummaryCheck> check_;
   std::optional<Address> freeing_;
+  const char *skipped_ = nullptr, *skipped_buffer_ = nullptr;  // as in the plan
+  bool has_matched_ = false;
   SiteQuota launches_{2};  // without --deep
 };
 

@@ -6,7 +6,7 @@
 namespace cuaudit::report {
 
 LibelfFile open_with_libelf(const ElfFile& file) {
-  const int descriptor = open(file.path().c_str(), O_RDONLY | O_CLOEXEC);
+  const int descriptor = open(file.source().c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return {nullptr, elf_end};
   elf_version(EV_CURRENT);
   LibelfFile elf(elf_begin(descriptor, ELF_C_READ_MMAP, nullptr), elf_end);

@@ -19,6 +19,8 @@ __global__ void mix(Word* to, const Word* from, Word salt) {
   to[i] = to[i] * 2654435761U + from[i] + salt;
 }
 
+__global__ void mix_slice(Word* slice, Word salt) { slice[blockIdx.x * blockDim.x + threadIdx.x] *= salt; }
+
 struct LaneResult {
   Word digest = 0;  // of every status and every buffer's final contents
   int failed_calls = 0;
@@ -125,6 +127,9 @@ class LaneExecutor {
         return cudaMemsetAsync(target(step), step.value, step.region.width * sizeof(Word), stream);
       case Action::mix:
         return launch_mix(step, stream);
+      case Action::mix_slice:
+        mix_slice<<<step.region.width / columns, columns, 0, stream>>>(target(step), step.value);
+        return cudaGetLastError();
       case Action::graph:
         return launch_graph(step, stream);
       case Action::host_function: {

@@ -13,6 +13,7 @@ class LaneGenerator {
     lane_.rows = below(50) == 0 ? max_rows : 2 * (1 + below(32));
     lane_.streams = below(4) == 0 ? many_streams : few_streams;
     lane_.buffers = {Memory::pageable, Memory::device};
+    if (below(2) == 0) lane_.buffers.push_back(Memory::pinned);
     while (lane_.buffers.size() < buffers_per_lane) {
       const auto memory = static_cast<Memory>(below(8));
       const bool repeated = std::count(lane_.buffers.begin(), lane_.buffers.end(), memory) > 0;
@@ -33,6 +34,7 @@ class LaneGenerator {
   }
 
   void add_random_step() {
+    if (below(16) == 0 && is_pinned(2)) return add_pipeline(1, 2);
     const int to = below(buffers_per_lane), from = (to + 1 + below(buffers_per_lane - 1)) % buffers_per_lane;
     const int choice = below(12);
     if (choice < 3 && kernel_can_use(to) && kernel_can_use(from)) return add_mix(to, from, choice == 0);
@@ -58,6 +60,7 @@ class LaneGenerator {
   int below(int limit) { return static_cast<int>(random_() % limit); }
   Memory kind(int buffer) const { return lane_.buffers[buffer]; }
   bool is_host(int buffer) const { return kind(buffer) < Memory::managed; }
+  bool is_pinned(int buffer) const { return is_host(buffer) && kind(buffer) != Memory::pageable; }
   bool is_device(int buffer) const { return kind(buffer) == Memory::device || kind(buffer) == Memory::pooled; }
   bool kernel_can_use(int buffer) const { return kind(buffer) != Memory::pageable && kind(buffer) != Memory::array; }
   void add(const Step& made) { plan_.steps.push_back(made); }
@@ -121,6 +124,29 @@ class LaneGenerator {
     queue(mix);
   }
 
+  // Each of several streams uploads a slice of one buffer, changes it and downloads it, with no order among them.
+  void add_pipeline(int device, int host) {
+    wait_on_host(device);
+    add_scribble(host);
+    const int slices = std::min({lane_.rows, lane_.streams, 8}), width = lane_.rows / slices * columns;
+    for (int slice = 0; slice < slices; slice++) {
+      const auto add_stage = [&](Action action, int to, int from) {
+        Step stage = step(action, to, from);
+        stage.stream = slice;
+        stage.async = true;
+        stage.value |= 3;
+        stage.region = {slice * width, slice * width, width, 1};
+        if (action == Action::copy) stage.changes_every_word = apply_copy(stage);
+        for (int i = 0; i < width && action == Action::mix_slice; i++) model_[to][slice * width + i] *= stage.value;
+        add(stage);
+      };
+      add_stage(Action::copy, device, host);
+      add_stage(Action::mix_slice, device, device);
+      add_stage(Action::copy, host, device);
+    }
+    add(step(Action::synchronize_device, 0, 0));
+  }
+
   void add_copy(int to, int from, bool whole) {
     Step copy = step(Action::copy, to, from);
     copy.api = api_for(to, from);
@@ -134,8 +160,6 @@ class LaneGenerator {
     // Fresh memory may still hold anything, so the first copy into it is not known to change it.
     copy.changes_every_word = apply_copy(copy) && initialized_;
     copy.gate = gate_for(copy);
-    // With the GPU full, a large copy goes unverified.
-    if (copy.gate == Gate::fills_gpu) copy.changes_every_word = false;
 
     // The host's part of these copies need not keep to the stream's order.
     const bool by_host =
@@ -150,7 +174,6 @@ class LaneGenerator {
 
   // Only a copy that the copy engine makes, and that the host does not wait for, is sure to pass a gate natively.
   Gate gate_for(const Step& copy) {
-    const auto is_pinned = [this](int buffer) { return is_host(buffer) && kind(buffer) != Memory::pageable; };
     const bool crosses = (is_pinned(copy.to) && is_device(copy.from)) || (is_device(copy.to) && is_pinned(copy.from));
     if (!copy.async || copy.api != Api::linear) return Gate::none;
     if (crosses && below(2) == 0) return Gate::fills_gpu;

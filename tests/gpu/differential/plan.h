@@ -22,8 +22,9 @@ enum class Action {
   check,     // the host reads `from`
   copy,
   fill,
-  mix,    // a kernel
-  graph,  // a copy and a kernel, captured and launched
+  mix,        // a kernel
+  mix_slice,  // a kernel on a slice of `to`
+  graph,      // a copy and a kernel, captured and launched
   host_function,
   order,  // `stream` waits for `other_stream` through an event
   synchronize_stream,
