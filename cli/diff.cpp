@@ -1,4 +1,5 @@
 // `cuaudit diff`: finds where two logged runs differ.
+#include <malloc.h>
 #include <unistd.h>
 
 #include <future>
@@ -40,12 +41,14 @@ compare::Trace read_trace(LogInput& log, report::ProgressLine* progress) {
 int diff_command(const Invocation& invocation) {
   const report::Accepted accepted = prepare_without_log(invocation);
   std::array logs{LogInput(invocation.operands.front()), LogInput(invocation.operands.back())};
+  // A second arena reserves 128 MiB of addresses. Under `ulimit -v`, glibc would try that again at every allocation.
+  mallopt(M_ARENA_MAX, 1);
   // Both are read at once, so the longer shows how far they are.
   const std::size_t longer = logs[1].size() > logs[0].size() ? 1 : 0;
   std::array<compare::Trace, 2> traces;
   {
     report::ProgressLine progress("comparing the logs, MiB", logs.at(longer).size() >> mebibyte_bits);
-    auto other = std::async(std::launch::async, read_trace, std::ref(logs.at(1 - longer)), nullptr);
+    auto other = std::async(read_trace, std::ref(logs.at(1 - longer)), nullptr);
     traces.at(longer) = read_trace(logs.at(longer), &progress);
     traces.at(1 - longer) = other.get();
   }

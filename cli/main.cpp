@@ -1,4 +1,7 @@
 // The `cuaudit` command.
+#include <csignal>
+#include <new>
+
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "core/journal/format.h"
@@ -13,6 +16,8 @@ int dispatch(std::span<const std::string> words) {
   }
   const auto invocation = parse_arguments(words);
   if (!invocation) return 0;
+  // A write past `ulimit -f` then fails with an error. `run` blocks the signal, since its program would inherit this.
+  if (invocation->verb != Verb::run) std::signal(SIGXFSZ, SIG_IGN);
   switch (invocation->verb) {
     case Verb::run:
       return run_command(*invocation);
@@ -38,6 +43,9 @@ int dispatch(std::span<const std::string> words) {
 int main(int argc, char** argv) {
   try {
     return cuaudit::cli::dispatch(std::vector<std::string>(argv + 1, argv + argc));
+  } catch (const std::bad_alloc&) {
+    cuaudit::cli::complain("out of memory");
+    return cuaudit::cli::trouble_status;
   } catch (const std::exception& error) {
     cuaudit::cli::complain(error.what());
     return cuaudit::cli::trouble_status;

@@ -5,11 +5,26 @@
 #include <rapidjson/writer.h>
 
 #include <array>
+#include <new>
 
 #include "core/journal/format_error.h"
 #include "core/model/format.h"
 
 namespace cuaudit::journal::json {
+
+// RapidJSON writes through the null pointer that its own allocator returns when memory has run out.
+class ThrowingAllocator : public rapidjson::CrtAllocator {
+ public:
+  // NOLINTBEGIN(readability-identifier-naming)
+  void* Malloc(std::size_t size) { return Realloc(nullptr, 0, size); }
+  void* Realloc(void* block, std::size_t old_size, std::size_t size) {
+    void* moved = CrtAllocator::Realloc(block, old_size, size);
+    if (moved == nullptr && size != 0) throw std::bad_alloc();
+    return moved;
+  }
+  // NOLINTEND(readability-identifier-naming)
+};
+
 namespace {
 
 std::string excerpt(const Parsed& value) {
@@ -32,15 +47,14 @@ struct ParsedDocument::Storage {
 
   std::string text;  // parsed in place
   alignas(8) std::array<char, 16384> first_block;
-  rapidjson::MemoryPoolAllocator<> pool{first_block.data(), first_block.size()};
-  rapidjson::Document document{&pool};
+  Parsed::AllocatorType pool{first_block.data(), first_block.size()};
+  rapidjson::GenericDocument<rapidjson::UTF8<>, Parsed::AllocatorType, ThrowingAllocator> document{&pool};
 };
 
 ParsedDocument::ParsedDocument(std::string_view text) : storage_(std::make_unique<Storage>(text)) {
   if (text.find('\0') != std::string_view::npos) throw FormatError("not JSON: it holds a zero byte");
   // The iterative parser cannot overflow the stack.
-  const rapidjson::Document& document =
-      storage_->document.ParseInsitu<rapidjson::kParseIterativeFlag>(storage_->text.data());
+  const auto& document = storage_->document.ParseInsitu<rapidjson::kParseIterativeFlag>(storage_->text.data());
   if (document.HasParseError()) {
     throw FormatError(formatted("not JSON at column {}: {}", document.GetErrorOffset() + 1,
                                 rapidjson::GetParseError_En(document.GetParseError())));

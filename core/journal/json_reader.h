@@ -9,7 +9,8 @@
 
 namespace cuaudit::journal::json {
 
-using Parsed = rapidjson::Value;
+class ThrowingAllocator;
+using Parsed = rapidjson::GenericValue<rapidjson::UTF8<char>, rapidjson::MemoryPoolAllocator<ThrowingAllocator>>;
 
 class ParsedDocument {
  public:
