@@ -8,9 +8,25 @@ namespace cuaudit::compare {
 
 enum class Outcome : std::uint8_t { unknown, same, close, differs };
 
+// Why the output of a step was not compared.
+enum class Gap : std::uint8_t {
+  not_deep,
+  not_read,
+  no_output,
+  pool,
+  addresses,
+  concurrent,
+  untyped,
+  no_digest,
+  unverified,
+  moved,  // it agrees, but in another stream or thread
+};
+inline constexpr std::size_t gap_count = raw(Gap::moved) + 1;
+
 struct Difference {
   Outcome outcome{};
   std::optional<double> relative;  // where both have figures
+  Gap gap = Gap::no_output;        // if the outcome is unknown
 
   [[nodiscard]] bool agrees() const { return outcome == Outcome::same || outcome == Outcome::close; }
   [[nodiscard]] bool differs() const { return outcome == Outcome::differs; }

@@ -39,19 +39,26 @@ class Search {
     }
     put_first_of_all_processes_in_front();
     extra_.count(comparison_);
-    if (const auto steps = extra_.that_matter(comparison_.compared))
+    if (const auto steps = extra_.that_matter())
       comparison_.divergences.push_back({.reason = Reason::calls, .cause = *steps});
+    if (end_differently(differences_.traces[0], second_)) comparison_.divergences.push_back({Reason::ending});
     return std::move(comparison_);
   }
 
  private:
+  void count(Both<Index> steps, const Label& label, const Difference& output) {
+    if (output.outcome == Outcome::unknown) return comparison_.not_compared.at(raw(output.gap)).add(label);
+    if (output.agrees() && !matching_.in_paired_sequences(differences_.traces, steps))
+      return comparison_.not_compared.at(raw(Gap::moved)).add(label);
+    comparison_.compared.add(label);
+    if (output.outcome == Outcome::close) comparison_.within_tolerance.add(label);
+  }
+
   void visit(Both<Index> steps) {
     const Step& step = second_.steps[steps[1]];
     const Label& label = second_.label_of(step);
     const OutputDifference output = differences_.output(steps);
-    if (!label.failed)
-      (output.outcome == Outcome::unknown ? comparison_.not_compared : comparison_.compared).add(label);
-    if (output.outcome == Outcome::close) comparison_.within_tolerance.add(label);
+    if (!label.failed) count(steps, label, output);
     if (label.is_launch()) {
       const double unknown = output.outcome == Outcome::unknown ? NAN : 1;
       comparison_.launch_differences.push_back(static_cast<float>(output.relative.value_or(unknown)));
@@ -86,6 +93,9 @@ class Search {
 
   [[nodiscard]] Divergence explain(Both<Index> steps, Cause cause, bool input_differs) const {
     const Label& label = second_.label_of(second_.steps[steps[1]]);
+    if (differences_.traces[0].steps[steps[0]].delivery == Delivery::harmed ||
+        second_.steps[steps[1]].delivery == Delivery::harmed)
+      return {Reason::faulty_copy, steps};
     if (label.kind == StepKind::upload) return {Reason::uploaded_data, steps};
     if (label.kind == StepKind::fill || differences_.argument(steps)) return {Reason::argument, steps};
     if (const auto extra = extra_.that_wrote_for(steps)) return {Reason::calls, steps, *extra};

@@ -13,6 +13,8 @@ enum class Reason : std::uint8_t {
   output,
   calls,
   unexplained,  // a copy fetches what launches wrote that could not be compared
+  faulty_copy,  // its destination did not receive its source
+  ending,
 };
 
 }  // namespace cuaudit::compare
@@ -20,7 +22,8 @@ enum class Reason : std::uint8_t {
 template <>
 inline constexpr auto cuaudit::names_of<cuaudit::compare::Reason> = cuaudit::spelled("uploaded-data", "argument",
                                                                                      "launch-shape", "input", "output",
-                                                                                     "calls", "unexplained");
+                                                                                     "calls", "unexplained",
+                                                                                     "faulty-copy", "ending");
 
 namespace cuaudit::compare {
 
@@ -33,14 +36,15 @@ struct Counts {
 
 struct Divergence {
   Reason reason{};
-  Both<Index> steps{no_index, no_index};  // whose outputs differ; none if only the calls do
+  Both<Index> steps{no_index, no_index};  // whose outputs differ; none if only the calls or the endings do
   Both<Index> cause{no_index, no_index};  // an earlier launch with other arguments, or steps that one run alone has
   Counts downstream;
 };
 
 struct Comparison {
   std::vector<Divergence> divergences;  // that do not follow from one another, the first first
-  Counts compared, not_compared, within_tolerance;
+  Counts compared, within_tolerance;
+  std::array<Counts, gap_count> not_compared;  // by reason
   Both<Counts> extra;
   Both<Index> first_extra{no_index, no_index};
   std::vector<float> launch_differences;  // relative, for the second run's launches; NaN where not known

@@ -1,15 +1,10 @@
 #include "core/compare/extra_steps.h"
 
 #include <algorithm>
+#include <map>
+#include <unordered_set>
 
 namespace cuaudit::compare {
-namespace {
-
-// A run may have whichever is more.
-constexpr std::uint64_t few_steps = 8;
-constexpr std::uint64_t steps_for_one_extra = 20;
-
-}  // namespace
 
 ExtraSteps::ExtraSteps(const Differences& differences, const Matching& matching)
     : differences_(differences), matching_(matching), runs_{follow(0), follow(1)} {}
@@ -18,17 +13,20 @@ ExtraSteps::Run ExtraSteps::follow(std::size_t run) const {
   const Trace& trace = differences_.traces.at(run);
   const std::vector<Index>& partners = matching_.steps.at(run);
   Run found;
-  if (std::ranges::find(partners, no_index) != partners.end()) found.writers.assign(trace.size(), no_index);
+  if (std::ranges::find(partners, no_index) == partners.end()) return found;
+  found.writers.assign(trace.size(), no_index);
   std::vector<Index> by_buffer(trace.buffers.size(), no_index);
+  std::vector<bool> in_both_runs(trace.buffers.size());
   std::vector<Index> global(trace.processes.size(), no_index);
-  std::vector<Index> behind_last_download(trace.processes.size(), no_index);
+  // By process and thread: what led to the first extra download since the latest launch that both runs have.
+  std::map<std::pair<Index, std::uint32_t>, Index> late_downloads;
+  bool shares_work = false;
   for (Index index = 0; index < trace.size(); index++) {
     const Step& step = trace.steps[index];
     const Label& label = trace.label_of(step);
     const bool extra = partners[index] == no_index;
-    found.has_paired_download |= !extra && label.kind == StepKind::download;
-    found.has_paired_launch |= !extra && label.is_launch();
-    if (found.writers.empty()) continue;
+    shares_work |= !extra && (label.is_launch() || label.kind == StepKind::download);
+    if (!extra && label.is_launch()) late_downloads.erase({step.process, step.thread});
 
     const Both<Index> steps = run == 0 ? Both<Index>{index, partners[index]} : Both<Index>{partners[index], index};
     const auto forget_if_equal = [&](const View& a, const View& b) {
@@ -38,17 +36,17 @@ ExtraSteps::Run ExtraSteps::follow(std::size_t run) const {
     if (!extra) differences_.for_each_view(steps, FunctionRef<void(const View&, const View&)>(forget_if_equal));
     Index writer = label.is_launch() ? global[step.process] : no_index;
     for (const View& view : trace.views_of(step)) {
+      if (!extra) in_both_runs[view.buffer] = true;
       if (view.replaces) by_buffer[view.buffer] = no_index;
       writer = std::min(writer, by_buffer[view.buffer]);
     }
     found.writers[index] = writer;
-    if (label.kind == StepKind::download && !step.in_library)
-      behind_last_download[step.process] = extra ? writer : no_index;
     if (extra) {
       found.steps.push_back(index);
-      if (label.failed && !step.in_library) found.failed = std::min(found.failed, index);
+      if (label.failed && !step.in_library) found.decisive = std::min(found.decisive, index);
       if (label.kind == StepKind::download && !step.in_library) found.download = std::min(found.download, index);
       writer = std::min(writer, index);
+      if (label.kind == StepKind::download) late_downloads.try_emplace({step.process, step.thread}, writer);
     } else if (differences_.output(steps).agrees()) {
       writer = no_index;
     }
@@ -58,11 +56,12 @@ ExtraSteps::Run ExtraSteps::follow(std::size_t run) const {
       if (trace.buffers[view.buffer].global) global[step.process] = std::min(global[step.process], writer);
     }
   }
-  for (const Index writer : behind_last_download) found.behind_result = std::min(found.behind_result, writer);
+  for (const auto& [thread, writer] : late_downloads) found.decisive = std::min(found.decisive, writer);
   for (Index buffer = 0; buffer < by_buffer.size(); buffer++) {
-    if (trace.buffers[buffer].managed && matching_.buffers.at(run)[buffer] != no_index)
-      found.behind_result = std::min(found.behind_result, by_buffer[buffer]);
+    if (trace.buffers[buffer].managed && in_both_runs[buffer])
+      found.decisive = std::min(found.decisive, by_buffer[buffer]);
   }
+  if (!shares_work && found.decisive == no_index) found.decisive = found.steps.front();
   return found;
 }
 
@@ -70,16 +69,14 @@ Both<Index> ExtraSteps::with_counterpart(std::size_t run, Index step) const {
   const Trace& own = differences_.traces.at(run);
   const Trace& other = differences_.traces.at(1 - run);
   const Label& label = own.label_of(own.steps[step]);
-  const auto shares_buffer = [&](const View& view) {
-    const Index buffer = matching_.buffers.at(1 - run)[view.buffer];
-    return std::ranges::any_of(own.views_of(own.steps[step]), [&](const View& each) { return each.buffer == buffer; });
-  };
+  const Index sequence = matching_.sequences.at(run)[own.steps[step].sequence];
   const std::vector<Index>& extra = runs_.at(1 - run).steps;
-  const auto found = std::ranges::find_if(extra, [&](Index each) {
-    const Label& its = other.label_of(other.steps[each]);
-    return its.identity == label.identity ||
-           (its.kind == label.kind && std::ranges::any_of(other.views_of(other.steps[each]), shares_buffer));
-  });
+  const auto label_of = [&](Index each) -> const Label& { return other.label_of(other.steps[each]); };
+  auto found = std::ranges::find_if(extra, [&](Index each) { return label_of(each).identity == label.identity; });
+  if (found == extra.end()) {
+    found = std::ranges::find_if(
+        extra, [&](Index each) { return label_of(each).kind == label.kind && other.steps[each].sequence == sequence; });
+  }
   Both<Index> steps{};
   steps.at(run) = step;
   steps.at(1 - run) = found != extra.end() ? *found : no_index;
@@ -94,29 +91,22 @@ std::optional<Both<Index>> ExtraSteps::that_wrote_for(Both<Index> steps) const {
   return std::nullopt;
 }
 
-std::optional<Both<Index>> ExtraSteps::that_matter(Counts compared) const {
+std::optional<Both<Index>> ExtraSteps::that_matter() const {
   const Both<Trace>& traces = differences_.traces;
   if (traces[0].cut || traces[1].cut) return std::nullopt;
-  const auto failed = [](const Trace& trace) { return trace.ending && trace.ending->failed(); };
   for (const std::size_t run : {1U, 0U}) {
-    const Run& own = runs_.at(run);
-    if (const Index step = std::min(own.failed, own.behind_result); step != no_index)
-      return with_counterpart(run, step);
+    if (runs_.at(run).decisive != no_index) return with_counterpart(run, runs_.at(run).decisive);
   }
-  for (const std::size_t run : {1U, 0U}) {
-    const Run& own = runs_.at(run);
-    const Trace& trace = traces.at(run);
-    if (own.steps.empty()) continue;
-    const auto count = static_cast<std::uint64_t>(
-        std::ranges::count_if(own.steps, [&](Index step) { return !trace.steps[step].in_library; }));
-    const bool other_result =
-        own.download != no_index && (!own.has_paired_download || runs_.at(1 - run).download != no_index);
-    const bool shares_work = compared.total() != 0 && (own.has_paired_download || own.has_paired_launch);
-    if (other_result || !shares_work || failed(traces[0]) != failed(traces[1]) ||
-        count > std::max(few_steps, trace.size() / steps_for_one_extra)) {
-      return with_counterpart(run, own.steps.front());
-    }
+  // A call that is extra in both runs has changed its place in its stream.
+  const auto label = [&](std::size_t run, Index step) {
+    return traces.at(run).label_of(traces.at(run).steps[step]).key();
+  };
+  std::unordered_set<Hash> firsts;
+  for (const Index step : runs_[0].steps) firsts.insert(label(0, step));
+  for (const Index step : runs_[1].steps) {
+    if (firsts.contains(label(1, step))) return with_counterpart(1, step);
   }
+  if (runs_[0].download != no_index && runs_[1].download != no_index) return with_counterpart(1, runs_[1].download);
   return std::nullopt;
 }
 

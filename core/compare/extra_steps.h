@@ -13,8 +13,8 @@ class ExtraSteps {
   // The earliest whose writes may have reached the inputs of a pair.
   [[nodiscard]] std::optional<Both<Index>> that_wrote_for(Both<Index> steps) const;
 
-  // Empty if the runs have the same results but for a few extra steps, or a log was cut.
-  [[nodiscard]] std::optional<Both<Index>> that_matter(Counts compared) const;
+  // Empty if none is known to change what the host received or the order within a stream, or if a log was cut.
+  [[nodiscard]] std::optional<Both<Index>> that_matter() const;
 
   void count(Comparison& comparison) const;
 
@@ -22,9 +22,8 @@ class ExtraSteps {
   struct Run {
     std::vector<Index> steps;    // the extra ones
     std::vector<Index> writers;  // for each step
-    Index failed = no_index, download = no_index;
-    Index behind_result = no_index;  // it wrote what the host got last, or managed memory
-    bool has_paired_download = false, has_paired_launch = false;
+    Index download = no_index;
+    Index decisive = no_index;  // it failed, or it is behind a result that only this run's host has
   };
 
   [[nodiscard]] Run follow(std::size_t run) const;

@@ -1,214 +1,162 @@
 #include "core/compare/matching.h"
 
 #include <algorithm>
-#include <numeric>
-#include <unordered_map>
+#include <map>
 #include <utility>
+
+#include "core/compare/alignment.h"
 
 namespace cuaudit::compare {
 namespace {
 
-using Keyed = std::pair<Hash, Index>;
+using Partners = Both<std::vector<Index>>;
 
-// A later candidate is taken over an earlier one only if it costs less than this share.
-constexpr double clearly_better = 0.5;
-constexpr std::size_t lookahead = 8;
-constexpr std::size_t lookahead_without_buffers = 32;
+// What a step's key covers besides its label, its arguments and the data that it uploads.
+struct Detail {
+  bool source_line = false, output = false;
+};
 
-// `output_of` gives what a launch wrote to one buffer. A launch with no readings is known by its arguments.
-template <class Output>
-Hash output_key(const Trace& trace, const Step& step, const Output& output_of) {
+Hash key_of(const Trace& trace, const Step& step, Detail detail) {
   const Label& label = trace.label_of(step);
-  if (!label.is_launch()) return mixed(label.key(), step.value.value_or(0));
-  Hash outputs = 0;
-  for (const View& view : trace.views_of(step)) {
-    if (view.writes && view.after != no_index) outputs = mixed(outputs, output_of(trace, view));
-  }
-  if (outputs != 0) return mixed(label.key(), outputs);
-  Hash arguments = trace.shapes[step.shape].hash;
-  for (std::size_t i = 0; i < label.scalars.size(); i++)
-    arguments = mixed(arguments, trace.scalars[step.first_scalar + i]);
-  return mixed(label.key(), arguments);
+  Hash key = mixed(mixed(label.key(), trace.shapes[step.shape].hash), detail.source_line ? step.source_line : 0);
+  for (std::size_t i = 0; i < label.scalars.size(); i++) key = mixed(key, trace.scalars[step.first_scalar + i]);
+  if (detail.output || label.kind == StepKind::upload) key = mixed(key, step.value.value_or(0));
+  if (!detail.output || !label.is_launch()) return key;
+  for (const View& view : trace.views_of(step)) key = mixed(key, view.change);
+  return key;
 }
 
-// The unpaired steps of one run under each key, in order.
-class Queues {
- public:
-  Queues(std::vector<Keyed> entries, const std::vector<Index>& partners)
-      : entries_(std::move(entries)), skip_to_(entries_.size()), partners_(partners) {
-    std::ranges::sort(entries_);
-    std::iota(skip_to_.begin(), skip_to_.end(), 1);
-  }
+void join(Partners& partners, Both<Index> both) {
+  partners[0][both[0]] = both[1];
+  partners[1][both[1]] = both[0];
+}
 
-  // Appends up to `count` of them, from the step `from` on.
-  void take(Hash key, Index from, std::size_t count, std::vector<Index>& steps) {
-    auto at = static_cast<Index>(std::ranges::lower_bound(entries_, Keyed{key, from}) - entries_.begin());
-    for (at = first_unpaired(at); count != 0 && at < entries_.size() && entries_[at].first == key; count--) {
-      steps.push_back(entries_[at].second);
-      at = first_unpaired(at + 1);
+// Returns the nth unpaired item of one run with the nth of the other that has its key. With `only_unique`, it leaves
+// out the keys that a run has twice.
+template <class Key>
+std::vector<Both<Index>> with_equal_keys(const Partners& partners, const Key& key, bool only_unique = false) {
+  Both<std::vector<std::pair<Hash, Index>>> items;
+  for (const std::size_t run : {0U, 1U}) {
+    for (Index item = 0; item < partners.at(run).size(); item++) {
+      if (partners.at(run)[item] == no_index) items.at(run).emplace_back(key(run, item), item);
     }
+    std::ranges::sort(items.at(run));
   }
-
- private:
-  Index first_unpaired(Index start) {
-    Index found = start;
-    while (found < entries_.size() && partners_[entries_[found].second] != no_index) found = skip_to_[found];
-    while (start != found) start = std::exchange(skip_to_[start], found);
-    return found;
+  std::vector<Both<Index>> pairs;
+  for (auto a = items[0].begin(), b = items[1].begin(); a != items[0].end() && b != items[1].end();) {
+    const auto is_past = [least = std::min(a->first, b->first)](const auto& item) { return item.first != least; };
+    const auto a_end = std::find_if(a, items[0].end(), is_past);
+    const auto b_end = std::find_if(b, items[1].end(), is_past);
+    if (!only_unique || (a_end - a == 1 && b_end - b == 1)) {
+      while (a != a_end && b != b_end) pairs.push_back({a++->second, b++->second});
+    }
+    std::tie(a, b) = std::pair(a_end, b_end);
   }
-
-  std::vector<Keyed> entries_;
-  std::vector<Index> skip_to_;  // all entries in between are paired
-  const std::vector<Index>& partners_;
-};
+  return pairs;
+}
 
 class Matcher {
  public:
   explicit Matcher(const Differences& differences) : differences_(differences), traces_(differences.traces) {
-    for (std::size_t run = 0; run < 2; run++) {
+    for (const std::size_t run : {0U, 1U}) {
       matching_.steps.at(run).assign(traces_.at(run).size(), no_index);
-      matching_.buffers.at(run).assign(traces_.at(run).buffers.size(), no_index);
+      matching_.sequences.at(run).assign(traces_.at(run).sequences.size(), no_index);
     }
+    anchors_ = steps_with_equal_keys({.source_line = true, .output = true}, true);
   }
 
-  // Equal outputs pair first, so that no order can make a difference of them. The rest pair by their buffers.
   Matching run() && {
-    const auto contents = [](const Trace& trace, const View& view) { return trace.snapshots[view.after].hash; };
-    const auto change = [](const Trace& trace, const View& view) {
-      return view.change != 0 ? view.change : trace.snapshots[view.after].hash;
-    };
-    pair_equal(
-        [&](const Trace& trace, const Step& step) { return mixed(output_key(trace, step, contents), step.number); });
-    pair_equal([&](const Trace& trace, const Step& step) { return output_key(trace, step, contents); });
-    pair_equal([&](const Trace& trace, const Step& step) { return output_key(trace, step, change); });
-    pair_rest();
+    pair_sequences();
+    // Threads that take tasks from a queue get other ones in each run. Their sequences have no partners.
+    for (const Both<Index> anchor : anchors_) {
+      if (matching_.in_paired_sequences(traces_, anchor)) continue;
+      for (const std::size_t run : {0U, 1U}) {
+        Index& partner = matching_.sequences.at(run)[sequence_of(run, anchor)];
+        if (partner != no_index) matching_.sequences.at(1 - run)[std::exchange(partner, no_index)] = no_index;
+      }
+    }
+    const auto pair = [&](Both<Index> steps) { join(matching_.steps, steps); };
+    for (Index first = 0; first < traces_[0].sequences.size(); first++) {
+      if (const Index second = matching_.sequences[0][first]; second != no_index)
+        align(differences_, {traces_[0].sequences[first], traces_[1].sequences[second]}, Visitor(pair));
+    }
+    pair_moved_steps();
     return std::move(matching_);
   }
 
  private:
-  template <class Key>
-  std::vector<Keyed> unpaired(std::size_t run, const Key& key_of) const {
-    std::vector<Keyed> steps;
-    const Trace& trace = traces_.at(run);
-    for (Index step = 0; step < trace.size(); step++) {
-      if (matching_.steps.at(run)[step] == no_index) steps.emplace_back(key_of(trace, trace.steps[step]), step);
-    }
-    return steps;
+  using Visitor = FunctionRef<void(Both<Index>)>;
+
+  [[nodiscard]] Index sequence_of(std::size_t run, Both<Index> steps) const {
+    return traces_.at(run).steps[steps.at(run)].sequence;
   }
 
-  void pair(Both<Index> steps) {
-    matching_.steps[0][steps[0]] = steps[1];
-    matching_.steps[1][steps[1]] = steps[0];
-  }
-
-  template <class Key>
-  void pair_equal(const Key& key_of) {
-    Both<std::vector<Keyed>> steps{unpaired(0, key_of), unpaired(1, key_of)};
-    for (std::vector<Keyed>& each : steps) std::ranges::sort(each);
-    for (auto a = steps[0].begin(), b = steps[1].begin(); a != steps[0].end() && b != steps[1].end();) {
-      if (a->first == b->first) {
-        pair({a++->second, b++->second});
-      } else {
-        ++(a->first < b->first ? a : b);
-      }
-    }
-  }
-
-  [[nodiscard]] double cost(Both<Index> steps) const {
-    const auto distance = [](const Difference& difference) {
-      return difference.differs() ? (1 + difference.relative.value_or(1)) / 2 : difference.relative.value_or(0);
+  [[nodiscard]] std::vector<Both<Index>> steps_with_equal_keys(Detail detail, bool only_unique) const {
+    const auto key = [&](std::size_t run, Index step) {
+      return key_of(traces_.at(run), traces_.at(run).steps[step], detail);
     };
-    double total = distance(differences_.output(steps)) + (differences_.argument(steps) ? 1 : 0) +
-                   (differences_.shapes_differ(steps) ? 1 : 0);
-    const auto add = [&](const View& a, const View& b) {
-      const Index first = matching_.buffers[1][b.buffer];
-      const Index second = matching_.buffers[0][a.buffer];
-      const bool conflicts = first != a.buffer && (first != no_index || second != no_index);
-      // What an output held before may be left over from other work.
-      const double weight = traces_[1].may_have_changed(b) ? 0.25 : 4;
-      total += weight * distance(differences_.before(a, b)) + (conflicts ? 1 : 0);
+    return with_equal_keys(matching_.steps, key, only_unique);
+  }
+
+  // Sequences with the same calls pair first, then those that share the most anchors, then those of a rank in order.
+  void pair_sequences() {
+    const auto pair = [&](Both<Index> both) {
+      if (matching_.sequences[0][both[0]] == no_index && matching_.sequences[1][both[1]] == no_index)
+        join(matching_.sequences, both);
     };
-    differences_.for_each_view(steps, FunctionRef<void(const View&, const View&)>(add));
-    return total;
-  }
-
-  void pair_buffers(Both<Index> steps) {
-    const auto note = [&](const View& a, const View& b) {
-      matching_.buffers[0][a.buffer] = b.buffer;
-      matching_.buffers[1][b.buffer] = a.buffer;
+    for (const Detail detail : {Detail{true, true}, Detail{true, false}, Detail{false, true}, Detail{false, false}}) {
+      const auto key = [&](std::size_t run, Index sequence) {
+        const Trace& trace = traces_.at(run);
+        Hash all = 0;
+        for (const Index step : trace.sequences[sequence]) all = mixed(all, key_of(trace, trace.steps[step], detail));
+        return all;
+      };
+      std::ranges::for_each(with_equal_keys(matching_.sequences, key), pair);
+    }
+    std::map<Both<Index>, Index> shared;
+    for (const Both<Index> anchor : anchors_) shared[{sequence_of(0, anchor), sequence_of(1, anchor)}]++;
+    std::multimap<Index, Both<Index>, std::greater<>> most_first;
+    for (const auto& [both, count] : shared) most_first.emplace(count, both);
+    for (const auto& [count, both] : most_first) pair(both);
+    const auto rank = [&](std::size_t run, Index sequence) {
+      const Trace& trace = traces_.at(run);
+      return static_cast<Hash>(trace.processes[trace.steps[trace.sequences[sequence].front()].process].process.rank);
     };
-    differences_.for_each_view(steps, FunctionRef<void(const View&, const View&)>(note));
+    std::ranges::for_each(with_equal_keys(matching_.sequences, rank), pair);
   }
 
-  // The first run's steps with the same label, above all those on the same buffers.
-  std::vector<Index> candidates(Queues& queues, const Step& step, std::size_t depth) const {
-    const Hash label = traces_[1].label_of(step).key();
-    std::vector<Index> steps;
-    for (const View& view : traces_[1].views_of(step)) {
-      if (const Index buffer = matching_.buffers[1][view.buffer]; buffer != no_index)
-        queues.take(mixed(label, buffer), 0, depth, steps);
-    }
-    queues.take(label, 0, steps.empty() ? lookahead_without_buffers : depth, steps);
-    std::ranges::sort(steps);
-    steps.erase(std::unique(steps.begin(), steps.end()), steps.end());
-    return steps;
-  }
-
-  [[nodiscard]] Index cheapest(const std::vector<Index>& firsts, Index second) const {
-    Index best = firsts.front();
-    double lowest = firsts.size() > 1 ? cost({best, second}) : 0;
-    for (std::size_t i = 1; i < firsts.size() && lowest > 0; i++) {
-      const double own = cost({firsts[i], second});
-      if (own < clearly_better * lowest) std::tie(best, lowest) = std::pair(firsts[i], own);
-    }
-    return best;
-  }
-
-  // Whether a later step of the second run fits that of the first better.
-  bool is_extra(Queues& seconds, Hash label, Both<Index> steps) const {
-    std::vector<Index> later;
-    seconds.take(label, steps[1] + 1, lookahead, later);
-    const double own = cost(steps);
-    return std::ranges::any_of(later, [&](Index each) { return cost({steps[0], each}) < clearly_better * own; });
-  }
-
-  void pair_rest() {
-    const auto label_of = [](const Trace& trace, const Step& step) { return trace.label_of(step).key(); };
-    Both<std::vector<Keyed>> entries{unpaired(0, label_of), unpaired(1, label_of)};
-    // A run can have only as many extra steps of a label as it has more than the other.
-    std::unordered_map<Hash, std::int64_t> surplus;
-    for (const auto& [label, step] : entries[1]) surplus[label]++;
-    for (std::size_t i = 0, count = entries[0].size(); i < count; i++) {
-      const auto [label, step] = entries[0][i];
-      surplus[label]--;
-      for (const View& view : traces_[0].views_of(traces_[0].steps[step]))
-        entries[0].emplace_back(mixed(label, view.buffer), step);
-    }
-    Queues firsts(std::move(entries[0]), matching_.steps[0]);
-    Queues seconds(std::move(entries[1]), matching_.steps[1]);
-
-    for (Index second = 0; second < traces_[1].size(); second++) {
-      if (matching_.steps[1][second] == no_index) {
-        const Step& step = traces_[1].steps[second];
-        const Hash label = label_of(traces_[1], step);
-        std::int64_t& extra = surplus[label];
-        const auto depth = 1 + static_cast<std::size_t>(std::clamp<std::int64_t>(-extra, 0, lookahead));
-        const std::vector<Index> found = candidates(firsts, step, depth);
-        if (found.empty()) continue;
-        const Index first = cheapest(found, second);
-        if (extra > 0 && is_extra(seconds, label, {first, second})) {
-          extra--;
-          continue;
+  // A step in another stream or thread is known by the anchor before it, or else by its output, or else by its label.
+  void pair_moved_steps() {
+    const auto pair = [&](Both<Index> steps) {
+      if (!matching_.in_paired_sequences(traces_, steps)) join(matching_.steps, steps);
+    };
+    Partners anchor_before{std::vector(traces_[0].size(), no_index), std::vector(traces_[1].size(), no_index)};
+    for (const Both<Index> anchor : anchors_) anchor_before[0][anchor[0]] = anchor_before[1][anchor[1]] = anchor[0];
+    for (const std::size_t run : {0U, 1U}) {
+      for (const std::vector<Index>& sequence : traces_.at(run).sequences) {
+        Index latest = no_index;
+        for (const Index step : sequence) {
+          Index& own = anchor_before.at(run)[step];
+          latest = own = own != no_index ? own : latest;
         }
-        pair({first, second});
       }
-      pair_buffers({matching_.steps[1][second], second});
     }
+    const auto label = [&](std::size_t run, Index step) {
+      return traces_.at(run).label_of(traces_.at(run).steps[step]).key();
+    };
+    const auto task = [&](std::size_t run, Index step) {
+      const Index anchor = anchor_before.at(run)[step];
+      return anchor != no_index ? mixed(label(run, step), anchor) : mixed(mixed(0, run), step);
+    };
+    std::ranges::for_each(with_equal_keys(matching_.steps, task), pair);
+    std::ranges::for_each(steps_with_equal_keys({.output = true}, false), pair);
+    std::ranges::for_each(with_equal_keys(matching_.steps, label), pair);
   }
 
   const Differences& differences_;
   const Both<Trace>& traces_;
   Matching matching_;
+  std::vector<Both<Index>> anchors_;  // steps that each run has exactly once, with the same output at the same line
 };
 
 }  // namespace

@@ -9,7 +9,7 @@ namespace cuaudit::compare {
 namespace {
 
 void require(bool done) {
-  if (!done) throw std::system_error(errno, std::generic_category(), "the comparison's temporary file");
+  if (!done) throw std::system_error(errno, std::generic_category(), "cannot use the comparison's temporary file");
 }
 
 bool moves_no_data(const Trace& trace) {
@@ -26,6 +26,30 @@ std::filesystem::path program_of(const Trace& trace) {
 }
 
 }  // namespace
+
+std::vector<FailedProcess> failed_processes(const Trace& trace) {
+  std::vector<FailedProcess> failed;
+  for (const ProcessRecord& each : trace.processes) {
+    if (!each.still_running && (!each.exited || each.exit_status != 0))
+      failed.push_back({each.process.rank, each.exited ? std::optional(each.exit_status) : std::nullopt});
+  }
+  std::ranges::sort(failed, {}, [](const FailedProcess& each) { return std::pair(each.rank, each.status); });
+  return failed;
+}
+
+bool end_differently(const Trace& first, const Trace& second) {
+  if (first.ending && second.ending &&
+      (first.ending->signal != second.ending->signal || first.ending->status != second.ending->status)) {
+    return true;
+  }
+  if (first.cut || second.cut) return false;
+  std::array failed{failed_processes(first), failed_processes(second)};
+  // The logs of 0.1.0 have no ending, and say of a process only whether it exited.
+  if (first.ending.has_value() != second.ending.has_value()) {
+    for (auto& list : failed) std::erase_if(list, [](const FailedProcess& each) { return each.status.has_value(); });
+  }
+  return failed[0] != failed[1];
+}
 
 bool are_alike_without_data(const Trace& first, const Trace& second) {
   return !first.outcomes.empty() && first.outcomes == second.outcomes && program_of(first) == program_of(second) &&

@@ -79,18 +79,26 @@ struct View {
   bool writes : 1 = false;
   bool replaces : 1 = false;   // a copy or a fill of all of it
   bool contended : 1 = false;  // unordered work may have written it while it was read
+  bool in_pool : 1 = false;    // the buffer holds several arrays, so it is not read whole
   bool slice : 1 = false;
   bool member : 1 = false;
 };
 
+// Whether a copy's destination received its source.
+enum class Delivery : std::uint8_t { intact, harmed, unverified };
+
 // A launch, a copy or a fill.
 struct Step {
-  std::optional<Hash> value;  // a copy's digest, or a fill's value
-  Index label = 0, shape = 0, process = 0;
+  std::optional<Hash> value;  // the digest of what a copy delivered, or a fill's value
+  Index label = 0, shape = 0, process = 0, sequence = 0;
+  std::uint32_t thread = 0;
+  std::uint32_t source_line = 0;  // a hash of its text
   SiteId site = SiteId::none;
   Index number = 0;  // among those of its label in its process, from 1
   Index first_view = 0, view_count = 0, first_scalar = 0;
   bool in_library = false;
+  bool copies_addresses = false;
+  Delivery delivery{};
 };
 
 // The details lie in a temporary file.
@@ -126,6 +134,7 @@ struct Trace {
   std::set<std::pair<Api, Status>> outcomes;  // of all calls
 
   std::deque<Step> steps;
+  std::deque<std::vector<Index>> sequences;  // each has the steps that one thread queued in one stream
   std::deque<View> views;
   std::deque<std::uint64_t> scalars;
   std::deque<TracedBuffer> buffers;
@@ -144,6 +153,19 @@ struct Trace {
                            snapshots[view.before].hash != snapshots[view.after].hash);
   }
 };
+
+struct FailedProcess {
+  int rank = -1;
+  std::optional<int> status;  // none if it did not exit
+
+  bool operator==(const FailedProcess&) const = default;
+};
+
+// In order of rank and status.
+std::vector<FailedProcess> failed_processes(const Trace& trace);
+
+// Whether the programs, or any of their processes, are known to have ended in different ways.
+bool end_differently(const Trace& first, const Trace& second);
 
 // Whether both are runs of one program that made the same calls with the same statuses, and moved no data that any log
 // could compare: each step failed, was given no buffer, or copied addresses.

@@ -1,6 +1,7 @@
 #include "core/compare/trace_builder.h"
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 #include <utility>
 
@@ -51,16 +52,22 @@ class StepRecorder final : public rules::Check {
     return found;
   }
 
-  Step& add_step(SiteId site, Index label) {
-    const auto& sites = trace_.processes.back().sites;
-    const auto resolved = sites.find(site);
-    return trace_.steps.emplace_back(Step{.label = label,
-                                          .process = static_cast<Index>(trace_.processes.size() - 1),
-                                          .site = site,
-                                          .number = labels_.count(label),
-                                          .first_view = static_cast<Index>(trace_.views.size()),
-                                          .first_scalar = static_cast<Index>(trace_.scalars.size()),
-                                          .in_library = resolved != sites.end() && resolved->second.in_library});
+  Step& add_step(const RuleContext& context, Index label) {
+    const Call& call = context.call;
+    const auto [sequence, fresh] = sequences_.try_emplace({context.stream->id, call.thread}, trace_.sequences.size());
+    (fresh ? trace_.sequences.emplace_back() : trace_.sequences[sequence->second]).push_back(trace_.size());
+    const Site& site = trace_.processes.back().sites[call.site];
+    return trace_.steps.emplace_back(
+        Step{.label = label,
+             .process = static_cast<Index>(trace_.processes.size() - 1),
+             .sequence = sequence->second,
+             .thread = call.thread,
+             .source_line = static_cast<std::uint32_t>(std::hash<std::string>()(site.source)),
+             .site = call.site,
+             .number = labels_.count(label),
+             .first_view = static_cast<Index>(trace_.views.size()),
+             .first_scalar = static_cast<Index>(trace_.scalars.size()),
+             .in_library = site.in_library});
   }
 
   View& add_view(RuleContext& context, const Buffer& buffer, bool writes) {
@@ -71,7 +78,7 @@ class StepRecorder final : public rules::Check {
     if (writes)
       traced.has_several_threads |=
           std::exchange(own.writer, context.call.thread).value_or(context.call.thread) != context.call.thread;
-    View view{.buffer = own.index, .argument = no_argument, .writes = writes};
+    View view{.buffer = own.index, .argument = no_argument, .writes = writes, .in_pool = buffer.mixed};
     for (const state::Access& earlier : buffer.accesses) {
       if ((!writes && !earlier.writes) || earlier.epoch.stream == context.stream->id ||
           context.state.streams.may_precede(earlier.epoch, *context.stream)) {
@@ -105,6 +112,7 @@ class StepRecorder final : public rules::Check {
       View& view = add_view(context, buffer, watch.read_after);
       view.element = watch.element;
       view.slice = watch.slice;
+      view.in_pool |= watch.contents != buffer.range();
       if (watch.contents != buffer.range()) continue;
       for (const Index write : std::exchange(known(buffer).unread_writes, {}))
         due.writes.emplace_back(write, static_cast<Index>(trace_.views.size() - 1));
@@ -126,7 +134,7 @@ class StepRecorder final : public rules::Check {
 
   void on_launch(RuleContext& context, const state::Kernel& kernel) override {
     launches_.emplace_back(context.state.now, trace_.size());
-    add_step(context.call.site, labels_.of(kernel.launch, !kernel.accepted)).shape = labels_.shape_of(kernel.launch);
+    add_step(context, labels_.of(kernel.launch, !kernel.accepted)).shape = labels_.shape_of(kernel.launch);
     for (const Argument& argument : kernel.launch.arguments) {
       if (is_compared(argument)) trace_.scalars.push_back(argument.value);
     }
@@ -139,18 +147,24 @@ class StepRecorder final : public rules::Check {
 
   void on_graph_launch(RuleContext& context, const state::Graph& graph) override {
     launches_.emplace_back(context.state.now, trace_.size());
-    add_step(context.call.site, labels_.of(StepKind::graph, 0, false));
+    add_step(context, labels_.of(StepKind::graph, 0, false));
     add_watches(context);
     std::vector<state::BoundArgument> pointers;
     for (const Launch& launch : graph.summary.launches) {
       for (const state::BoundArgument& pointer : bind_arguments(context.state.buffers, launch, pointers, true).pointers)
         add_pointer(context, pointer);
     }
+    const CopyId first = std::get<GraphLaunch>(context.call.operation).first_copy;
+    std::uint64_t next = raw(first);
+    for (const Copy& copy : graph.build.copies) {
+      if (first != CopyId{}) copies_[CopyId{next++}] = trace_.size();
+      add_step(context, labels_.of(kind_of(direction_of(copy)), copy.shape.bytes(), false));
+    }
   }
 
   void on_transfer(RuleContext& context, const state::Transfer& transfer) override {
     const StepKind kind = transfer.copy != nullptr ? kind_of(direction_of(*transfer.copy)) : StepKind::fill;
-    Step& step = add_step(context.call.site, labels_.of(kind, transfer.bytes(), !context.call.succeeded()));
+    Step& step = add_step(context, labels_.of(kind, transfer.bytes(), !context.call.succeeded()));
     if (transfer.fill != nullptr && context.call.succeeded())
       step.value = static_cast<Hash>(transfer.fill->value) &
                    UINT64_MAX >> (64 - 8 * std::clamp<Bytes>(transfer.fill->unit, 1, 8));
@@ -164,7 +178,8 @@ class StepRecorder final : public rules::Check {
       if (view.writes) await_reading(*end.buffer, view.replaces);
     });
     if (transfer.source && transfer.source->buffer != nullptr) has_pointers |= transfer.source->buffer->holds_pointers;
-    if (transfer.copy != nullptr && !has_pointers) copies_[transfer.copy->copy_id] = trace_.size() - 1;
+    step.copies_addresses = has_pointers;
+    if (transfer.copy != nullptr) copies_[transfer.copy->copy_id] = trace_.size() - 1;
   }
 
   void await_reading(const Buffer& buffer, bool replaces) {
@@ -175,14 +190,16 @@ class StepRecorder final : public rules::Check {
   }
 
   void on_completion(RuleContext& /*context*/, const state::PendingCopy& copy, const Completion& completion,
-                     Verdict /*verdict*/) override {
-    // A host that polls a download may have changed it since.
-    const std::optional<Digest> digest =
-        copy.direction == Direction::download || !completion.after ? completion.source : completion.after;
-    const auto step = copies_.extract(completion.copy_id);
-    if (!digest) return;
-    if (step) trace_.steps[step.mapped()].value = raw(*digest);
-    if (copy.in_graph) add_step(copy.site, labels_.of(kind_of(copy.direction), copy.bytes, false)).value = raw(*digest);
+                     Verdict verdict) override {
+    const auto index = copies_.extract(completion.copy_id);
+    if (!index) return;
+    Step& step = trace_.steps[index.mapped()];
+    // Unless the copy is to blame, a host that polls a download may have changed the destination since.
+    const bool arrived = verdict == Verdict::verified || verdict == Verdict::mismatch ||
+                         (completion.after && copy.direction != Direction::download);
+    if (!arrived) step.delivery = Delivery::unverified;
+    if (verdict == Verdict::mismatch) step.delivery = Delivery::harmed;
+    if (const std::optional<Digest> digest = arrived ? completion.after : completion.source) step.value = raw(*digest);
   }
 
   Index snapshot_of(const state::BufferEffect& effect, const std::optional<Summary>& summary) {
@@ -233,6 +250,7 @@ class StepRecorder final : public rules::Check {
   std::unordered_map<BufferId, Known> buffers_;
   std::unordered_map<Tick, Due> due_;
   std::unordered_map<CopyId, Index> copies_;
+  std::map<std::pair<state::StreamId, std::uint32_t>, Index> sequences_;  // by stream and thread
   std::deque<std::pair<Tick, Index>> launches_;
 };
 

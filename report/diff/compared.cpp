@@ -37,12 +37,10 @@ std::vector<Diagnostic> up_to_first_new(const compare::Differences& differences,
 
 void add_notices(Report& report, const Both<Trace>& traces, const Comparison& comparison) {
   const auto say = [&](std::string text) { report.notices.push_back({std::move(text)}); };
-  bool coarse = false;
   for (std::size_t run = 0; run < 2; run++) {
     const Trace& trace = traces.at(run);
     if (trace.cut) say(trace.name + " is cut off, so its later calls are missing");
     if (!trace.has_summaries && std::ranges::any_of(trace.labels, &compare::Label::is_launch)) {
-      coarse = true;
       say(
           formatted("{} has no comparable --deep summaries, so only copies were compared, bit for bit, and no kernel "
                     "can be named",
@@ -52,13 +50,6 @@ void add_notices(Report& report, const Both<Trace>& traces, const Comparison& co
       say(formatted("only {} has {}; the first is {} at {}", trace.name, counts_phrase(comparison.extra.at(run)),
                     step_phrase(trace, first), brief_place(place_of(site_of(trace, first)))));
     }
-  }
-  const compare::Counts missed{coarse ? 0 : comparison.not_compared.launches, comparison.not_compared.copies};
-  if (missed.total() != 0) {
-    say(
-        formatted("{} could not be compared, for want of a digest, a type or an order among streams, or because of "
-                  "addresses in the data",
-                  counts_phrase(missed)));
   }
   if (comparison.compared.total() == 0 && comparison.divergences.empty())
     say("the logs have no launch or copy that could be compared");
@@ -89,10 +80,12 @@ Report compared_report(Both<Trace>& traces, std::optional<double> tolerance, con
                            (extra == 0 && are_alike_without_data(traces[0], traces[1]));
   if (traces[0].cut || traces[1].cut) report.add({Omission::lost_record, "a log is cut off"});
   if (!has_verdict) report.add({Omission::no_calls_followed, "nothing could be compared"});
+  std::uint64_t not_compared = 0;
+  for (const compare::Counts counts : comparison.not_compared) not_compared += counts.total();
   report.comparison = {comparison.compared.launches,
                        comparison.compared.copies,
                        comparison.within_tolerance.total(),
-                       comparison.not_compared.total(),
+                       not_compared,
                        extra,
                        tolerance,
                        std::move(comparison.launch_differences)};

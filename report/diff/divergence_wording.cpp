@@ -21,26 +21,31 @@ using compare::StepKind;
 using compare::Trace;
 using compare::View;
 
+std::string ending_phrase(const Trace& trace) {
+  std::vector<std::string> parts;
+  if (const auto& ending = trace.ending) {
+    parts.push_back(ending->signal != 0 ? formatted("the program was killed by signal {}", ending->signal)
+                                        : formatted("the program exited with status {}", ending->status));
+    if (ending->failed() && trace.processes.size() == 1) return parts.front();
+  }
+  const std::vector<compare::FailedProcess> failed = failed_processes(trace);
+  constexpr std::size_t most_listed = 4;
+  for (const auto& [rank, status] : std::span(failed).first(std::min(failed.size(), most_listed))) {
+    parts.push_back(formatted("{} {}", rank >= 0 ? formatted("rank {}", rank) : "a process",
+                              status ? formatted("exited with status {}", *status) : "did not run to its end"));
+  }
+  if (failed.size() > most_listed) parts.push_back(formatted("{} more failed", failed.size() - most_listed));
+  return parts.empty() ? "every process exited with status 0" : joined(parts, ", and ");
+}
+
 class DivergenceWriter {
  public:
   DivergenceWriter(const compare::Differences& differences, const compare::Divergence& divergence)
       : differences_(differences), traces_(differences.traces), divergence_(divergence), steps_(divergence.steps) {}
 
   Diagnostic write() && {
-    const Both<Index> at = divergence_.reason == Reason::calls ? divergence_.cause : steps_;
-    const std::size_t run = at[1] != no_index ? 1 : 0;
-    const Site& site = site_of(traces_.at(run), at.at(run));
-    out_ = {.rule = Rule::divergence,
-            .level = info(Rule::divergence).level,
-            .kind = std::string(name_of(divergence_.reason)),
-            .location = location_of(site),
-            .callers = site.callers,
-            .native = site.native,
-            .test = site.test,
-            .source = site.source,
-            .kernel = std::string(label(run, at).kernel)};
-    if (run == 1) out_.processes = {traces_[1].steps[at[1]].process};
     word_reason();
+    if (divergence_.reason != Reason::ending) locate();
     if (steps_[1] != no_index) describe_output();
     if (divergence_.downstream.total() != 0)
       say("downstream, the outputs differ in " + counts_phrase(divergence_.downstream));
@@ -48,6 +53,19 @@ class DivergenceWriter {
   }
 
  private:
+  void locate() {
+    const Both<Index> at = divergence_.reason == Reason::calls ? divergence_.cause : steps_;
+    const std::size_t run = at[1] != no_index ? 1 : 0;
+    const Site& site = site_of(traces_.at(run), at.at(run));
+    out_.location = location_of(site);
+    out_.callers = site.callers;
+    out_.native = site.native;
+    out_.test = site.test;
+    out_.source = site.source;
+    out_.kernel = label(run, at).kernel;
+    if (run == 1) out_.processes = {traces_[1].steps[at[1]].process};
+  }
+
   [[nodiscard]] const Label& label(std::size_t run, Both<Index> steps) const {
     return traces_.at(run).label_of(traces_.at(run).steps[steps.at(run)]);
   }
@@ -77,13 +95,21 @@ class DivergenceWriter {
         return word_arguments();
       case Reason::input:
         out_.message = formatted("the input of {} differed", phrase(1, steps_));
-        say("no copy or launch that was compared explains that; the host writes managed memory with no call");
+        say("no copy or launch that was compared explains that");
+        if (std::ranges::any_of(traces_[1].buffers, &compare::TracedBuffer::managed))
+          say("the host writes managed memory with no call, so it may have written that input");
         out_.help = "check what wrote that input, and that the launch is given the same buffers";
         return;
       case Reason::output:
         return word_output();
       case Reason::calls:
         return word_calls();
+      case Reason::faulty_copy:
+        return word_faulty_copy();
+      case Reason::ending:
+        out_.message = "the programs ended differently";
+        out_.help = "look at what the program printed, and at what the host does after its last CUDA call";
+        return say_endings();
       case Reason::unexplained:
         out_.message = formatted("the data of {} differed", phrase(1, steps_));
         say("the work that wrote it could not be compared");
@@ -92,6 +118,17 @@ class DivergenceWriter {
                         : "log both runs with --deep, to learn which kernel";
         return;
     }
+  }
+
+  void say_endings() {
+    for (const Trace& trace : traces_) say(formatted("in {}, {}", trace.name, ending_phrase(trace)));
+  }
+
+  void word_faulty_copy() {
+    const std::size_t run = traces_[1].steps[steps_[1]].delivery == compare::Delivery::harmed ? 1 : 0;
+    out_.message = formatted("{} delivered other data", phrase(1, steps_));
+    say(formatted("in {}, its destination did not match its source afterwards", traces_.at(run).name));
+    out_.help = "see what went wrong with that copy: cuaudit replay " + traces_.at(run).name;
   }
 
   void word_arguments() {
@@ -146,8 +183,9 @@ class DivergenceWriter {
     if (other_build) say("the runs are of different binaries");
     if (gpus[0] != gpus[1]) say("the GPU was " + in_each(gpus));
     if (other_build || gpus[0] != gpus[1]) {
-      out_.help =
-          "compare the kernel's code and its compiler's flags; if the difference is only rounding, pass --tolerance";
+      out_.help = "compare the kernel's code and its compiler's flags";
+      if (is_floating(differences_.output(steps_).views[1]->element))
+        out_.help += "; if the difference is only rounding, pass --tolerance";
       return;
     }
     if (!identical) {
@@ -169,15 +207,17 @@ class DivergenceWriter {
     const Both<Index> extra = divergence_.cause;
     const std::size_t run = extra[1] != no_index ? 1 : 0;
     const bool both = extra[0] != no_index && extra[1] != no_index;
-    out_.message =
-        formatted("the programs made different calls: only {} has {}", traces_.at(run).name, phrase(run, extra));
-    if (both) say(formatted("in its place, {} has {}", traces_[0].name, phrase(0, extra)), 0, extra);
+    if (both && label(0, extra).key() == label(1, extra).key()) {
+      out_.message = formatted("the programs made their calls in another order: {} has another place in its stream",
+                               phrase(1, extra));
+      say(formatted("in {} it is {}", traces_[0].name, phrase(0, extra)), 0, extra);
+    } else {
+      out_.message =
+          formatted("the programs made different calls: only {} has {}", traces_.at(run).name, phrase(run, extra));
+      if (both) say(formatted("in its place, {} has {}", traces_[0].name, phrase(0, extra)), 0, extra);
+    }
     if (steps_[1] != no_index) say("the first output that differs is that of " + phrase(1, steps_), 1, steps_);
-    const auto ending = [&](std::size_t which) {
-      const Ending own = traces_.at(which).ending.value_or(Ending{});
-      return own.signal != 0 ? formatted("signal {}", own.signal) : formatted("status {}", own.status);
-    };
-    if (ending(0) != ending(1)) say("the program ended with " + in_each({ending(0), ending(1)}));
+    if (end_differently(traces_[0], traces_[1])) say_endings();
     out_.help = "check that the logs are of the same program and input, and what makes the host take another path";
   }
 
@@ -235,7 +275,9 @@ class DivergenceWriter {
   const Both<Trace>& traces_;
   const compare::Divergence& divergence_;
   const Both<Index> steps_;
-  Diagnostic out_;
+  Diagnostic out_{.rule = Rule::divergence,
+                  .level = info(Rule::divergence).level,
+                  .kind = std::string(name_of(divergence_.reason))};
 };
 
 }  // namespace

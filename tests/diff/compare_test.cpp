@@ -46,6 +46,17 @@ class Solver : public Simulation {
     return *this;
   }
 
+  // The destination of the latest copy held other bytes than its source, or was not read.
+  Solver& spoil_copy(std::optional<Digest> after) {
+    for (auto event = events->rbegin(); event != events->rend(); ++event) {
+      if (auto* completion = std::get_if<Completion>(&*event)) {
+        completion->after = after;
+        break;
+      }
+    }
+    return *this;
+  }
+
   [[nodiscard]] Trace trace() const {
     TraceBuilder builder;
     builder.begin_process({});
@@ -59,11 +70,14 @@ class Solver : public Simulation {
   void TestBody() override {}
 };
 
-// "agree", or the reason and the second run's step, such as "output at launch 3".
+// "agree" for all steps or "agree in part", or the reason and the second run's step, such as "output at launch 3".
 std::string verdict(const Solver& first, const Solver& second, std::optional<double> tolerance = {}) {
   const Both<Trace> traces{first.trace(), second.trace()};
   const Comparison comparison = compare_runs(Differences(traces, tolerance));
-  if (comparison.divergences.empty()) return comparison.compared.total() != 0 ? "agree" : "nothing compared";
+  if (comparison.divergences.empty()) {
+    if (comparison.compared.total() == 0) return "nothing compared";
+    return comparison.compared.total() == std::max(traces[0].size(), traces[1].size()) ? "agree" : "agree in part";
+  }
   const Divergence& found = comparison.divergences.front();
   if (found.steps[1] == no_index) return std::string(name_of(found.reason));
   const compare::Step& step = traces[1].steps[found.steps[1]];
@@ -102,7 +116,7 @@ TEST(Compare, AnArgumentWithAndWithoutSummaries) {
 
 TEST(Compare, WithoutSummariesOnlyTheDownloadShowsIt) {
   EXPECT_EQ(verdict(Solver(false).solve(4), Solver().solve(4, 2)), "unexplained at copy 1");
-  EXPECT_EQ(verdict(Solver(false).solve(4), Solver().solve(4)), "agree");
+  EXPECT_EQ(verdict(Solver(false).solve(4), Solver().solve(4)), "agree in part");
 }
 
 TEST(Compare, AnotherNumberOfStepsIsADifferenceOfCalls) {
@@ -119,6 +133,69 @@ TEST(Compare, ARunThatStopsEarlyDoesNotAgree) {
   Solver shorter;
   EXPECT_EQ(verdict(fetch_each(longer, 40), fetch_each(shorter, 39)), "calls");
   EXPECT_EQ(verdict(shorter, longer), "calls");
+}
+
+TEST(Compare, ADownloadCountsByWhatTheHostReceived) {
+  Solver rounded;
+  rounded.rounding = 2e-7F;
+  EXPECT_EQ(verdict(Solver().solve(2), Solver().solve(2).spoil_copy(Digest{1})), "faulty-copy at copy 1");
+  EXPECT_EQ(verdict(rounded.solve(2).spoil_copy(Digest{1}), Solver().solve(2), 1e-3), "faulty-copy at copy 1");
+  EXPECT_EQ(verdict(Solver().solve(2), Solver().solve(2).spoil_copy(std::nullopt)), "agree in part");
+}
+
+TEST(Compare, ResultsThatChangedPlacesInAStreamDiffer) {
+  const auto fetch = [](Solver& solver, std::size_t first, std::size_t second_length) -> Solver& {
+    const std::array results{solver.make<float>(length, 1), solver.make<float>(length, 2)};
+    for (const std::size_t which : {first, 1 - first})
+      solver.download(results.at(which), which == 0 ? length : second_length);
+    Chain chain = solver.start(1);
+    solver.step(chain);
+    return solver;
+  };
+  std::array<Solver, 4> runs{Solver(), Solver(), Solver(), Solver()};
+  EXPECT_EQ(verdict(fetch(runs[0], 0, length), fetch(runs[1], 1, length)), "unexplained at copy 1");
+  EXPECT_EQ(verdict(fetch(runs[2], 0, 16), fetch(runs[3], 1, 16)), "calls");
+}
+
+TEST(Compare, AnExtraDownloadAfterTheLastLaunchDiffers) {
+  for (const bool deep : {true, false}) {
+    Solver more(deep);
+    Chain chain = more.start(1);
+    more.step(chain);
+    more.download(chain.now, 16);
+    more.download(chain.now, length);
+    EXPECT_EQ(verdict(Solver(deep).solve(1), more), "calls");
+    EXPECT_EQ(verdict(more, Solver(deep).solve(1)), "calls");
+  }
+}
+
+TEST(Compare, ALongWarmUpIsPassedOver) {
+  Solver second;
+  Chain chain = second.start(1);
+  for (int i = 0; i < 40; i++) {
+    Chain warm_up = chain;
+    second.step(warm_up, 0, 9);
+  }
+  while (chain.steps < 5) second.step(chain, chain.steps == 2 ? 50 : 0);
+  second.download(chain.now, length);
+  EXPECT_EQ(verdict(Solver().solve(5), second), "output at launch 43");
+}
+
+TEST(Compare, WorkThatOtherThreadsTookIsComparedButForItsOrder) {
+  const auto share_out = [](Solver& solver, std::string_view threads, std::size_t wrong_task) -> Solver& {
+    for (std::size_t task = 0; task < threads.size(); task++) {
+      solver.in_thread(static_cast<std::uint32_t>(threads[task])).on(per_thread_stream);
+      solver.solve(3, task == wrong_task ? 2 : 0, static_cast<float>(100 * task));
+    }
+    return solver;
+  };
+  for (const std::optional<double> tolerance : {std::optional<double>(), std::optional(1e-4)}) {
+    std::array<Solver, 3> runs{Solver(), Solver(), Solver()};
+    runs[1].rounding = runs[2].rounding = tolerance ? 2e-7F : 0;
+    share_out(runs[0], "ababac", 9);
+    EXPECT_EQ(verdict(runs[0], share_out(runs[1], "aabbbc", 9), tolerance), "agree in part");
+    EXPECT_EQ(verdict(runs[0], share_out(runs[2], "aabbbc", 2), tolerance), "output at launch 8");
+  }
 }
 
 TEST(Compare, UnrelatedProgramsDoNotAgree) {
@@ -153,7 +230,7 @@ TEST(Compare, AWarmUpAndADebugDownloadAreOnlyExtra) {
       }
       second.download(chain.now, length);
       const std::string found = verdict(Solver().solve(5), second, tolerance);
-      EXPECT_EQ(found, wrong_step == 0 ? "agree" : "output at launch 4");
+      EXPECT_EQ(found, wrong_step == 0 ? "agree in part" : "output at launch 4");
     }
   }
 }
@@ -181,8 +258,9 @@ TEST(Compare, AToleranceStillSeesElementsThatChangedPlaces) {
   EXPECT_EQ(verdict(runs[0], runs[1], 1e-3), "output at launch 1");
 }
 
-// Four threads each solve a chain, in turns that the seed chooses. Returns the wrong launch's number among all.
-int interleave(Solver& solver, unsigned seed, std::uint32_t wrong_thread) {
+// Four threads, or four streams of one thread, each solve a chain, in turns that the seed chooses. Returns the wrong
+// launch's number among all.
+int interleave(Solver& solver, unsigned seed, std::uint32_t wrong_thread, bool streams) {
   constexpr int steps = 12;
   std::vector<std::uint32_t> turns;
   for (std::uint32_t thread = 0; thread < 4; thread++) turns.insert(turns.end(), steps + 2, thread);
@@ -192,7 +270,7 @@ int interleave(Solver& solver, unsigned seed, std::uint32_t wrong_thread) {
   int wrong_launch = 0;
   for (const std::uint32_t thread : turns) {
     Chain& chain = chains.at(thread);
-    solver.in_thread(thread).on(per_thread_stream);
+    solver.in_thread(streams ? 0 : thread).on(streams ? Handle{0x1000U + thread} : per_thread_stream);
     if (chain.now == nullptr) {
       chain = solver.start(static_cast<float>(100 * thread));
     } else if (chain.steps == steps) {
@@ -207,14 +285,14 @@ int interleave(Solver& solver, unsigned seed, std::uint32_t wrong_thread) {
   return wrong_launch;
 }
 
-RC_GTEST_PROP(Compare, TheOrderAmongThreadsMakesNoDifference,
-              (unsigned first_seed, unsigned second_seed, bool rounds)) {
+RC_GTEST_PROP(Compare, TheOrderAmongThreadsAndStreamsMakesNoDifference,
+              (unsigned first_seed, unsigned second_seed, bool rounds, bool streams)) {
   const auto wrong_thread = *rc::gen::inRange<std::uint32_t>(0, 6);
   Solver first;
   Solver second;
   second.rounding = rounds ? 2e-7F : 0;
-  interleave(first, first_seed, 4);
-  const int wrong = interleave(second, second_seed, wrong_thread);
+  interleave(first, first_seed, 4, streams);
+  const int wrong = interleave(second, second_seed, wrong_thread, streams);
   RC_ASSERT(verdict(first, second, rounds ? std::optional(1e-4) : std::nullopt) ==
             (wrong == 0 ? "agree" : formatted("output at launch {}", wrong)));
 }
