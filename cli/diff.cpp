@@ -2,6 +2,7 @@
 #include <malloc.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <future>
 
 #include "cli/commands.h"
@@ -27,11 +28,15 @@ compare::Trace read_trace(LogInput& log, report::ProgressLine* progress) {
       progress->advance_to(log.position() >> mebibyte_bits);
   };
   std::optional<Ending> ending;
+  std::vector<Unchecked> unchecked;
   const journal::LogEnding log_ending =
       log.read({[&](ProcessRecord record) { builder.begin_process(std::move(record)); }, feed,
-                [&](Ending ended) { ending = ended; }});
+                [&](Ending ended) { ending = ended; }, [&](const Unchecked& each) { unchecked.push_back(each); }});
   compare::Trace trace = std::move(builder).finish();
   trace.ending = ending;
+  trace.cut |=
+      std::ranges::any_of(unchecked, [](const Unchecked& each) { return each.omission <= Omission::lost_record; });
+  trace.unchecked = std::move(unchecked);
   trace.cut |= log_ending != journal::LogEnding::whole;
   return trace;
 }

@@ -130,6 +130,7 @@ struct Trace {
   std::deque<ProcessRecord> processes;
   std::optional<Ending> ending;
   bool cut = false;
+  std::vector<Unchecked> unchecked;  // as the log gives it for the whole run
   bool has_summaries = false;
   std::set<std::pair<Api, Status>> outcomes;  // of all calls
 

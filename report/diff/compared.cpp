@@ -39,7 +39,6 @@ void add_notices(Report& report, const Both<Trace>& traces, const Comparison& co
   const auto say = [&](std::string text) { report.notices.push_back({std::move(text)}); };
   for (std::size_t run = 0; run < 2; run++) {
     const Trace& trace = traces.at(run);
-    if (trace.cut) say(trace.name + " is cut off, so its later calls are missing");
     if (!trace.has_summaries && std::ranges::any_of(trace.labels, &compare::Label::is_launch)) {
       say(
           formatted("{} has no comparable --deep summaries, so only copies were compared, bit for bit, and no kernel "
@@ -51,8 +50,27 @@ void add_notices(Report& report, const Both<Trace>& traces, const Comparison& co
                     step_phrase(trace, first), brief_place(place_of(site_of(trace, first)))));
     }
   }
-  if (comparison.compared.total() == 0 && comparison.divergences.empty())
-    say("the logs have no launch or copy that could be compared");
+}
+
+// Indexed by compare::Gap.
+constexpr auto gap_reasons = spelled(
+    "a log was made without --deep", "a buffer was not read", "no output was seen", "the buffer holds several arrays",
+    "the data holds addresses", "other streams or threads wrote the buffer", "--tolerance needs the buffer's type",
+    "a copy has no digest", "a copy's arrival was not verified", "the order is unknown in another stream or thread");
+static_assert(gap_reasons.size() == compare::gap_count);
+
+// What keeps a log from standing for a whole, successful run.
+void add_omissions(Report& report, const Trace& trace) {
+  const auto add_if_calls_are_missing = [&](const Unchecked& each) {
+    if (each.omission <= Omission::lost_record || each.omission == Omission::no_calls_followed ||
+        each.omission == Omission::unseen_calls)
+      report.add(each);
+  };
+  if (trace.cut) report.add({Omission::lost_record, trace.name + " is cut off, so some of its calls are missing"});
+  std::ranges::for_each(trace.unchecked, add_if_calls_are_missing);
+  for (const ProcessRecord& record : trace.processes) std::ranges::for_each(record.unchecked, add_if_calls_are_missing);
+  if ((trace.ending && trace.ending->failed()) || !failed_processes(trace).empty())
+    report.add({Omission::program_failed, formatted("in {}, {}", trace.name, ending_phrase(trace))});
 }
 
 }  // namespace
@@ -76,19 +94,24 @@ Report compared_report(Both<Trace>& traces, std::optional<double> tolerance, con
   report.diagnostics = up_to_first_new(differences, comparison, accepted);
   add_notices(report, traces, comparison);
   const std::uint64_t extra = comparison.extra[0].total() + comparison.extra[1].total();
-  const bool has_verdict = comparison.compared.total() != 0 || !comparison.divergences.empty() ||
-                           (extra == 0 && are_alike_without_data(traces[0], traces[1]));
-  if (traces[0].cut || traces[1].cut) report.add({Omission::lost_record, "a log is cut off"});
-  if (!has_verdict) report.add({Omission::no_calls_followed, "nothing could be compared"});
-  std::uint64_t not_compared = 0;
-  for (const compare::Counts counts : comparison.not_compared) not_compared += counts.total();
-  report.comparison = {comparison.compared.launches,
-                       comparison.compared.copies,
-                       comparison.within_tolerance.total(),
-                       not_compared,
-                       extra,
-                       tolerance,
-                       std::move(comparison.launch_differences)};
+  if (comparison.compared.total() == 0 && comparison.divergences.empty() &&
+      (extra != 0 || !are_alike_without_data(traces[0], traces[1]))) {
+    report.add({Omission::no_calls_followed, "the logs have no launch or copy that could be compared"});
+  }
+  for (const Trace& trace : traces) add_omissions(report, trace);
+  ComparisonCounts& counts =
+      report.comparison.emplace(ComparisonCounts{.launches = comparison.compared.launches,
+                                                 .copies = comparison.compared.copies,
+                                                 .within_tolerance = comparison.within_tolerance.total(),
+                                                 .unmatched = extra,
+                                                 .tolerance = tolerance,
+                                                 .launch_differences = std::move(comparison.launch_differences)});
+  for (std::size_t gap = 0; gap < compare::gap_count; gap++) {
+    const std::uint64_t count = comparison.not_compared.at(gap).total();
+    if (count != 0) report.add({Omission::not_compared, std::string(gap_reasons.at(gap)), count});
+    counts.not_compared += count;
+  }
+  if (extra != 0) report.add({Omission::not_compared, "only one run has the call", extra});
   return report;
 }
 

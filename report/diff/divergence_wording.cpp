@@ -21,23 +21,6 @@ using compare::StepKind;
 using compare::Trace;
 using compare::View;
 
-std::string ending_phrase(const Trace& trace) {
-  std::vector<std::string> parts;
-  if (const auto& ending = trace.ending) {
-    parts.push_back(ending->signal != 0 ? formatted("the program was killed by signal {}", ending->signal)
-                                        : formatted("the program exited with status {}", ending->status));
-    if (ending->failed() && trace.processes.size() == 1) return parts.front();
-  }
-  const std::vector<compare::FailedProcess> failed = failed_processes(trace);
-  constexpr std::size_t most_listed = 4;
-  for (const auto& [rank, status] : std::span(failed).first(std::min(failed.size(), most_listed))) {
-    parts.push_back(formatted("{} {}", rank >= 0 ? formatted("rank {}", rank) : "a process",
-                              status ? formatted("exited with status {}", *status) : "did not run to its end"));
-  }
-  if (failed.size() > most_listed) parts.push_back(formatted("{} more failed", failed.size() - most_listed));
-  return parts.empty() ? "every process exited with status 0" : joined(parts, ", and ");
-}
-
 class DivergenceWriter {
  public:
   DivergenceWriter(const compare::Differences& differences, const compare::Divergence& divergence)
@@ -291,6 +274,23 @@ std::string step_phrase(const Trace& trace, Index step) {
   if (label.failed) return formatted("a failed {} of {}", nouns.at(raw(label.kind)), of);
   if (label.is_launch()) return formatted("launch {} of {}", trace.steps[step].number, of);
   return formatted("{} {} of {}", label.kind == StepKind::upload ? "an" : "a", nouns.at(raw(label.kind)), of);
+}
+
+std::string ending_phrase(const Trace& trace) {
+  std::vector<std::string> parts;
+  if (const auto& ending = trace.ending) {
+    parts.push_back(ending->signal != 0 ? formatted("the program was killed by signal {}", ending->signal)
+                                        : formatted("the program exited with status {}", ending->status));
+    if (ending->failed() && trace.processes.size() == 1) return parts.front();
+  }
+  const std::vector<compare::FailedProcess> failed = failed_processes(trace);
+  constexpr std::size_t most_listed = 4;
+  for (const auto& [rank, status] : std::span(failed).first(std::min(failed.size(), most_listed))) {
+    parts.push_back(formatted("{} {}", rank >= 0 ? formatted("rank {}", rank) : "a process",
+                              status ? formatted("exited with status {}", *status) : "did not run to its end"));
+  }
+  if (failed.size() > most_listed) parts.push_back(formatted("{} more failed", failed.size() - most_listed));
+  return parts.empty() ? "every process exited with status 0" : joined(parts, ", and ");
 }
 
 std::string counts_phrase(compare::Counts counts) {

@@ -9,6 +9,9 @@ namespace cuaudit::report {
 // "launch 3 of kernel `scale(float*)`", or "an upload of 4.0 KiB".
 std::string step_phrase(const compare::Trace& trace, compare::Index step);
 
+// "the program was killed by signal 11".
+std::string ending_phrase(const compare::Trace& trace);
+
 // "2 launches and 1 copy".
 std::string counts_phrase(compare::Counts counts);
 

@@ -43,7 +43,7 @@ std::string describe(const Unchecked& unchecked, const Report& report) {
     case Omission::lost_binary:
       return formatted("{} was deleted or changed, so it is not known whether it reads its errors", unchecked.reason);
     case Omission::no_calls_followed:
-      return with_reason("no CUDA call could be followed");
+      return report.comparison ? unchecked.reason : with_reason("no CUDA call could be followed");
     case Omission::unmatched_option:
       return formatted("`{}` matched nothing", unchecked.reason);
     case Omission::unverified_copies:
@@ -59,6 +59,8 @@ std::string describe(const Unchecked& unchecked, const Report& report) {
       return with_reason("the arguments of " + counted(count, "launch", "launches") + " were not checked");
     case Omission::undecided_calls:
       return with_reason(counted(count, "call site") + " could not be judged");
+    case Omission::not_compared:
+      return with_reason(counted(count, "launch or copy", "launches or copies") + " could not be compared");
     default:
       return unchecked.reason;
   }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/model/format.h"
+#include "report/diff/share.h"
 #include "report/findings/groups.h"
 #include "report/verdict.h"
 #include "report/wording/coverage.h"
@@ -12,22 +13,24 @@
 namespace cuaudit::report {
 namespace {
 
+// The last line itself lists what `diff` did not compare.
+std::size_t explained_above(const Report& report) {
+  return static_cast<std::size_t>(
+      std::ranges::lower_bound(report.unchecked, Omission::not_compared, {}, &Unchecked::omission) -
+      report.unchecked.begin());
+}
+
 std::string without_findings(const Report& report) {
   if (verdict_of(report) == RunVerdict::incomplete) {
+    if (report.unchecked.front().omission == Omission::not_compared)
+      return formatted("incomplete: no {}difference was found in what could be compared",
+                       report.diagnostics.empty() ? "" : "new ");
     const std::string first = "incomplete: " + describe(report.unchecked.front(), report);
-    const std::size_t others = report.unchecked.size() - 1;
+    const std::size_t others = explained_above(report) - 1;
     return others == 0 ? first : formatted("{}; see also the {} above", first, counted(others, "other reason"));
   }
   if (!report.comparison) return "no errors or warnings";
   return report.diagnostics.empty() ? "the runs agree" : "no new divergence";
-}
-
-std::string comparison_of(const ComparisonCounts& counts) {
-  std::string text = formatted("{} and {} compared", counted(counts.launches, "launch", "launches"),
-                               counted(counts.copies, "copy", "copies"));
-  if (counts.within_tolerance != 0)
-    text += formatted(", {} of them equal only within the tolerance", counts.within_tolerance);
-  return counts.not_compared == 0 ? text : formatted("{}; {} not compared", text, counts.not_compared);
 }
 
 std::string group_counts(const Report& report) {
@@ -73,7 +76,10 @@ std::string platform_of(const Report& report) {
 
 std::vector<Notice> notices_beside_summary(const Report& report) {
   std::vector<Notice> notices = all_notices(report);
-  if (report.unchecked.empty() || (report.processes.size() > 1 && !notices.front().processes.empty())) return notices;
+  notices.erase(notices.begin() + static_cast<std::ptrdiff_t>(explained_above(report)),
+                notices.begin() + std::ssize(report.unchecked));
+  if (explained_above(report) == 0 || (report.processes.size() > 1 && !notices.front().processes.empty()))
+    return notices;
   if (verdict_of(report) == RunVerdict::incomplete || report.unchecked.front().omission <= Omission::unfinished_process)
     notices.erase(notices.begin());
   return notices;
@@ -82,7 +88,8 @@ std::vector<Notice> notices_beside_summary(const Report& report) {
 std::string summary_of(const Report& report) {
   std::vector<std::string> sentences{group_counts(report)};
   const Totals& totals = report.totals;
-  if (report.comparison) return formatted("{}. {}.", sentences.front(), comparison_of(*report.comparison));
+  if (report.comparison)
+    return formatted("{}. {}.", sentences.front(), share_compared(*report.comparison, report.unchecked));
   if (report.scan) {
     sentences.push_back(
         formatted("{} in {}", counted(report.scan->calls, "CUDA call site"), counted(report.scan->files, "file")));

@@ -48,12 +48,8 @@ class Solver : public Simulation {
 
   // The destination of the latest copy held other bytes than its source, or was not read.
   Solver& spoil_copy(std::optional<Digest> after) {
-    for (auto event = events->rbegin(); event != events->rend(); ++event) {
-      if (auto* completion = std::get_if<Completion>(&*event)) {
-        completion->after = after;
-        break;
-      }
-    }
+    const auto is_completion = [](const Event& event) { return std::holds_alternative<Completion>(event); };
+    std::get<Completion>(*std::find_if(events->rbegin(), events->rend(), is_completion)).after = after;
     return *this;
   }
 

@@ -80,6 +80,10 @@ def check(cuaudit: Path, work: Path, logs: Path) -> bool:
         outcome = harness.run([cuaudit, "diff", "--json", work / "diff.json", *options, *pair])
         findings = (harness.read_report(work / "diff.json") or {}).get("findings", [])
         right = outcome.status == (86 if expected else 0)
+        if right and not expected:
+            partial = bool({first, second} & {"extra", "coarse"})
+            right = ("no difference was found in what could be compared" in outcome.stderr) == partial
+            right &= ("Not compared" in outcome.stderr) == partial
         if right and expected:
             kind, line, phrase = expected
             right = [(f["kind"], f["source"].strip()[: len(line)]) for f in findings] == [(kind, line)]

@@ -1,15 +1,69 @@
 """`cuaudit diff` as a command: its inputs, its formats and what it accepts."""
 
+import json
 import unittest
 from pathlib import Path
 
-from command_case import CommandCase
+from command_case import COMMAND, CommandCase
 
 TESTS = Path(__file__).resolve().parents[1]
 PLAIN, FAST, RACE = (TESTS / f"diff/recordings/{name}.jsonl" for name in ("plain", "fast", "race"))
 
 
 class Command(CommandCase):
+    def edited(self, name: str, line: int, **fields: object) -> str:
+        """Writes a copy of PLAIN in which that line has other fields."""
+        lines = PLAIN.read_text().splitlines(keepends=True)
+        lines[line] = json.dumps(json.loads(lines[line]) | fields) + "\n"
+        (self.folder / name).write_text("".join(lines))
+        return name
+
+    def kinds(self, first: object, second: object) -> list[str]:
+        self.cuaudit(86, "diff", "--json", "r.json", first, second)
+        return [finding["kind"] for finding in self.report()["findings"]]
+
+    def test_a_download_that_did_not_arrive_whole_diverges(self):
+        for name in ("download_cut", "pinned_download_dropped", "bit_flipped_in_a_large_pinned_download"):
+            pair = [TESTS / f"replay/recordings/{name}{suffix}.jsonl" for suffix in ("", "+fixed")]
+            self.assertEqual(self.kinds(*pair), ["faulty-copy"])
+            self.assertEqual(self.kinds(*reversed(pair)), ["faulty-copy"])
+
+    def test_another_ending_after_the_same_calls_diverges(self):
+        good = self.edited("good.jsonl", 0, ending={})
+        crashed = self.edited("crashed.jsonl", 0, ending={"signal": 11})
+        for first, second in (
+            (good, crashed),
+            (self.edited("failed.jsonl", 0, ending={"status": 3}), good),
+            (PLAIN, self.edited("killed_child.jsonl", 1, exited=False)),
+            (PLAIN, self.edited("failed_child.jsonl", 1, exit_status=1)),
+        ):
+            self.assertEqual(self.kinds(first, second), ["ending"])
+        self.assertIn(
+            "in crashed.jsonl, the program was killed by signal 11", self.cuaudit(86, "diff", good, crashed).stderr
+        )
+        self.assertIn("cuaudit: incomplete: ", self.cuaudit(0, "diff", crashed, crashed).stderr)
+
+    def test_the_last_line_gives_the_share_that_was_compared_and_each_reason(self):
+        coarse, extra = (PLAIN.with_stem(name) for name in ("coarse", "extra"))
+        self.assertEqual(
+            self.cuaudit(0, "diff", coarse, extra).stderr.splitlines()[-1],
+            "cuaudit: incomplete: no difference was found in what could be compared. 0 launches and 2 copies compared: "
+            "2 of 10, or 20%. Not compared: 6 (a log was made without --deep), 2 (only one run has the call).",
+        )
+        self.cuaudit(0, "diff", "--json", "r.json", coarse, extra)
+        self.assertEqual(self.report()["verdict"], "incomplete")
+        self.assertEqual([each["count"] for each in self.report()["unchecked"]], [6, 2])
+
+    def test_a_lack_of_memory_or_disk_space_is_named(self):
+        (self.folder / "wide.jsonl").write_text('{"cuaudit_log":[' + "0," * 7_000_000 + "0]}\n")
+        for limit, log, problem in (
+            ("-v 100000", "wide.jsonl", "out of memory"),
+            ("-f 0", PLAIN.with_stem("threads"), "File too large"),
+        ):
+            result = self.execute("sh", "-c", f'ulimit {limit}; exec "$0" diff "$1" "$1"', COMMAND, log)
+            self.assertEqual(result.returncode, 2, result.stderr)
+            self.assertIn(problem, result.stderr)
+
     def test_writes_all_five_formats(self):
         formats = [word for name in ("text", "json", "sarif", "junit", "html") for word in (f"--{name}", f"r.{name}")]
         self.cuaudit(86, "diff", *formats, "--tolerance", "1e-5", PLAIN, FAST)
@@ -30,7 +84,7 @@ class Command(CommandCase):
         for size in (len(text) // 3, len(text) // 2, text.rindex("{")):
             (self.folder / "cut.jsonl").write_text(text[:size])
             for pair in ((PLAIN, "cut.jsonl"), ("cut.jsonl", PLAIN), ("cut.jsonl", "cut.jsonl")):
-                self.assertIn("there is no verdict", self.cuaudit(2, "diff", *pair).stderr)
+                self.assertIn("cuaudit: incomplete: ", self.cuaudit(2, "diff", *pair).stderr)
 
     def test_a_log_as_an_editor_saves_it(self):
         (self.folder / "saved.jsonl").write_bytes(b"\xef\xbb\xbf" + PLAIN.read_bytes().replace(b"\n", b" \r\n\r\n"))
