@@ -30,7 +30,8 @@ constinit const RuleDefinition corrupt_copy{
             .details =
                 "Gives the first bad offset: exactly for a blocking copy, and to an eighth of the copy for an "
                 "asynchronous one. If an unordered kernel could have reached an end unseen, as it can a symbol, this "
-                "is a warning. It is a note, and the copy is counted as raced, if unordered work was given an end to "
+                "is a warning. It is a note, and the copy is counted as raced, if unordered work was given those bytes "
+                "to "
                 "write, or if such a kernel may have used a copy of under 256 bytes as a flag.",
             .faulty = "// Under a layer that loses data:\n"
                       "cudaMemcpy(d, in, bytes, cudaMemcpyHostToDevice);\n",

@@ -78,7 +78,8 @@ constinit const RuleDefinition cuda_unavailable{
             .details =
                 "Says whether the driver is missing, a stub or too old, no device is visible, or the process was "
                 "forked after CUDA started. Every later failure folds under the first. A probe that is followed by a "
-                "CPU fallback is only a note. A stripped program with a static runtime gets a warning, since only its "
+                "CPU fallback is only a note, unless nothing reads its status. A stripped program with a static "
+                "runtime gets a warning, since only its "
                 "attempt to load the driver can be seen.",
             .faulty = "cudaMalloc(&d, bytes);\n"
                       "cudaMemcpy(d, in, bytes, cudaMemcpyHostToDevice);\n",

@@ -48,9 +48,9 @@ std::string header_of(const ProcessRecord& it) {
                 it.open_calls.size(), it.open_calls.at(0).api, it.open_calls.at(0).site);
 }
 
-void expect_sample(const ProcessRecord& record) {
-  EXPECT_EQ(entries_of(record), entries_of(sample_record()));
-  EXPECT_EQ(header_of(record), header_of(sample_record()));
+void expect_sample(const ProcessRecord& record, const ProcessRecord& sample = sample_record()) {
+  EXPECT_EQ(entries_of(record), entries_of(sample));
+  EXPECT_EQ(header_of(record), header_of(sample));
 }
 
 ProcessRecord parse(std::string_view bytes) { return parse_journal(std::as_bytes(std::span(bytes))); }
@@ -190,11 +190,15 @@ TEST_F(Journal, FollowsNoLink) {
   EXPECT_EQ(contents_of(other), "kept");
 }
 
-TEST(StoredJournal, Version1Opens) { expect_sample(parse(version_1())); }
+TEST(StoredJournal, Version1Opens) {
+  const ProcessRecord record = parse(version_1());
+  expect_sample(record, migrated_sample());
+  EXPECT_EQ(record.unchecked.at(0).reason, "CUPTI was not found");
+}
 
 TEST(StoredJournal, EveryCutGivesWholeRecordsAndSaysSo) {
   const std::string bytes = version_1();
-  const std::vector<std::string> all = entries_of(sample_record());
+  const std::vector<std::string> all = entries_of(migrated_sample());
   std::size_t kept = 0;
   for (std::size_t size = magic.size(); size < bytes.size(); size++) {
     const ProcessRecord record = parse(std::string_view(bytes).substr(0, size));
@@ -211,7 +215,7 @@ TEST(StoredJournal, WhatCannotBeReadIsRefusedWithItsCause) {
   const std::vector<std::pair<std::string, const char*>> cases{
       {"", "not a cuaudit journal"},
       {patched(0, 'C'), "not a cuaudit journal"},
-      {patched(offsetof(Header, version), version + 1), "version 3 is newer"},
+      {patched(offsetof(Header, version), version + 1), "version 4 is newer"},
       {patched(offsetof(Header, memory.sample_count), MemoryCurve::sample_limit + 1), "damaged"},
       {patched(header_size, Kind{99}), "unknown kind 99"},
       {patched(header_size + sizeof(EntryHead), '?'), "not JSON"},

@@ -43,10 +43,10 @@ Visited visit(const std::string& text) {
   return seen;
 }
 
-void expect_sample(const std::string& text) {
+void expect_sample(const std::string& text, const ProcessRecord& sample = migrated_sample()) {
   const Visited seen = visit(text);
   EXPECT_EQ(seen.ending, LogEnding::whole);
-  EXPECT_EQ(seen.processes, std::vector{described(sample_record())});
+  EXPECT_EQ(seen.processes, std::vector{described(sample)});
   EXPECT_EQ(encoded(seen.events), encoded(sample_events()));
 }
 
@@ -54,7 +54,7 @@ std::string version_1_log() { return contents_of(CORPUS "/log/version-1.jsonl");
 
 std::string header() { return version_1_log().substr(0, version_1_log().find('\n') + 1); }
 
-TEST(Log, RoundTrips) { expect_sample(log_of(sample_events(), TemporaryFolder().path())); }
+TEST(Log, RoundTrips) { expect_sample(log_of(sample_events(), TemporaryFolder().path()), sample_record()); }
 
 TEST(Log, Version1Opens) { expect_sample(version_1_log()); }
 
@@ -64,6 +64,7 @@ std::vector<Event> events_since_version_1() {
   return {
       Progress{Progress::Occasion::stalled, {{3, 5}}, true}, Readings{7, {{1, true, summary, zone}}},
       EarlyRead{SiteId{1}, Address{0x5000}, Element::float64, 0, UINT64_MAX, SiteId{2}, "scale(double*)"},
+      Unchecked{Omission::skipped_launches, "a reason", 2},
       Call{.api = Api::api_libraryFunction, .operation = LibraryCall{"cufftExecC2C", 6, Handle{1}, {Address{0x7000}}}}};
 }
 
@@ -168,7 +169,7 @@ TEST(Log, WhatCannotBeReadIsRefusedWithItsLineAndCause) {
   const std::vector<std::pair<std::string, const char*>> cases{
       {"", "the file is empty"},
       {"hello", "line 1: not a cuaudit log"},
-      {R"({"type":"header","cuaudit_log":3})", "line 1: log version 3 is newer"},
+      {R"({"type":"header","cuaudit_log":4})", "line 1: log version 4 is newer"},
       {header() + R"({"type":"call"})", "line 2: an event stands outside any process"},
       {header() + R"({"type":"site"})", "line 2: a site does not follow its process"},
       {in_process + R"({"type":"novel"})", R"(line 3: unknown value "novel")"},

@@ -41,6 +41,14 @@ inline ProcessRecord sample_record() {
   return record;
 }
 
+// The sample as it is read from a file of version 1 or 2, where an omission is a notice.
+inline ProcessRecord migrated_sample() {
+  ProcessRecord record = sample_record();
+  record.unchecked = {{Omission::unseen_calls, record.process.notices.at(0)}};
+  record.process.notices.clear();
+  return record;
+}
+
 inline std::vector<Operation> sample_operations() {
   const Range block{Address{0x7F0000000000}, 4096};
   const PointerInfo place{Memory::device, block, 1};

@@ -104,7 +104,7 @@ class Linkage(ProcessCase):
         self.assertIn("cudaMemcpy_ptds", names)
         wrapper = (
             r"(__)?cuda[A-Z]\w+|InitializeInjection|__asan_default_options|"
-            r"(m|c|re|v|pv|aligned_)alloc|reallocarray|(posix_)?memalign|free|_exit|_Exit|dl(open|close)|"
+            r"(m|c|re|v|pv|aligned_)alloc|reallocarray|(posix_)?memalign|free|_exit|_Exit|quick_exit|dl(open|close)|"
             r"f?exec\w+|posix_spawnp?|system|popen|malloc_usable_size|"
             r"[fp]?(read|write)(64|v|_unlocked)?|(recv|send)(msg)?|pthread_sigmask|sigprocmask|"
             r"__gmon_start__|dladdr|(un)?setenv"

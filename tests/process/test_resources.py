@@ -59,7 +59,7 @@ class FullDisk(ProcessCase):
 
     def test_no_room_for_a_journal(self):
         native = self.execute(*PROGRAM)
-        for prefix, status in (([COMMAND], 86), (["env", f"LD_PRELOAD={LIBRARY}"], 0)):
+        for prefix, status in (([COMMAND], 2), (["env", f"LD_PRELOAD={LIBRARY}"], 0)):
             with self.subTest(prefix=prefix):
                 audited = self.with_room_for(4, *prefix, *PROGRAM)
                 self.assertEqual((audited.returncode, audited.stdout), (status, native.stdout), audited.stderr)
@@ -73,7 +73,7 @@ class FullDisk(ProcessCase):
                 audited = self.with_room_for(256, COMMAND, *options, "--json", "r.json", "sh", "-c", script, ENDS[1])
                 self.assertEqual(audited.returncode, status, audited.stderr)
                 self.assertRegex(audited.stderr, "cuaudit: .*No space left")
-                self.assertIn("1 process had no room for a journal", self.report()["notices"][0]["text"])
+                self.assertIn("this report lacks 1 process (there was no room for a journal)", self.report()["notices"][0]["text"])
 
     def test_room_runs_out_in_mid_log(self):
         program = (BEHAVIOURS[1], "daemon_like")
@@ -89,7 +89,7 @@ class FullDisk(ProcessCase):
             512, COMMAND, *options, "env", f"TMPDIR={self.folder}", BEHAVIOURS[1], "daemon_like"
         )
         self.assertEqual(audited.returncode, 2, audited.stderr)
-        self.assertIn("the record was cut off", audited.stderr)
+        self.assertIn("a journal was cut off", audited.stderr)
 
 
 class Privacy(ProcessCase):

@@ -1,7 +1,7 @@
 """Files that earlier releases wrote still open, and mean what they meant.
 
-version-1/ holds call logs of commit 2ff8b01, each beside the JSON report which that commit made of it. They never
-change.
+version-1/ holds call logs of commit 2ff8b01, and version-2/ call logs and a journal of commit 1eb8458. Each log is
+beside the JSON report which that commit made of it. They never change.
 """
 
 import json
@@ -19,6 +19,10 @@ def fields_of(value, path=""):
     if isinstance(value, dict):
         return {field for key, item in value.items() for field in (f"{path}.{key}", *fields_of(item, f"{path}.{key}"))}
     return {field for item in value for field in fields_of(item, path)} if isinstance(value, list) else set()
+
+
+def alarms_of(report):
+    return [(f["rule"], f["severity"], f["message"]) for f in report["findings"] if f["severity"] != "note"]
 
 
 class Version1(CommandCase):
@@ -48,6 +52,24 @@ class Version1(CommandCase):
         self.cuaudit(0, "report", "--fail-on", "never", "--json", "r.json", JOURNAL)
         (finding,) = self.report()["findings"]
         self.assertEqual((finding["message"], finding["help"], finding["count"]), ("never ran", "use fewer", 7))
+
+
+class Version2(CommandCase):
+    def test_each_log_replays_to_its_findings_and_its_baseline_accepts_them(self):
+        logs = sorted(HERE.glob("version-2/*.jsonl"))
+        self.assertGreater(len(logs), 3)
+        for log in logs:
+            with self.subTest(log=log.stem):
+                self.cuaudit(0, "replay", "--fail-on", "never", "--json", "r.json", log)
+                then, now = json.loads(log.with_suffix(".json").read_text()), self.report()
+                self.assertEqual(alarms_of(now), alarms_of(then))
+                self.assertEqual((now["calls"], now["copies"]), (then["calls"], then["copies"]))
+                self.cuaudit(0, "replay", "--fail-on", "warning", "--baseline", log.with_suffix(".json"), log)
+
+    def test_a_journal_keeps_its_findings(self):
+        self.cuaudit(0, "report", "--fail-on", "never", "--json", "r.json", HERE / "version-2/no_driver.journal")
+        then = json.loads((HERE / "version-2/no_driver.json").read_text())
+        self.assertEqual([f["message"] for f in self.report()["findings"]], [f["message"] for f in then["findings"]])
 
 
 if __name__ == "__main__":

@@ -86,6 +86,7 @@ TEST(Baseline, CarriesOverToTheNextReportUnlikeASuppression) {
 TEST(Baseline, ANoteDoesNotExcuseALaterError) {
   RecordBuilder run;
   const FindingId query = run.fail_query(StatusUse::ignored);
+  run.at(query).rule = Rule::unchecked_error;
   const Accepted known = baseline_of(run.report());
   run.fail_using(query, StatusUse::ignored);
   EXPECT_FALSE(passes(run, known));

@@ -14,9 +14,9 @@ using testing::Not;
 
 class KernelFault : public testing::Test, protected RecordBuilder {
  protected:
-  Diagnostic worded() {
+  Diagnostic worded(const Options& options = {}) {
     at(id_).facts = fault_;
-    return report().diagnostics.at(0);
+    return report(options).diagnostics.at(0);
   }
 
   std::string text() {
@@ -31,8 +31,9 @@ class KernelFault : public testing::Test, protected RecordBuilder {
 TEST_F(KernelFault, NamesTheLaunchAndEndsWithACommandThatAShellReadsBack) {
   record.process.command = {"./my app", "it's", "$(x)", "-n=3"};
   EXPECT_EQ(worded().message, "launch 24 of kernel `scale(float*)` faulted with cudaErrorIllegalAddress");
+  EXPECT_THAT(worded().help, EndsWith("--launch-skip 23 app ARG..."));
   EXPECT_THAT(
-      worded().help,
+      worded({.command_lines = true}).help,
       EndsWith(
           R"x(compute-sanitizer --kernel-name kne=_Z5scalePf --launch-skip 23 './my app' 'it'\''s' '$(x)' -n=3)x"));
 }

@@ -70,7 +70,7 @@ class Content(Sample):
 
     def test_junit_fails_the_errors_alone(self) -> None:
         suite = ElementTree.parse(self.sample("report.xml")).getroot()[0]
-        self.assertEqual((suite.get("tests"), suite.get("failures"), len(suite)), ("4", "1", 4))
+        self.assertEqual((suite.get("tests"), suite.get("failures"), len(suite.findall("testcase"))), ("4", "1", 4))
         self.assertEqual([failure.get("type") for failure in suite.iter("failure")], ["failed-launch"])
 
     def test_markup_comes_back_as_text_and_marked_as_injected(self) -> None:

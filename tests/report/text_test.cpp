@@ -43,7 +43,8 @@ TEST(Text, NotesAreOnlyCountedUnlessAskedFor) {
   run.record.copies.push_back({.copies = {0, 0, 0, 0, 0, 2}});
   EXPECT_EQ(text_of(run),
             "cuaudit: 1 note not shown; see --notes\n"
-            "cuaudit: no errors or warnings. 0 of 2 copies verified; unverified: 2 captured.\n");
+            "cuaudit: incomplete: 2 of 2 copies could not be checked (other nodes of a graph may have changed an end). "
+            "0 of 2 copies verified; unverified: 2 captured.\n");
   EXPECT_THAT(text_of(run, {.notes = true}), HasSubstr("note[leak]: "));
 }
 
@@ -58,7 +59,8 @@ TEST(Text, SaysWhatWasMissed) {
   run.record.open_calls = {{"cudaMemcpy", run.add_site(12)}};
   run.record.unchecked = {{Omission::unseen_calls, "CUPTI was not found"}};
   run.record.cut = true;
-  for (const char* said : {"cudaMemcpy at main.cu:12 never returned", "CUPTI was not found", "was cut off"}) {
+  for (const char* said :
+       {"cudaMemcpy at main.cu:12 was in progress when the process ended", "CUPTI was not found", "was cut off"}) {
     EXPECT_THAT(text_of(run), HasSubstr(said));
   }
 }

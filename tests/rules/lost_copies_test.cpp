@@ -8,7 +8,7 @@ namespace {
 
 class LostCopies : public testing::Test, protected Program {
  protected:
-  static constexpr Bytes slice_size = buffer_size / 4;
+  static constexpr Bytes slice_size = buffer_size / 5;
 
   static Endpoint slice(Endpoint whole, Bytes index) {
     whole.address = whole.address + index * slice_size;
@@ -76,6 +76,8 @@ TEST_F(LostCopies, NorDoesAnExport) {
 }
 
 TEST_F(LostCopies, AWaitEndsTheExcuseOfAPolledLine) {
+  launch(data_);
+  wait_for_device();
   create_stream();
   was_dropped(copy(host_, data_));
   repeat_site();
@@ -90,7 +92,7 @@ TEST_F(LostCopies, AWaitEndsTheExcuseOfAPolledLine) {
   was_dropped(copy(host_, data_));
   wait_elsewhere();
   EXPECT_EQ(raced(), 2);
-  EXPECT_EQ(finding(Rule::noop_copy).level, Level::error);
+  EXPECT_EQ(alarms(), "error[noop-copy]");
 }
 
 }  // namespace
