@@ -17,10 +17,8 @@
 #include "core/record/recorder.h"
 #include "cupti/subscriber.h"
 #include "interpose/exec.h"
-#include "interpose/io.h"
 #include "interpose/new_modules.h"
 #include "interpose/next.h"
-#include "interpose/signals.h"
 #include "interpose/static_runtime.h"
 
 namespace cuaudit::interpose {
@@ -48,11 +46,9 @@ void at_end_of_exit(int status, void* /*unused*/) {
 void start_up() {
   static constinit std::atomic<bool> started{false};
   if (started.exchange(true)) return;
-  resolve_io_functions();
   platform::startup();
   platform::program_file();
   platform::image_at(Address{});
-  prepare_signal_masks();
   on_exit(at_end_of_exit, nullptr);
   next_quick_exit.get();
   std::at_quick_exit([] { _exit(quick_exit_status); });

@@ -82,7 +82,7 @@ CUAUDIT_FIELDS(Overrun, F(call))
 CUAUDIT_FIELDS(Completion, AS("ticket", copy_id), F(gap), F(source), F(before), F(after), F(source_at_call),
                F(source_later), F(first_bad), F(sample))
 CUAUDIT_FIELDS(Conditions, F(sees_driver), AS("summaries", deep), F(forked), F(launch_blocking), AS("deep", snapshots),
-               F(comparable))
+               F(comparable), F(sees_host_reads))
 CUAUDIT_FIELDS(DriverAttempt, F(site), F(failure))
 
 CUAUDIT_FIELDS(EarlyRead, F(site), F(address), F(element), F(read), F(written), F(queued), F(kernel))
@@ -137,6 +137,7 @@ CUAUDIT_FIELDS(facts::PartialWrite, F(launch), F(unwritten), F(short_grid), F(us
 CUAUDIT_FIELDS(facts::NotANumber, F(launch), F(first), F(made_nan), F(downloaded), F(count), F(work_beside),
                F(nans_nearby))
 CUAUDIT_FIELDS(facts::EarlyRead, F(read), F(written), F(queued))
+CUAUDIT_FIELDS(facts::UnawaitedOutput, F(argument), F(memory))
 CUAUDIT_FIELDS(facts::NansInDownload, F(count), F(first), F(launched))
 CUAUDIT_FIELDS(facts::ZerosInDownload, F(launched))
 CUAUDIT_FIELDS(facts::UnwrittenInput, F(argument))

@@ -30,14 +30,16 @@ class LogReader {
 
   void take(std::string_view text) {
     if (!started_ && text.find("\"cuaudit_log\"") == std::string_view::npos) throw FormatError("not a cuaudit log");
-    const auto line = decode_log_line(text);
+    auto line = decode_log_line(text);
     if (const auto* framing = std::get_if<LogFraming>(&line)) {
       std::visit([this](const auto& each) { take(each); }, *framing);
       return;
     }
     if (!in_process_) throw FormatError("an event stands outside any process");
     announce();
-    visitor_.event(std::get<Event>(line));
+    auto& event = std::get<Event>(line);
+    if (version_ == 2) migrate_version_2(event);
+    visitor_.event(event);
   }
 
   void announce() {

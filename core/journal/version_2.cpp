@@ -17,4 +17,8 @@ void migrate_version_2(ProcessRecord& record) {
   });
 }
 
+void migrate_version_2(Event& event) {
+  if (auto* conditions = std::get_if<Conditions>(&event)) conditions->sees_host_reads = conditions->deep;
+}
+
 }  // namespace cuaudit::journal

@@ -83,6 +83,7 @@ struct Conditions {
   bool launch_blocking = false;  // CUDA_LAUNCH_BLOCKING is set, so a launch returns when its kernel has ended
   bool snapshots = false;        // --deep in the logs of 0.1.0, which waited for each kernel and compared its buffers
   bool comparable = false;       // summaries have figures, and their hashes do not depend on addresses
+  bool sees_host_reads = false;  // every early read is an event
 };
 
 // A stripped program with a static runtime tries to load the driver. If that fails, none of its calls can be seen.
@@ -110,7 +111,8 @@ struct Progress {
 template <>
 inline constexpr auto names_of<Progress::Occasion> = spelled("fault", "stalled", "resumed");
 
-// The host read an element of pinned or managed memory, and work that was still queued then changed it.
+// The host read an element of pinned or managed memory, and work that was still queued then changed it. Only logs of
+// version 2 have this event.
 struct EarlyRead {
   SiteId site = SiteId::none;
   Address address{};

@@ -346,6 +346,12 @@ struct EarlyRead {
   SiteId queued = SiteId::none;
 };
 
+struct UnawaitedOutput {
+  static constexpr std::string_view kind = "unawaited-output";
+  Argument argument;
+  Memory memory{};
+};
+
 // Without --deep, these three are hints.
 
 struct NansInDownload {
@@ -498,15 +504,15 @@ struct Worded {
 };
 
 // The `kind` of each is stored in journals and is part of fingerprints, so it never changes.
-using Facts =
-    std::variant<CallFailed, CudaUnavailable, DriverNotStarted, AllocationFailed, TransferFailed, LaunchRefused,
-                 InvalidFree, WrongPointer, WrongDirection, Overrun, PitchMismatch, ShortCopy, MemsetValue,
-                 FreedEndpoint, FreedArgument, FreedInGraph, Leak, KernelFault, HostPointer, WrongDevice, ShallowCopy,
-                 NoopKernel, CopyHadNoEffect, CopyCorrupted, RedundantCopy, StaleResult, LostResult, UnwrittenDownload,
-                 UnwrittenArgument, SourceChanged, SourceReleased, UnsyncedCopy, PageableAsync, StreamRace,
-                 CopyOverlapsKernel, UnfinishedUpload, FreedHostBlock, UncapturedLaunch, StaleGraph, ShortFill,
-                 EmptyDownload, IntegerAsFloat, FloatAsDouble, KernelOverrun, GuardInOutput, UninitializedInput,
-                 PartialWrite, NotANumber, NansInDownload, ZerosInDownload, UnwrittenInput, EarlyRead, Worded>;
+using Facts = std::variant<CallFailed, CudaUnavailable, DriverNotStarted, AllocationFailed, TransferFailed,
+                           LaunchRefused, InvalidFree, WrongPointer, WrongDirection, Overrun, PitchMismatch, ShortCopy,
+                           MemsetValue, FreedEndpoint, FreedArgument, FreedInGraph, Leak, KernelFault, HostPointer,
+                           WrongDevice, ShallowCopy, NoopKernel, CopyHadNoEffect, CopyCorrupted, RedundantCopy,
+                           StaleResult, LostResult, UnwrittenDownload, UnwrittenArgument, SourceChanged, SourceReleased,
+                           UnsyncedCopy, PageableAsync, StreamRace, CopyOverlapsKernel, UnfinishedUpload,
+                           FreedHostBlock, UncapturedLaunch, StaleGraph, ShortFill, EmptyDownload, IntegerAsFloat,
+                           FloatAsDouble, KernelOverrun, GuardInOutput, UninitializedInput, PartialWrite, NotANumber,
+                           NansInDownload, ZerosInDownload, UnwrittenInput, EarlyRead, UnawaitedOutput, Worded>;
 
 }  // namespace cuaudit::facts
 

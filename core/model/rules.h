@@ -98,7 +98,7 @@ inline constexpr auto rule_table = std::to_array<RuleInfo>({
     {Rule::uninitialized_input, "uninitialized-input", Level::warning},
     {Rule::partial_write, "partial-write", Level::warning},
     {Rule::not_a_number, "not-a-number", Level::warning},
-    {Rule::early_read, "early-read", Level::error},
+    {Rule::early_read, "early-read", Level::warning},
     {Rule::divergence, "divergence", Level::error},
 });
 

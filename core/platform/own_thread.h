@@ -9,11 +9,10 @@
 
 namespace cuaudit::platform {
 
-// Signals must go to the program's threads. SIGSEGV is left open, since a blocked one from a page trap would kill.
+// Signals must go to the program's threads.
 inline sigset_t signals_of_the_program() {
   sigset_t all;
   sigfillset(&all);
-  sigdelset(&all, SIGSEGV);
   return all;
 }
 

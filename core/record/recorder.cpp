@@ -42,8 +42,8 @@ void run(const std::tuple<Hooks&...>& hooks, const Step& step) {
 }  // namespace
 
 auto Recorder::hooks() {
-  return std::tie(read_ends_, contexts_, figures_, copies_, read_starts_, guards_, memory_, launches_, starvation_,
-                  summaries_, graphs_, breadcrumbs_, injection_);
+  return std::tie(contexts_, figures_, copies_, guards_, memory_, launches_, starvation_, summaries_, graphs_,
+                  breadcrumbs_, injection_);
 }
 
 bool Recorder::takes_inner(Api api) const {

@@ -9,7 +9,6 @@
 #include "core/record/hooks/breadcrumb_hook.h"
 #include "core/record/hooks/context_hook.h"
 #include "core/record/hooks/copy_hook.h"
-#include "core/record/hooks/early_read_hook.h"
 #include "core/record/hooks/figures_hook.h"
 #include "core/record/hooks/graph_hook.h"
 #include "core/record/hooks/guard_hook.h"
@@ -109,8 +108,6 @@ class Recorder {
   Handle reported_context_{};
   probe::ContextReader context_reader_;
 
-  EarlyReadEndHook read_ends_{session_};
-  EarlyReadStartHook read_starts_{session_};
   ContextHook contexts_{session_};
   MemoryHook memory_{session_};
   LaunchHook launches_{session_, sites_};

@@ -11,10 +11,9 @@
 #include "core/journal/event_log.h"
 #include "core/journal/writer.h"
 #include "core/model/options.h"
-#include "core/platform/combining_lock.h"
+#include "core/platform/brief_lock.h"
 #include "core/probe/launch/breadcrumbs.h"
 #include "core/record/captured_blocks.h"
-#include "core/record/early_reads.h"
 #include "core/record/leases.h"
 #include "core/record/open_table.h"
 #include "core/record/pending_verifications.h"
@@ -35,21 +34,18 @@ class Session {
   // Returns the tick of the latest call.
   template <class Kind>
   Tick feed(const Kind& event) {
-    Tick now = 0;
-    lock_.run([&] {
-      if (log_ && !log_->write(event)) writer.mark_cut();
-      auditor_.feed(event);
-      calls_.store(now = auditor_.state().now, std::memory_order_release);
-    });
-    return now;
+    const std::lock_guard guard(lock_);
+    if (log_ && !log_->write(event)) writer.mark_cut();
+    auditor_.feed(event);
+    calls_.store(auditor_.state().now, std::memory_order_release);
+    return auditor_.state().now;
   }
 
-  // Calls `read` with the state, under the lock and perhaps on another thread.
+  // Calls `read` with the state, under the lock.
   template <class Read>
   auto query(const Read& read) {
-    decltype(read(auditor_.state())) result{};
-    lock_.run([&] { result = read(auditor_.state()); });
-    return result;
+    const std::lock_guard guard(lock_);
+    return read(auditor_.state());
   }
 
   void add_notice(const std::string& sentence);
@@ -79,7 +75,7 @@ class Session {
   journal::Writer writer;
 
  private:
-  platform::CombiningLock lock_;
+  platform::BriefLock lock_;
   rules::Auditor auditor_{writer};
   std::optional<journal::EventLog> log_;
   ProcessInfo process_;
@@ -93,10 +89,6 @@ class Session {
   OpenTable open_table{pending};
   CapturedBlocks captured_blocks;
   Leases leases;
-  EarlyReads early_reads{[this](EarlyRead read, std::vector<Address> stack) {
-    read.site = sites.number("a read by the host", false, std::move(stack));
-    feed(read);
-  }};
   std::atomic<int> watched_launches{0};  // without --deep
   probe::Breadcrumbs breadcrumbs;
   std::vector<std::atomic<std::uint64_t>> injection_counts;

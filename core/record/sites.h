@@ -9,7 +9,7 @@
 
 #include "core/journal/writer.h"
 #include "core/model/direct_mapped.h"
-#include "core/platform/combining_lock.h"
+#include "core/platform/brief_lock.h"
 #include "core/record/call_frame.h"
 
 namespace cuaudit::record {
@@ -17,7 +17,7 @@ namespace cuaudit::record {
 class Sites {
  public:
   // `lock` guards the writer, and this table too.
-  Sites(journal::Writer& writer, platform::CombiningLock& lock) : writer_(writer), lock_(lock) {}
+  Sites(journal::Writer& writer, platform::BriefLock& lock) : writer_(writer), lock_(lock) {}
 
   SiteId number(std::string_view api, bool from_callback, std::vector<Address> addresses);
 
@@ -36,7 +36,7 @@ class Sites {
   std::uint32_t index_of(const Module& module);
 
   journal::Writer& writer_;
-  platform::CombiningLock& lock_;
+  platform::BriefLock& lock_;
   std::map<std::pair<std::string_view, Frames>, SiteId> ids_;
   std::unordered_map<std::string, SiteId> python_ids_;
   std::vector<const Frames*> frames_;  // by id

@@ -92,8 +92,7 @@ constinit const RuleDefinition unsynced_copy{
             .summary = "An asynchronous download into pinned memory is never waited for.",
             .details =
                 "Any wait that covers it counts: for its stream, an event or the device, a successful query, a later "
-                "blocking copy, a host callback, or a cudaFree. A read that comes before a later wait is "
-                "found only by --deep, as early-read.",
+                "blocking copy, a host callback, or a cudaFree. A read that comes before a later wait is not found.",
             .faulty = "cudaMemcpyAsync(out, d, bytes, cudaMemcpyDeviceToHost, s);\n"
                       "print(out);\n",
             .fixed = "cudaMemcpyAsync(out, d, bytes, cudaMemcpyDeviceToHost, s);\n"

@@ -22,14 +22,14 @@ class Behaviours(ProcessCase):
     def test_a_thread_that_is_being_cancelled(self):
         self.check(BEHAVIOURS, "cancelled_thread", CUAUDIT_LOG="calls.jsonl")
 
-    def test_only_deep_keeps_sigsegv_unblocked(self):
+    def test_a_signal_mask_is_left_alone(self):
         script = (
             "import signal; signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGSEGV, signal.SIGUSR1]); "
             "print(*sorted(each.name for each in signal.pthread_sigmask(signal.SIG_BLOCK, [])))"
         )
-        for options, blocked in (([], "SIGSEGV SIGUSR1\n"), (["--deep"], "SIGUSR1\n"), (["--kernel=k"], "SIGUSR1\n")):
+        for options in ([], ["--deep"]):
             audited = self.cuaudit(0, "--allow-no-cuda", *options, "--", sys.executable, "-c", script)
-            self.assertEqual(audited.stdout, blocked)
+            self.assertEqual(audited.stdout, "SIGSEGV SIGUSR1\n")
 
     def test_a_thread_with_the_smallest_stack(self):
         # The shared runtime's variables start on a page, so any preloaded variable at all costs that thread a page.
@@ -106,7 +106,6 @@ class Linkage(ProcessCase):
             r"(__)?cuda[A-Z]\w+|InitializeInjection|__asan_default_options|"
             r"(m|c|re|v|pv|aligned_)alloc|reallocarray|(posix_)?memalign|free|_exit|_Exit|quick_exit|dl(open|close)|"
             r"f?exec\w+|posix_spawnp?|system|popen|malloc_usable_size|"
-            r"[fp]?(read|write)(64|v|_unlocked)?|(recv|send)(msg)?|pthread_sigmask|sigprocmask|"
             r"__gmon_start__|dladdr|(un)?setenv"
         )
         self.assertEqual([name for name in names if not re.fullmatch(wrapper, name)], [])

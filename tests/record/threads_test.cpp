@@ -26,29 +26,6 @@ void on_each_thread(const std::function<void(std::uint32_t)>& work) {
   }
 }
 
-TEST(Threads, WorkUnderACombiningLockRunsOnceAndThrowsToItsOwner) {
-  constexpr std::uint32_t rounds = 20000;
-  platform::CombiningLock lock;
-  std::uint32_t total = 0;
-  on_each_thread([&](std::uint32_t thread) {
-    std::uint32_t own = 0;
-    std::uint32_t thrown = 0;
-    for (std::uint32_t round = 0; round < rounds; round++) {
-      try {
-        lock.run([&] {
-          total++;
-          if (++own % 1000 == 0 && thread == 0) throw std::bad_alloc();
-        });
-      } catch (const std::bad_alloc&) {
-        thrown++;
-      }
-      ASSERT_EQ(own, round + 1);
-    }
-    EXPECT_EQ(thrown, thread == 0 ? rounds / 1000 : 0);
-  });
-  EXPECT_EQ(total, rounds * thread_count);
-}
-
 TEST(Threads, EachTaskOfAJobRunsOnce) {
   on_each_thread([](std::uint32_t) {
     for (std::size_t count = 0; count < 200; count++) {

@@ -51,6 +51,9 @@ def main() -> int:
     logs = sorted(arguments.recordings.glob("*.jsonl"))
     if strays := [log.name for log in logs if log.stem not in scenarios]:
         sys.exit(f"recordings of no scenario: {', '.join(strays)}")
+    unrecorded = {line for line in (HERE / "unrecorded.txt").read_text().splitlines() if not line.startswith("#")}
+    if lost := sorted(scenarios.keys() - unrecorded - {log.stem for log in logs}):
+        sys.exit(f"scenarios with no recording: {', '.join(lost)}")
     logs = [log for log in logs if not arguments.names or scenarios[log.stem].function in arguments.names]
     if not logs:
         sys.exit("no recording has such a name")

@@ -74,8 +74,8 @@ void DeepMemory::fill(const Driver& api, Scratch& scratch, Allocate& allocation,
   allocation.guarded_in_front = in_front && contents;
 }
 
-Bytes padding_for(const Driver& api, Bytes size, bool managed) {
-  const Bytes alignment = managed ? page_size : 512;
+Bytes padding_for(const Driver& api, Bytes size) {
+  constexpr Bytes alignment = 512;
   constexpr Bytes least = 2048;
   if (size == 0 || !has_headroom(api, size)) return 0;
   return least + (alignment - (size + least) % alignment) % alignment;

@@ -32,8 +32,7 @@ class DeepMemory {
   CUdeviceptr first_guard_ = 0;
 };
 
-// How much to add to an allocation of that size for its guards; 0 if the GPU cannot spare it. Managed memory gets
-// pages of its own, so that they can be protected.
-Bytes padding_for(const Driver& api, Bytes size, bool managed);
+// How much to add to an allocation of that size for its guards; 0 if the GPU cannot spare it.
+Bytes padding_for(const Driver& api, Bytes size);
 
 }  // namespace cuaudit::probe

@@ -48,10 +48,6 @@ bool Gate::queue_arrival(const Driver& api, CUstream stream) {
   return queued_ = api.cuStreamWriteValue32(stream, device_address(slot().arrived), value_, 0) == CUDA_SUCCESS;
 }
 
-bool Gate::queue_done(const Driver& api, CUstream stream) {
-  return queued_ = api.cuStreamWriteValue32(stream, device_address(slot().done), 1, 0) == CUDA_SUCCESS;
-}
-
 bool Gate::queue_wait_for_arrival(const Driver& api, CUstream stream) const {
   return api.cuStreamWaitValue32(stream, device_address(slot().arrived), value_, CU_STREAM_WAIT_VALUE_GEQ) ==
          CUDA_SUCCESS;

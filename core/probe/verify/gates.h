@@ -33,9 +33,6 @@ class Gate {
   bool queue_wait_for_arrival(const Driver& api, CUstream stream) const;
   bool queue_wait(const Driver& api, CUstream stream) const;
 
-  // In place of those: the stream is never held, and says itself that it is done.
-  bool queue_done(const Driver& api, CUstream stream);
-
   // For the kernel that is to open it.
   [[nodiscard]] Signal signal() const;
 

@@ -70,8 +70,7 @@ Methods for_host(const Copy& copy, const Endpoint& end, bool destination, const 
   }
   if (!pinned) return none(Verdict::captured);
   const Bytes most = situation.hazards.work_beside ? kernel_reads_pinned_beside_work : kernel_reads_pinned_up_to;
-  if (whole && suits_kernel(copy, placement) && (span.size <= most || (destination && situation.may_be_protected)))
-    methods.allow(Method::kernel);
+  if (whole && suits_kernel(copy, placement) && span.size <= most) methods.allow(Method::kernel);
   methods.allow(Method::host_step);
   return methods;
 }

@@ -20,7 +20,6 @@ struct Situation {
   bool source_may_lag = false;    // a stable pinned source may be hashed after the call has returned
   bool after_the_fact = false;    // the copy is a node of a graph that has just been launched
   bool may_stage_late = false;    // pageable memory may be used after the call has returned
-  bool may_be_protected = false;  // a pinned destination, by --deep; a read by the host would end that
   bool may_be_overtaken = false;  // by a large kernel that is launched later in another stream
   bool keep_sample = false;
   bool needs_before = false;     // the digest of the destination before the copy is taken whatever it costs

@@ -133,7 +133,6 @@ void CopyEvidence::start(Copy& copy) {
       .source_may_lag = ends.verified_uploads >= uploads_before_background && !batched && !session_.options.deep,
       .after_the_fact = in_graph,
       .may_stage_late = batched,
-      .may_be_protected = session_.options.deep,
       .may_be_overtaken = session_.digests_were_overtaken.load(std::memory_order_relaxed) &&
                           (call.is_async() || direction_of(copy) == Direction::on_device),
       .keep_sample = session_.options.values,

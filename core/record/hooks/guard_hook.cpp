@@ -63,8 +63,7 @@ void GuardHook::amend(CallFrame& frame, const CallInfo& driver_call) {
   if (!allocates_plainly(driver_call.api) || !allocates_plainly(frame.info.api)) return;
   Bytes size = 0;
   std::memcpy(&size, parameters + sizeof(void*), sizeof size);
-  if (prepared_scratch(session_, frame.call()) != nullptr)
-    padding_ = probe::padding_for(*probe::driver(), size, driver_call.api == Api::api_cuMemAllocManaged);
+  if (prepared_scratch(session_, frame.call()) != nullptr) padding_ = probe::padding_for(*probe::driver(), size);
   lacked_room_ = padding_ == 0 && size != 0;
   size += padding_;
   std::memcpy(parameters + sizeof(void*), &size, sizeof size);

@@ -38,6 +38,18 @@ Wording word(const Subject& /*subject*/, const facts::UnsyncedCopy& facts) {
           "call cudaStreamSynchronize on its stream before reading the result"};
 }
 
+Wording word(const Subject& subject, const facts::UnawaitedOutput& facts) {
+  return {.message = formatted("the program never waits for {}, which may write {} memory",
+                               kernel_phrase(subject.kernel), name_of(facts.memory)),
+          .details = {{formatted("{} points into that memory, which is freed or left at exit with no wait or "
+                                 "copy after this launch",
+                                 argument_phrase(facts.argument))},
+                      {"a launch returns before its kernel has run, so the host may have read the old contents"}},
+          .help =
+              "call cudaDeviceSynchronize or cudaStreamSynchronize before the host reads the result; if the host polls "
+              "a flag instead, pass the flag as volatile"};
+}
+
 Wording word(const Subject& /*subject*/, const facts::PageableAsync& facts) {
   return {formatted("the asynchronous {} uses pageable memory, so the call holds up the host", name_of(facts.transfer)),
           {},

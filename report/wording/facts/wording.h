@@ -98,6 +98,7 @@ Wording word(const Subject& subject, const facts::UnwrittenArgument& facts);
 Wording word(const Subject& subject, const facts::SourceChanged& facts);
 Wording word(const Subject& subject, const facts::SourceReleased& facts);
 Wording word(const Subject& subject, const facts::UnsyncedCopy& facts);
+Wording word(const Subject& subject, const facts::UnawaitedOutput& facts);
 Wording word(const Subject& subject, const facts::PageableAsync& facts);
 Wording word(const Subject& subject, const facts::StreamRace& facts);
 Wording word(const Subject& subject, const facts::CopyOverlapsKernel& facts);

@@ -210,21 +210,25 @@ static T* managed_zeros(size_t length) {
   return data;
 }
 
-// options: --deep
-// bug-reports: "it held 0 then, and 3 afterwards"
+// bug-reports: "which may write managed memory"
 FAULTY(managed_result_read_at_once) {
   float* data = managed_zeros<float>(100);
-  count_slowly<<<1, 1>>>(managed_zeros<int>(1), data, 100);
+  count_slowly<<<1, 1>>>(managed_zeros<int>(1), data, 100);  // expect: early-read
   if (fixed) cudaDeviceSynchronize();
-  const float third = data[2];  // expect: early-read
+  const float third = data[2];
   return third == 3;
 }
 
-// options: --deep
+__global__ void count_and_signal(volatile int* flag, float* data, int length) {
+  for (int i = 0; i < length; i++) data[i] = i + 1;
+  __threadfence_system();
+  *flag = 1;
+}
+
 CORRECT(managed_flag_is_polled) {
   float* data = managed_zeros<float>(100);
   int* flag = managed_zeros<int>(1);
-  count_slowly<<<1, 1>>>(flag, data, 100);
+  count_and_signal<<<1, 1>>>(flag, data, 100);
   while (__atomic_load_n(flag, __ATOMIC_ACQUIRE) == 0) {
   }
   return holds(data, 1, 100);
@@ -272,24 +276,11 @@ static float* pinned_zeros(size_t length) {
   return data;
 }
 
-// options: --deep
-// bug-reports: "before a download has written it"
-FAULTY(download_summed_before_the_wait) {
-  float *data = device_array_of<float>(count), *host = pinned_zeros(count), total = 0;
-  count_slowly<<<1, 1>>>(device_array_of<int>(1), data, count);
-  cudaMemcpyAsync(host, data, bytes, down);
-  if (fixed) cudaDeviceSynchronize();
-  for (int i = 0; i < count; i++) total += host[i];  // expect: early-read
-  cudaDeviceSynchronize();
-  return total == count * (count + 1) / 2;
-}
-
-// options: --deep
 FAULTY(zero_copy_result_read_at_once) {
   float* data = pinned_zeros(count);
-  count_slowly<<<1, 1>>>(device_array_of<int>(1), data, count);
+  count_slowly<<<1, 1>>>(device_array_of<int>(1), data, count);  // expect: early-read
   if (fixed) cudaDeviceSynchronize();
-  const float middle = data[count / 2];  // expect: early-read
+  const float middle = data[count / 2];
   return middle == count / 2 + 1;
 }
 
