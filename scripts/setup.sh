@@ -124,7 +124,7 @@ need_old_runtimes() {
 # 3.8 stands for a version whose frames cannot be read. One that cannot be had is named, and its tests are skipped.
 need_pythons() {
   local version
-  for version in 3.8 3.9 3.10 3.11 3.12 3.13 3.14; do
+  for version in 3.8 3.9 3.10 3.11 3.12 3.13 3.14 3.15; do
     from_conda_forge "$toolchain/python/$version" "python=$version" || true
   done
 }

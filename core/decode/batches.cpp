@@ -59,4 +59,20 @@ void copy_batch_3d(Request& request, Size count, const BatchCopy3d* copies, Size
   }
 }
 
+void copy_with_attributes(Request& request, Pointer to, Pointer from, Size bytes, const BatchAttributes* attributes,
+                          Pointer stream) {
+  copy_batch(request, &to, &from, &bytes, 1, attributes, nullptr, attributes != nullptr ? 1 : 0, stream, stream);
+}
+
+void copy_3d_with_attributes(Request& request, const BatchCopy3d* copy, Size flags, Pointer stream) {
+  copy_batch_3d(request, 1, copy, flags, stream, stream);
+}
+
+// How much it writes is known only on the GPU, so it counts as a kernel whose arguments are unknown.
+void decompress_batch(Request& request, Pointer /*parameters*/, Size /*count*/, unsigned /*flags*/,
+                      Pointer /*failed_index*/, Pointer stream) {
+  request.call.operation = Launch{.kernel = intern("cuMemBatchDecompressAsync")};
+  request.set_stream(stream);
+}
+
 }  // namespace cuaudit::decode

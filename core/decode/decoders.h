@@ -60,6 +60,7 @@ void symbol_address(Request& request, const Pointer* result);
 void module_global(Request& request, const Pointer* result, const Size* bytes);
 void export_pointer(Request& request, Pointer handle, Pointer pointer);
 void export_to_adapter(Request& request, Pointer value, int attribute, Pointer pointer);
+void context_flags(Request& request, unsigned flags);
 void device_free(Request& request, Pointer pointer);
 void pinned_free(Request& request, Pointer pointer);
 void pooled_free(Request& request, Pointer pointer, Pointer stream);
@@ -113,6 +114,11 @@ void copy_batch(Request& request, const Pointer* to, const Pointer* from, const 
                 Pointer old_stream);
 void copy_batch_3d(Request& request, Size count, const BatchCopy3d* copies, Size flags, Pointer stream,
                    Pointer old_stream);
+void copy_with_attributes(Request& request, Pointer to, Pointer from, Size bytes, const BatchAttributes* attributes,
+                          Pointer stream);
+void copy_3d_with_attributes(Request& request, const BatchCopy3d* copy, Size flags, Pointer stream);
+void decompress_batch(Request& request, Pointer parameters, Size count, unsigned flags, Pointer failed_index,
+                      Pointer stream);
 
 // fills.cpp
 void fill(Request& request, Pointer to, int value, Size bytes);

@@ -86,6 +86,12 @@ void export_to_adapter(Request& request, Pointer /*value*/, int /*attribute*/, P
   export_pointer(request, nullptr, pointer);
 }
 
+// UCX sets this flag and then writes by RDMA, with no call for each buffer. CUDA 12.0's header lacks it.
+void context_flags(Request& request, unsigned flags) {
+  constexpr unsigned synchronous_memory_operations = 0x80;
+  if ((flags & synchronous_memory_operations) != 0) request.call.operation = Export{.whole_context = true};
+}
+
 void device_free(Request& request, Pointer pointer) { release(request, AllocationKind::device, pointer); }
 
 void pinned_free(Request& request, Pointer pointer) { release(request, AllocationKind::pinned, pointer); }

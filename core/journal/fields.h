@@ -44,9 +44,9 @@ CUAUDIT_FIELDS(BufferChange, F(buffer), F(changed))
 
 CUAUDIT_FIELDS(Other, )
 CUAUDIT_FIELDS(Allocate, AS("origin", kind), F(range), F(result), F(pitch), F(row_bytes), F(write_combined), F(left),
-               F(padding), F(guarded), F(guarded_in_front), F(filled))
+               F(device), F(padding), F(guarded), F(guarded_in_front), F(filled))
 CUAUDIT_FIELDS(Release, AS("origin", kind), F(range), AS("place", pointer))
-CUAUDIT_FIELDS(Export, F(address))
+CUAUDIT_FIELDS(Export, F(address), F(whole_context))
 CUAUDIT_FIELDS(Reset, F(context), F(device))
 CUAUDIT_FIELDS(Unload, )
 CUAUDIT_FIELDS(Copy, F(to), F(from), F(shape), F(peer), AS("ticket", copy_id), F(pointers), F(more_pointers), F(node),

@@ -15,10 +15,9 @@ inline constexpr unsigned decode_on_exit = 1U << 2U;  // has results, so it is d
 inline constexpr unsigned benign_failure = 1U << 3U;  // a query or clean-up, whose failure does no harm by itself
 inline constexpr unsigned status_only = 1U << 4U;  // changes no state that the audit follows, so only failures matter
 inline constexpr unsigned launches = 1U << 5U;     // starts a kernel
-inline constexpr unsigned unmaps = 1U << 6U;       // may unmap pinned memory, though it is not decoded as a release
-inline constexpr unsigned undecoded = 1U << 7U;    // a row made from CUPTI's headers, whose effect is not known
-inline constexpr unsigned frequent = 1U << 8U;  // called so often that it gets no CUPTI callback and no line in a log
-inline constexpr unsigned polls = 1U << 9U;     // "not ready" is an answer from it, and no failure
+inline constexpr unsigned undecoded = 1U << 6U;    // a row made from CUPTI's headers, whose effect is not known
+inline constexpr unsigned frequent = 1U << 7U;  // called so often that it gets no CUPTI callback and no line in a log
+inline constexpr unsigned polls = 1U << 8U;     // "not ready" is an answer from it, and no failure
 }  // namespace trait
 
 enum class Api : std::uint16_t {

@@ -122,10 +122,11 @@ constexpr auto library_rows = std::to_array<Library>({
     {.name = "NCCL",
      .files = "nccl",
      .prefixes = "nccl",
-     .without_status = "ncclTeam CalcSlots",
+     .without_status = "ncclTeam CalcSlots ParamDumpAll",
      .success = "ncclSuccess",
      .status_prefix = "nccl",
-     .statuses = "1=UnhandledCudaError 2=SystemError 3=InternalError 4=InvalidArgument 5=InvalidUsage 6=RemoteError",
+     .statuses =
+         "1=UnhandledCudaError 2=SystemError 3=InternalError 4=InvalidArgument 5=InvalidUsage 6=RemoteError 8=Timeout",
      .injected_status = 1,
      .first_notice = 7,
      .last_notice = 7},

@@ -61,7 +61,8 @@ struct Allocate {
   Bytes pitch = 0;      // of a pitched allocation
   Bytes row_bytes = 0;  // the part of each row that is not padding
   bool write_combined = false;
-  Address left{};  // what a failed call left at `result`
+  Address left{};   // what a failed call left at `result`
+  int device = -1;  // of pool memory, which need not be the current one
   // Set by --deep.
   Bytes padding = 0;  // after `range`
   bool guarded = false, guarded_in_front = false;
@@ -74,9 +75,10 @@ struct Release {
   PointerInfo pointer;
 };
 
-// Another process may now write this memory.
+// Another process or a network adapter may now write this memory.
 struct Export {
   Address address{};
+  bool whole_context = false;  // its later buffers too
 };
 
 // Everything in a context, or on a device, is gone.

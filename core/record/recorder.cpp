@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "core/model/format.h"
-#include "core/platform/workers.h"
 #include "core/probe/driver/driver.h"
 #include "core/record/guard.h"
 
@@ -123,7 +122,8 @@ void Recorder::begin(CallFrame& frame, Decoding decode) {
 void Recorder::at_entry(CallFrame& frame, Decoding decode) noexcept {
   const CallInfo& call_info = frame.info;
   const ApiInfo& api = info(call_info.api);
-  if (api.has(trait::unmaps)) guarded(platform::finish_jobs);
+  // Such a call may take memory away, as cudaGraphicsUnmapResources does.
+  if (api.has(trait::undecoded) && !api.has(trait::frequent)) guarded([&] { session_.open_table.flush(); });
   amend_status_only(call_info);
   if (api.has(trait::status_only) && !injection_.may_choose(call_info)) return;
   guarded([&] {

@@ -33,7 +33,7 @@ Buffer& Buffers::add(const Allocate& allocation, const Call& call, Tick now) {
   Buffer& buffer = live_[range.begin] = Buffer{.id = BufferId{++count_},
                                                .allocation = allocation,
                                                .context = call.context,
-                                               .device = call.device,
+                                               .device = allocation.device >= 0 ? allocation.device : call.device,
                                                .site = call.site,
                                                .born = now};
   by_start_[range.begin] = &buffer;

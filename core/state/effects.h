@@ -42,7 +42,8 @@ struct Effects {
   std::optional<Direction> direction;  // of a copy, whose source is the last of the buffers
   bool has_gaps = false;               // the copy leaves out bytes between its rows
   bool complete = false;               // the launch can write nothing but these buffers
-  bool work_beside = false;            // another stream may have been running
+  int device = -1;
+  bool work_beside = false;  // another stream may have been running
   std::vector<BufferEffect> buffers;
   std::vector<BufferEffect> slices;  // of those buffers
   Range copied_from, copied_to;      // by a copy on the device

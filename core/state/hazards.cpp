@@ -71,7 +71,7 @@ StreamHazards stream_hazards(const State& state, const Call& call) {
           .capturing = stream != nullptr && stream->capture != StreamId::none,
           .kernels_pending = kernels_pending(state),
           .blocks_beside = streams.blocks_beside(call),
-          .work_beside = streams.concurrent(Queued::work, call),
+          .work_beside = streams.concurrent_on_device(Queued::work, call),
           .may_be_gated = may_be_gated(state),
           .may_wait_for_host = streams.pending(Queued::value_wait),
           .stream_busy = streams.ahead(Queued::anything, call)};

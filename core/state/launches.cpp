@@ -7,10 +7,6 @@
 namespace cuaudit::state {
 namespace {
 
-bool is_on(const QueuedLaunch& launch, int device) {
-  return device < 0 || launch.device < 0 || launch.device == device;
-}
-
 // Breadcrumbs by stream and thread. Two threads may queue a launch and its breadcrumb in any order with each other's,
 // so a breadcrumb places only its own thread's launches.
 class Trails {
@@ -78,19 +74,18 @@ void Launches::mark_finished(StreamId stream) {
   if (last_forgotten_.stream == stream) last_forgotten_ = {};
 }
 
-void Launches::forget(int device) {
-  for (std::uint64_t i = launches_.first(); i != launches_.next(); i++)
-    launches_[i].finished |= is_on(launches_[i], device);
+void Launches::forget() {
+  for (std::uint64_t i = launches_.first(); i != launches_.next(); i++) launches_[i].finished = true;
   forgotten_.clear();
   last_forgotten_ = {};
 }
 
-Unfinished Launches::unfinished(int device, std::span<const Breadcrumb> breadcrumbs, const Streams& streams) const {
+Unfinished Launches::unfinished(std::span<const Breadcrumb> breadcrumbs, const Streams& streams) const {
   const Trails trails(breadcrumbs, launches_);
   Unfinished result;
   for (std::uint64_t i = launches_.first(); i != launches_.next(); i++) {
     const QueuedLaunch& launch = launches_[i];
-    if (launch.finished || !is_on(launch, device) || streams.is_done(launch.epoch) || trails.finished(launch)) continue;
+    if (launch.finished || streams.is_done(launch.epoch) || trails.finished(launch)) continue;
     if (trails.not_started(launch)) {
       result.not_started++;
       continue;

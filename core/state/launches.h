@@ -17,7 +17,6 @@ struct QueuedLaunch {
   Epoch dependency;          // the latest work of another stream that it waits for
   std::uint64_t number = 0;  // among its kernel's launches
   std::uint32_t thread = 0;
-  int device = -1;
   Dim3 grid, block;
   Bytes shared = 0;
   std::uint64_t first_argument = 0;
@@ -47,11 +46,9 @@ class Launches {
 
   void add(QueuedLaunch launch, std::span<const Argument> arguments, const Streams& streams);
   void mark_finished(StreamId stream);
-  // A negative device means all of them.
-  void forget(int device);
+  void forget();
 
-  [[nodiscard]] Unfinished unfinished(int device, std::span<const Breadcrumb> breadcrumbs,
-                                      const Streams& streams) const;
+  [[nodiscard]] Unfinished unfinished(std::span<const Breadcrumb> breadcrumbs, const Streams& streams) const;
 
  private:
   Ring<QueuedLaunch, limit> launches_;

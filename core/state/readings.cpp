@@ -96,7 +96,7 @@ std::vector<Effects> PendingReadings::receive(const Readings& readings, const St
     apply(effects, next->second);
     const auto blames = [](const BufferEffect& each) { return !each.damage.empty(); };
     if (std::ranges::any_of(effects.buffers, blames))
-      effects.work_beside |= streams.queued_beside(Queued::work, effects.epoch);
+      effects.work_beside |= streams.queued_beside(Queued::work, effects.epoch, effects.device);
     next = early_.erase(next);
   }
   return known;

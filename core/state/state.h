@@ -15,7 +15,8 @@ namespace cuaudit::state {
 
 struct Context {
   int device = -1;
-  bool faulted = false;  // every call in it fails until it is reset
+  bool faulted = false;   // every call in it fails until it is reset
+  bool exported = false;  // an adapter may write any of its buffers
 };
 
 struct State {

@@ -56,7 +56,8 @@ Stream& Streams::of(const Call& call) {
   const Stream::Key key = key_of(call);
   if (call.stream == per_thread_stream && ++per_thread_count_ % stream_limit == 0) forget_idle_threads();
   const StreamId id{++count_};
-  Stream& stream = streams_[id] = Stream{.id = id, .key = key, .kind = default_kind(call), .context = call.context};
+  Stream& stream = streams_[id] =
+      Stream{.id = id, .key = key, .kind = default_kind(call), .context = call.context, .device = call.device};
   by_key_[key] = &stream;
   if (stream.kind == Stream::Kind::legacy) contexts_[call.context].legacy = id;
   return stream;
@@ -285,11 +286,17 @@ bool Streams::concurrent(Queued what, const Call& call) const {
   return search_unordered(what, call, [](const Stream& /*other*/) { return true; });
 }
 
+bool Streams::concurrent_on_device(Queued what, const Call& call) const {
+  const Stream* own = find(call);
+  const int device = own != nullptr ? own->device : call.device;
+  return search_unordered(what, call, [&](const Stream& other) { return other.may_be_on(device); });
+}
+
 // A green context has only some of the multiprocessors.
 std::uint64_t Streams::blocks_beside(const Call& call) const {
   std::uint64_t blocks = 0;
   const bool unknown = search_unordered(Queued::kernel, call, [&](const Stream& other) {
-    blocks = plus(blocks, other.largest_grid);
+    if (other.may_be_on(call.device)) blocks = plus(blocks, other.largest_grid);
     return !green_contexts_.empty();
   });
   return unknown ? UINT64_MAX : blocks;
@@ -306,9 +313,9 @@ bool Streams::ahead(Queued what, const Call& call) const {
          });
 }
 
-bool Streams::queued_beside(Queued what, Epoch epoch) const {
+bool Streams::queued_beside(Queued what, Epoch epoch, int device) const {
   return std::ranges::any_of(streams_, [&](const auto& entry) {
-    return entry.second.last(what) > epoch.tick && !follows(entry.second, epoch);
+    return entry.second.last(what) > epoch.tick && entry.second.may_be_on(device) && !follows(entry.second, epoch);
   });
 }
 

@@ -39,6 +39,7 @@ struct Stream {
   Key key;
   Kind kind = Kind::blocking;
   Handle context{};
+  int device = -1;
   Clock clock;
   StreamId capture = StreamId::none;   // the stream that began the capture which this one is part of
   std::uint32_t capturing_thread = 0;  // if it began a capture
@@ -54,6 +55,7 @@ struct Stream {
   [[nodiscard]] Tick last(Queued what) const { return ticks[raw(what)]; }
   [[nodiscard]] bool has_pending(Queued what) const { return last(what) > done; }
   [[nodiscard]] Epoch position() const { return {id, last(Queued::anything)}; }
+  [[nodiscard]] bool may_be_on(int other) const { return device < 0 || other < 0 || device == other; }
 };
 
 // What an event stands for: a position and all that precedes it.
@@ -117,14 +119,16 @@ class Streams {
   [[nodiscard]] bool pending(Queued what) const { return !pending_[raw(what)].empty(); }
   // Whether such work may run beside what the call queues.
   [[nodiscard]] bool concurrent(Queued what, const Call& call) const;
+  // The same, on the call's own GPU.
+  [[nodiscard]] bool concurrent_on_device(Queued what, const Call& call) const;
 
   // The most blocks that kernels may be running beside it.
   [[nodiscard]] std::uint64_t blocks_beside(const Call& call) const;
 
   // Whether such work is pending in the call's own stream, or in one that the implicit order puts before it.
   [[nodiscard]] bool ahead(Queued what, const Call& call) const;
-  // Whether such work was queued after `epoch` on a stream that does not follow it.
-  [[nodiscard]] bool queued_beside(Queued what, Epoch epoch) const;
+  // Whether such work was queued after `epoch` on a stream that does not follow it, on that device or on any.
+  [[nodiscard]] bool queued_beside(Queued what, Epoch epoch, int device = -1) const;
 
  private:
   struct KeyHash {

@@ -6,37 +6,34 @@
 
 namespace cuaudit::state {
 
-bool Tracker::is_faulting_launch(const Call& call) const {
-  if (!state_.conditions.launch_blocking || !is_launch(call.operation)) return false;
-  const auto context = state_.contexts.find(call.context);
-  if (context == state_.contexts.end()) return !state_.has_faulted;
-  // A fault in another context of the same GPU fails this launch before it starts.
-  return std::ranges::none_of(state_.contexts, [&](const auto& entry) {
-    return entry.second.faulted && entry.second.device == context->second.device;
-  });
+bool Tracker::is_in_fault(const Call& call) const {
+  if (!state_.has_faulted) return false;
+  return !state_.contexts.contains(call.context) ||
+         std::ranges::any_of(state_.contexts, [](const auto& entry) { return entry.second.faulted; });
 }
 
-// Every context of a GPU returns the error of a fault in any of them. So the error is a new fault only if there was
-// none before, or if a launch was accepted since in a context that had not returned it.
+bool Tracker::is_faulting_launch(const Call& call) const {
+  return state_.conditions.launch_blocking && is_launch(call.operation) && !is_in_fault(call);
+}
+
+// After a fault, all work of the process returns its error, whatever the device. So the call that returns it says
+// nothing of where the kernel ran, and until a reset a later error is the same fault.
 void Tracker::detect_fault(const Call& call, Status status, bool shown_by_launch) {
   const Progress progress = std::exchange(at_fault_, {});
-  const auto context = state_.contexts.find(call.context);
-  if (context != state_.contexts.end() && std::exchange(context->second.faulted, true)) return;
-  if (context == state_.contexts.end() && state_.has_faulted) return;
+  const bool is_known = is_in_fault(call);
+  if (const auto context = state_.contexts.find(call.context); context != state_.contexts.end())
+    context->second.faulted = true;
+  if (is_known) return;
 
-  int device = call.device;
-  Fault fault{status, state_.launches.unfinished(device, progress.breadcrumbs, state_.streams)};
-  if (fault.launches.started.empty()) {
-    if (state_.has_faulted) return;
-    fault.launches = state_.launches.unfinished(device = -1, progress.breadcrumbs, state_.streams);
-  }
+  Fault fault{status, state_.launches.unfinished(progress.breadcrumbs, state_.streams)};
+  if (fault.launches.started.empty() && state_.has_faulted) return;
   fault.unseen_work = !state_.conditions.sees_driver || fault.launches.forgotten || progress.launch_in_progress;
   fault.shown_by_launch = shown_by_launch;
   observer_.on_fault(fault);
 
   const std::uint64_t started = fault.launches.started.size();
   counters_.count_fault(fault.launches.not_started, started - std::min<std::uint64_t>(started, 1));
-  state_.launches.forget(device);
+  state_.launches.forget();
   state_.has_faulted = true;
 }
 
@@ -48,7 +45,7 @@ void Tracker::apply(const Progress& progress) {
   RunningLaunches running;
   running_.reset();
   if (progress.occasion == Progress::Occasion::stalled) {
-    const Unfinished unfinished = state_.launches.unfinished(-1, progress.breadcrumbs, state_.streams);
+    const Unfinished unfinished = state_.launches.unfinished(progress.breadcrumbs, state_.streams);
     const auto is_awaited = [&](const Suspect& suspect) {
       return std::ranges::count(progress.breadcrumbs, suspect.launch.epoch.tick, &Breadcrumb::next) != 0;
     };

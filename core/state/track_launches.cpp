@@ -70,7 +70,6 @@ void Tracker::remember_launch(const Call& call, const Stream& stream, const Laun
                        .dependency = stream.clock.latest,
                        .number = state_.kernels.count_launches(id, 1),
                        .thread = call.thread,
-                       .device = call.device,
                        .grid = it.grid,
                        .block = it.block,
                        .shared = it.shared,

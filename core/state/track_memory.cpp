@@ -29,6 +29,8 @@ void note_outcome(std::vector<FailedAllocation>& failed, const Call& call, const
 
 const Buffer& Tracker::allocate(const Call& call, const Allocate& allocation) {
   Buffer& buffer = state_.buffers.add(allocation, call, state_.now);
+  const auto context = state_.contexts.find(call.context);
+  buffer.exported = context != state_.contexts.end() && context->second.exported && buffer.memory() == Memory::device;
   if (uses_device_memory(buffer.kind())) counters_.allocated(buffer.range().size, state_.now);
   if (buffer.kind() != AllocationKind::symbol) add_step(call, nullptr, buffer, Action::allocated, buffer.range());
   return buffer;
@@ -82,20 +84,28 @@ void Tracker::apply(const Call& call, const Release& release) {
   if (waits) state_.streams.wait_for_context(call.context, release.kind == AllocationKind::device ? call.entered : 0);
 }
 
-void Tracker::apply(const Call& /*call*/, const Export& exported) {
+void Tracker::apply(const Call& call, const Export& exported) {
   if (Buffer* buffer = state_.buffers.live_at(exported.address)) buffer->exported = true;
+  if (!exported.whole_context || !call.succeeded() || std::exchange(state_.contexts[call.context].exported, true))
+    return;
+  for (auto& [address, buffer] : state_.buffers.all())
+    buffer.exported |= buffer.context == call.context && buffer.memory() == Memory::device;
 }
 
 void Tracker::apply(const Call& call, const Reset& reset) {
   if (!call.succeeded()) return;
+  // A reset that names only a device is that of its primary context.
+  const auto ends = [&](Handle context, int device) {
+    return reset.ends(context, device) && (context == reset.context || !state_.created_contexts.contains(context));
+  };
   retire_if(call, [&](const Buffer& buffer) {
-    return reset.ends(buffer.context, buffer.device) && !outlives_reset(buffer.kind());
+    return ends(buffer.context, buffer.device) && !outlives_reset(buffer.kind());
   });
   known_context_ = {};
   state_.created_contexts.erase(reset.context);
   if (reset.context == Handle{} && reset.device < 0) state_.streams.forget_context({});
   std::erase_if(state_.contexts, [&](const auto& entry) {
-    const bool ended = reset.ends(entry.first, entry.second.device);
+    const bool ended = ends(entry.first, entry.second.device);
     if (ended) state_.streams.forget_context(entry.first);
     return ended;
   });

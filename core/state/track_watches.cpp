@@ -35,7 +35,8 @@ bool writes_only(const Kernel& kernel, const Test& is_watched) {
 Effects Tracker::effects_of(const Call& call, const Stream& stream) {
   Effects effects{.site = call.site,
                   .epoch = {stream.id, state_.now},
-                  .work_beside = !call.watches.empty() && state_.streams.concurrent(Queued::work, call)};
+                  .device = call.device,
+                  .work_beside = !call.watches.empty() && state_.streams.concurrent_on_device(Queued::work, call)};
   for (Watch watch : call.watches) {
     Buffer* buffer = state_.buffers.live_at(watch.buffer);
     // Another thread has freed it meanwhile, so the readings no longer match the watches.

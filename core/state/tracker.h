@@ -96,6 +96,7 @@ class Tracker {
   void report_snapshots(Effects effects, const Kernel& kernel, std::span<const BufferChange> changes);
 
   // track_faults.cpp
+  [[nodiscard]] bool is_in_fault(const Call& call) const;
   // Whether the call, which returned a kernel's fault, is itself the launch of that kernel.
   [[nodiscard]] bool is_faulting_launch(const Call& call) const;
   void detect_fault(const Call& call, Status status, bool shown_by_launch);

@@ -108,6 +108,10 @@ class Python14(Supported, FromCondaForge, PythonCase):
     version = "3.14"
 
 
+class Python15(Supported, FromCondaForge, PythonCase):
+    version = "3.15"
+
+
 class UnknownVersion(FromCondaForge, PythonCase):
     version = "3.8"
 

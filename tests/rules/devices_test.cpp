@@ -1,6 +1,7 @@
 // Programs with several GPUs and contexts.
 #include <gtest/gtest.h>
 
+#include "core/state/hazards.h"
 #include "tests/rules/program.h"
 
 namespace cuaudit::test {
@@ -71,11 +72,46 @@ TEST_F(Devices, PeerAccessThatWasRefusedDoesNot) {
   EXPECT_EQ(finding(Rule::wrong_device).count, 1U);
 }
 
-TEST_F(Devices, AFaultIsBlamedOnAKernelOfTheGpuThatReportsIt) {
-  const SiteId site = use_device(0).launch(first_);
+TEST_F(Devices, TheGpuThatReportsAFaultDoesNotSingleOutItsOwnKernel) {
+  use_device(0).launch(first_);
   use_device(1).launch(second_);
-  use_device(0).wait_for_device(illegal_address);
-  EXPECT_EQ(finding(Rule::kernel_fault).site, site);
+  wait_for_device(illegal_address);
+  EXPECT_EQ(std::get<facts::KernelFault>(finding(Rule::kernel_fault).facts).suspect_count, 2);
+}
+
+TEST_F(Devices, WorkOnOneIsNotBesideWorkOnAnother) {
+  use_device(0).launch(first_);
+  EXPECT_FALSE(state::stream_hazards(state(), use_device(1).now).work_beside);
+  use_device(0).create_stream();
+  EXPECT_TRUE(state::stream_hazards(state(), now).work_beside);
+}
+
+TEST_F(Devices, PoolMemoryLiesOnTheDeviceThatItsPointerNames) {
+  const Range range{Address{0x300000000}, buffer_size};
+  use_device(0).call(Api::api_cudaMallocAsync, Allocate{.kind = AllocationKind::pooled, .range = range, .device = 1});
+  EXPECT_EQ(state().buffers.live_at(range.begin)->device, 1);
+}
+
+TEST_F(Devices, AnAdapterMayWriteEveryBufferOfAContextWithSynchronousMemoryOperations) {
+  const Endpoint host = allocate(Memory::pinned);
+  use_device(0).call(Api::api_cuCtxSetFlags, Export{.whole_context = true});
+  for (const Endpoint& received : {first_, allocate()}) copy_async(host, received);
+  wait_for_device();
+  EXPECT_EQ(alarms(), "");
+  use_device(1).copy_async(host, second_);
+  wait_for_device();
+  EXPECT_EQ(alarms(), "warning[uninitialized-read]");
+}
+
+TEST_F(Devices, TheEndOfAPrimaryContextLeavesACreatedOneOnTheSameGpu) {
+  now.context = Handle{0x999};
+  call(Api::api_cuCtxCreate_v2, Order{Ordering::create_context, now.context});
+  const Endpoint kept = allocate();
+  call(Api::api_cuDevicePrimaryCtxRelease_v2, Reset{.device = 1});
+  launch(kept);
+  EXPECT_EQ(alarms(), "");
+  launch(second_);
+  EXPECT_EQ(alarms(), "warning[use-after-free]");
 }
 
 TEST_F(Devices, AResetLeavesTheOtherGpusBuffers) {

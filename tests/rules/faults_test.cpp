@@ -98,12 +98,14 @@ TEST_F(Faults, ASecondOneAfterAResetIsReported) {
   EXPECT_EQ(alarms(), "error[kernel-fault] error[kernel-fault]");
 }
 
-TEST_F(Faults, EachGpuHasItsOwn) {
+TEST_F(Faults, ASecondGpusErrorIsTheSameFault) {
   launch_many(1);
   use_device(1).launch(allocate());
   use_device(0).wait_for_device(Status::illegal_address);
-  use_device(1).wait_for_device(Status::misaligned_address);
-  EXPECT_EQ(alarms(), "error[kernel-fault] error[kernel-fault]");
+  use_device(1).wait_for_device(Status::illegal_address);
+  launch(allocate());
+  wait_for_device(Status::illegal_address);
+  EXPECT_EQ(alarms(), "error[kernel-fault]");
 }
 
 TEST_F(Faults, AWordInAStructThatLooksLikeAHostPointerIsNoEvidence) {

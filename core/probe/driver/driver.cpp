@@ -78,6 +78,13 @@ std::string device_name(int device) {
   return name.data();
 }
 
+bool has_primary_context(int device) {
+  const Driver* api = driver();
+  unsigned flags = 0;
+  int active = 0;
+  return api == nullptr || api->cuDevicePrimaryCtxGetState(device, &flags, &active) != CUDA_SUCCESS || active != 0;
+}
+
 bool is_live(const Driver& api, CUstream stream) {
   CUstreamCaptureStatus capture{};
   if (api.cuStreamIsCapturing &&

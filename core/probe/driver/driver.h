@@ -54,6 +54,7 @@ struct Driver {
   CUAUDIT_ENTRY(cuCtxPopCurrent);
   CUAUDIT_ENTRY(cuDeviceGetAttribute);
   CUAUDIT_ENTRY(cuDeviceGetName);
+  CUAUDIT_ENTRY(cuDevicePrimaryCtxGetState);
   CUAUDIT_ENTRY(cuPointerGetAttribute);
   CUAUDIT_ENTRY(cuPointerGetAttributes);
   CUAUDIT_ENTRY(cuMemGetAddressRange);
@@ -131,6 +132,8 @@ class ContextReader {
 // Zero if unknown.
 int device_attribute(CUdevice_attribute attribute, int device);
 std::string device_name(int device);
+// True if unknown.
+bool has_primary_context(int device);
 
 // While one lives, this thread's calls do not break another thread's stream capture.
 class RelaxedCapture {

@@ -210,9 +210,14 @@ void KernelReader::describe(Launch& launch, const KernelCall& call, int device, 
   for (std::size_t i = 0; i < kernel.parameters.size(); i++) {
     const Placed& placed = kernel.parameters[i];
     const std::byte* data = call.parameters != nullptr ? static_cast<const std::byte*>(call.parameters[i]) : nullptr;
-    if (data == nullptr && placed.offset + placed.bytes <= packed.size()) data = &packed[placed.offset];
-    if (data == nullptr) return;
-    reader.add(static_cast<std::uint16_t>(i), placed.parameter, {data, placed.bytes});
+    if (data == nullptr && placed.offset >= packed.size()) return;
+    // NCCL passes only the part of its one large struct that is in use.
+    const auto bytes =
+        data != nullptr
+            ? std::span(data, placed.bytes)
+            : packed.subspan(placed.offset, std::min<std::size_t>(placed.bytes, packed.size() - placed.offset));
+    if (bytes.size() < std::min<std::size_t>(placed.bytes, sizeof(void*))) return;
+    reader.add(static_cast<std::uint16_t>(i), placed.parameter, bytes);
   }
   launch.arguments_known = true;
 }

@@ -92,6 +92,10 @@ void ContextHook::after(CallFrame& frame) {
   if (call.status == Status::insufficient_driver) call.reason = probe::why_no_driver();
   if (!call.succeeded()) return;
   if (frame.operation<Allocate>() != nullptr) prepare(frame);
+  // Only the last release ends a primary context.
+  if (call.api == Api::api_cuDevicePrimaryCtxRelease_v2 &&
+      probe::has_primary_context(std::get<Reset>(call.operation).device))
+    call.operation = Other{};
   if (const auto* reset = frame.operation<Reset>()) {
     session_.pending.abandon(*reset);
     session_.breadcrumbs.forget(*reset);

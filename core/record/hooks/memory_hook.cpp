@@ -57,7 +57,8 @@ void MemoryHook::after(CallFrame& frame) {
   const bool borrowed = allocation->kind == AllocationKind::imported || allocation->kind == AllocationKind::symbol;
   if (borrowed && allocation->range.size == 0) allocation->range = probe::locate(allocation->range.begin).pointer.block;
   if (allocation->kind == AllocationKind::pooled) {
-    const Memory memory = probe::locate(allocation->range.begin).pointer.memory;
+    const auto [memory, block, device] = probe::locate(allocation->range.begin).pointer;
+    if (memory == Memory::device) allocation->device = device;
     if (memory == Memory::managed) allocation->kind = AllocationKind::managed;
     if (memory == Memory::pinned) allocation->kind = AllocationKind::pinned;
   }
