@@ -24,7 +24,7 @@ include(cmake/Sanitize.cmake)
 include(cmake/Targets.cmake)
 include(cmake/StatusRows.cmake)
 
-foreach(stage model platform journal state rules compare decode probe record process)
+foreach(stage model json platform journal state rules compare decode probe record process)
   add_subdirectory(core/${stage})
 endforeach()
 foreach(stage cupti interpose report cli)

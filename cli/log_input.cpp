@@ -3,7 +3,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "core/journal/format_error.h"
+#include "core/model/format_error.h"
 
 namespace cuaudit::cli {
 
@@ -16,7 +16,7 @@ LogInput::LogInput(std::string path) : path_(std::move(path)), in_(path_, std::i
 journal::LogEnding LogInput::read(const journal::LogVisitor& visitor) {
   try {
     return journal::read_log(in_, visitor);
-  } catch (const journal::FormatError& error) {
+  } catch (const FormatError& error) {
     throw std::invalid_argument(path_ + ": " + error.what());
   }
 }

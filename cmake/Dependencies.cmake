@@ -1,7 +1,6 @@
 # What both the library and the command need. Each is compiled in, so that the results need only glibc.
 find_package(CUDAToolkit 12 REQUIRED)
 find_package(Threads REQUIRED)
-find_package(nlohmann_json 3.10 REQUIRED)
 
 # The packaged spdlog and fmt targets link shared objects, so their headers are used alone.
 find_path(FMT_INCLUDE_DIR fmt/core.h REQUIRED)

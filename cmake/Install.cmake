@@ -21,7 +21,7 @@ set(CUAUDIT_LICENCES "" CACHE PATH "A folder with the licences of the libraries,
 if(CUAUDIT_LICENCES)
   install(DIRECTORY ${CUAUDIT_LICENCES}/ DESTINATION share/doc/cuaudit/licences)
 else()
-  foreach(package libxxhash-dev libspdlog-dev libfmt-dev nlohmann-json3-dev libcli11-dev libpugixml-dev libcapstone-dev
+  foreach(package libxxhash-dev libspdlog-dev libfmt-dev libcli11-dev libpugixml-dev libcapstone-dev
           rapidjson-dev libdw-dev libelf-dev zlib1g-dev libzstd-dev liblzma-dev libbz2-dev)
     file(REAL_PATH /usr/share/doc/${package}/copyright licence)
     install(FILES ${licence} DESTINATION share/doc/cuaudit/licences RENAME ${package}.txt OPTIONAL)

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 COMPILED_IN = (
-    "bzip2 cli11 elfutils fmt libcapstone liblzma-static nlohmann_json pugixml rapidjson spdlog xxhash zlib zstd-static"
+    "bzip2 cli11 elfutils fmt libcapstone liblzma-static pugixml rapidjson spdlog xxhash zlib zstd-static"
 )
 
 

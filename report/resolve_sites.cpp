@@ -4,6 +4,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "core/model/fields.h"
 #include "core/model/format.h"
 #include "report/binary/symbolize/resolver.h"
 #include "report/progress.h"
@@ -18,45 +19,17 @@ void need_steps(Needs& needs, const BufferHistory& history) {
   for (const Step& step : history.steps) needs.try_emplace(step.site);
 }
 
-void need_arguments(Needs& needs, const facts::LaunchCall& launch) {
-  for (const facts::PassedArgument& passed : launch.arguments.value_or(std::vector<facts::PassedArgument>{})) {
-    if (passed.buffer) needs.try_emplace(passed.buffer->allocated);
-  }
-}
-
-template <class Kind>
-void need_facts(Needs& needs, const Kind& facts) {
-  const auto need = [&](SiteId site) { needs.try_emplace(site); };
-  if constexpr (requires { facts.allocated; }) need(facts.allocated);
-  if constexpr (requires { facts.free; }) need(facts.free.site);
-  if constexpr (requires { facts.first_free; }) need(facts.first_free.site);
-  if constexpr (requires { facts.written_at; }) need(facts.written_at);
-  if constexpr (requires { facts.launched; }) need(facts.launched);
-  if constexpr (requires { facts.queued; }) need(facts.queued);
-  if constexpr (requires { facts.released; }) need(facts.released);
-  if constexpr (requires { facts.earlier_site; }) need(facts.earlier_site);
-  if constexpr (requires { facts.suspects; }) {
-    need(facts.reported_at);
-    for (const facts::Suspect& suspect : facts.suspects) need(suspect.site);
-  }
-  if constexpr (requires { facts.details; }) {
-    for (const facts::Sentence& detail : facts.details) need(detail.site);
-  }
-  if constexpr (requires { facts.launch.arguments; }) need_arguments(needs, facts.launch);
-  if constexpr (requires { facts.launch.call; }) need_arguments(needs, facts.launch.call);
-  if constexpr (requires { facts.neighbour; }) need(facts.neighbour);
-  if constexpr (requires { facts.downloaded; }) need(facts.downloaded);
-  if constexpr (requires { facts.unwritten; }) {
-    need(facts.used);
-    need(facts.unwritten.allocated);
-  }
-  if constexpr (requires { facts.written.allocated; }) need(facts.written.allocated);
-  if constexpr (requires { facts.output; }) need(facts.output.allocated);
-  if constexpr (requires { facts.read; }) need(facts.read.allocated);
-  if constexpr (requires { facts.input; }) need(facts.input.value_or(facts::Elements{}).allocated);
-  if constexpr (requires { facts.made_nan; }) {
-    need(facts.first.allocated);
-    need(facts.made_nan.value_or(facts::NumberedLaunch{}).site);
+// Every site in a finding's facts.
+template <class Part>
+void need_facts(Needs& needs, const Part& part) {
+  if constexpr (std::is_same_v<Part, SiteId>) {
+    needs.try_emplace(part);
+  } else if constexpr (is_a<Part, std::optional>) {
+    if (part) need_facts(needs, *part);
+  } else if constexpr (is_a<Part, std::vector>) {
+    for (const auto& item : part) need_facts(needs, item);
+  } else if constexpr (std::is_aggregate_v<Part>) {
+    for_each_field(part, [&](auto /*name*/, const auto& field) { need_facts(needs, field); });
   }
 }
 

@@ -12,7 +12,7 @@ die() {
 have() { command -v "$1" >/dev/null; }
 
 debian_build_tools=(g++ cmake ninja-build python3 libxxhash-dev libspdlog-dev libfmt-dev libdw-dev libelf-dev
-  libcapstone-dev libcli11-dev nlohmann-json3-dev libpugixml-dev librapidcheck-dev libgtest-dev libgmock-dev rapidjson-dev
+  libcapstone-dev libcli11-dev libpugixml-dev librapidcheck-dev libgtest-dev libgmock-dev rapidjson-dev
   zlib1g-dev liblzma-dev libbz2-dev libzstd-dev)
 
 is_installed() { [[ $(dpkg-query -W -f '${Status}' "$1" 2>/dev/null) == *"ok installed"* ]]; }

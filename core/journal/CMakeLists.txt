@@ -1,5 +1,2 @@
-cuaudit_stage(journal USES platform)
+cuaudit_stage(journal USES json platform)
 cuaudit_optimise_less(cuaudit_journal)
-find_path(RAPIDJSON_INCLUDE_DIR rapidjson/document.h REQUIRED)
-target_include_directories(cuaudit_journal SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
-target_link_libraries(cuaudit_journal PRIVATE nlohmann_json::nlohmann_json)

@@ -4,9 +4,7 @@ namespace cuaudit::journal {
 
 template <class T>
 std::string encode(const T& value) {
-  const json::Document document;
-  to_json(document.root(), value);
-  return document.text();
+  return to_json(value).text();
 }
 
 template std::string encode(const ProcessInfo&);

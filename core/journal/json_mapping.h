@@ -1,85 +1,77 @@
-// Maps the structs of fields.h to and from JSON. A field at its default is left out, and an unknown one is ignored.
+// Maps plain structs to and from JSON. A field at its default is left out, and an unknown one is ignored.
 #pragma once
 
 #include <bit>
 
-#include "core/journal/fields.h"
-#include "core/journal/json_reader.h"
-#include "core/journal/json_writer.h"
+#include "core/journal/stored_names.h"
+#include "core/json/reader.h"
+#include "core/json/value.h"
+#include "core/model/fields.h"
 #include "core/model/format.h"
 #include "core/model/text.h"
 
 namespace cuaudit::journal {
 
-template <class T, template <class...> class Template>
-inline constexpr bool is_a = false;
-template <template <class...> class Template, class... Parameters>
-inline constexpr bool is_a<Template<Parameters...>, Template> = true;
-
 // These go as hexadecimal text, since many JSON readers round numbers above 2^53. So do the bits of a double.
 template <class T>
 concept Hexadecimal = std::is_same_v<T, Address> || std::is_same_v<T, Handle> || std::is_same_v<T, Digest>;
 
-// Called by its qualified name: nlohmann has its own for std::optional.
+template <class Name>
+inline constexpr std::string_view stored = stored_name(Name::value);
+
 template <class T>
-void to_json(json::Value& out, const T& value);
+json::Value to_json(const T& value);
 
 // Enumerations and alternatives are always written, so that a line can be read without knowing the defaults.
 template <class T>
-void fields_to_json(json::Value& out, const T& value, const json::Value* defaults) {
-  json::make_object(out);
-  fields(const_cast<T&>(value), [&]<class Member>(const char* name, const Member& member) {
-    constexpr bool always = Named<Member> || std::is_same_v<Member, Api> || std::is_same_v<Member, Status> ||
-                            std::is_same_v<Member, Rule> || is_a<Member, std::variant>;
-    journal::to_json(json::add(out, name), member);
-    if (!always && defaults != nullptr) json::remove_if_default(out, name, *defaults);
-  });
-}
-
-template <class T>
-const json::Value& defaults_of() {
-  static const json::Document& defaults = *[] {
-    auto* document = new json::Document;
-    fields_to_json(document->root(), T{}, nullptr);
-    return document;
+json::Value fields_to_json(const T& value) {
+  static const std::vector<json::Value>& defaults = *[] {
+    auto* all = new std::vector<json::Value>;
+    const T blank{};
+    for_each_field(blank, [&](auto /*name*/, const auto& field) { all->push_back(to_json(field)); });
+    return all;
   }();
-  return defaults.root();
+  json::Value object = json::Value::object({});
+  auto next_default = defaults.begin();
+  for_each_field(value, [&]<class Name, class Field>(Name /*name*/, const Field& field) {
+    constexpr bool always = Named<Field> || std::is_same_v<Field, Api> || std::is_same_v<Field, Status> ||
+                            std::is_same_v<Field, Rule> || is_a<Field, std::variant>;
+    const json::Value written = to_json(field);
+    if (written.text() != (next_default++)->text() || always) object.add(stored<Name>, written);
+  });
+  if constexpr (std::is_same_v<T, Copy>) {
+    object.add("bytes", value.shape.bytes());
+    object.add("direction", name_of(direction_of(value)));
+  }
+  return object;
 }
 
 template <class T>
-void to_json(json::Value& out, const T& value) {
+json::Value to_json(const T& value) {
   if constexpr (Named<T>) {
-    json::set(out, name_of(value));
+    return name_of(value);
   } else if constexpr (std::is_same_v<T, Api>) {
-    json::set(out, info(value).name);
+    return info(value).name;
   } else if constexpr (std::is_same_v<T, Rule>) {
-    json::set(out, info(value).id);
+    return info(value).id;
   } else if constexpr (Hexadecimal<T>) {
-    json::set(out, std::string_view(formatted("{:#x}", raw(value))));
+    return formatted("{:#x}", raw(value));
   } else if constexpr (std::is_enum_v<T>) {
-    journal::to_json(out, raw(value));
-  } else if constexpr (std::is_same_v<T, bool>) {
-    json::set(out, value);
+    return raw(value);
   } else if constexpr (std::is_same_v<T, double>) {
-    journal::to_json(out, Digest{std::bit_cast<std::uint64_t>(value)});
-  } else if constexpr (std::is_integral_v<T>) {
-    json::set(out, std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>{value});
-  } else if constexpr (std::is_convertible_v<T, std::string_view>) {
-    json::set(out, std::string_view(value));
+    return to_json(Digest{std::bit_cast<std::uint64_t>(value)});
+  } else if constexpr (std::is_integral_v<T> || std::is_convertible_v<T, std::string_view>) {
+    return value;
   } else if constexpr (is_a<T, std::optional>) {
-    if (value) journal::to_json(out, *value);
+    return value ? to_json(*value) : json::Value();
   } else if constexpr (is_a<T, std::vector>) {
-    json::make_array(out);
-    for (const auto& item : value) journal::to_json(json::append(out), item);
+    return json::Value::array(value, to_json<typename T::value_type>);
   } else if constexpr (is_a<T, std::variant>) {
-    std::visit([&](const auto& alternative) { journal::to_json(out, alternative); }, value);
-    json::set(json::add(out, "type"), type_names(&value).at(value.index()));
+    json::Value object = std::visit([](const auto& alternative) { return to_json(alternative); }, value);
+    object.add("type", type_names(&value).at(value.index()));
+    return object;
   } else {
-    fields_to_json(out, value, &defaults_of<T>());
-    if constexpr (std::is_same_v<T, Copy>) {
-      journal::to_json(json::add(out, "bytes"), value.shape.bytes());
-      journal::to_json(json::add(out, "direction"), direction_of(value));
-    }
+    return fields_to_json(value);
   }
 }
 
@@ -133,8 +125,8 @@ void from_json(const json::Parsed& in, T& value) {
     alternative_from_json(in, value, std::make_index_sequence<std::variant_size_v<T>>());
   } else {
     value = T{};  // what is left out is the type's own default, which need not be that of the member it fills
-    fields(value, [&](std::string_view name, auto& member) {
-      if (const json::Parsed* found = json::find(in, name)) from_json(*found, member);
+    for_each_field(value, [&]<class Name>(Name /*name*/, auto& member) {
+      if (const json::Parsed* found = json::find(in, stored<Name>)) from_json(*found, member);
     });
   }
 }

@@ -127,7 +127,6 @@ void write_log_process(std::ostream& out, const std::filesystem::path& journal, 
 void remove_events(const std::filesystem::path& journal) { std::filesystem::remove(events_beside(journal)); }
 
 LogEnding read_log(std::istream& in, const LogVisitor& visitor) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   LogReader reader(visitor);
   std::string line;
   bool whole = true;
@@ -135,7 +134,7 @@ LogEnding read_log(std::istream& in, const LogVisitor& visitor) {
     bool terminated = true;
     try {
       if (!read_line(in, line, terminated)) break;
-      if (number == 1 && line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
+      if (number == 1) line = std::string(without_byte_order_mark(line));
       if (!trim(line).empty()) reader.take(trim(line));
     } catch (const FormatError& error) {
       whole = false;

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "core/journal/format_error.h"
+#include "core/model/format_error.h"
 #include "core/model/process_record.h"
 
 namespace cuaudit::journal {

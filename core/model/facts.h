@@ -504,15 +504,10 @@ struct Worded {
 };
 
 // The `kind` of each is stored in journals and is part of fingerprints, so it never changes.
-using Facts = std::variant<CallFailed, CudaUnavailable, DriverNotStarted, AllocationFailed, TransferFailed,
-                           LaunchRefused, InvalidFree, WrongPointer, WrongDirection, Overrun, PitchMismatch, ShortCopy,
-                           MemsetValue, FreedEndpoint, FreedArgument, FreedInGraph, Leak, KernelFault, HostPointer,
-                           WrongDevice, ShallowCopy, NoopKernel, CopyHadNoEffect, CopyCorrupted, RedundantCopy,
-                           StaleResult, LostResult, UnwrittenDownload, UnwrittenArgument, SourceChanged, SourceReleased,
-                           UnsyncedCopy, PageableAsync, StreamRace, CopyOverlapsKernel, UnfinishedUpload,
-                           FreedHostBlock, UncapturedLaunch, StaleGraph, ShortFill, EmptyDownload, IntegerAsFloat,
-                           FloatAsDouble, KernelOverrun, GuardInOutput, UninitializedInput, PartialWrite, NotANumber,
-                           NansInDownload, ZerosInDownload, UnwrittenInput, EarlyRead, UnawaitedOutput, Worded>;
+using Facts = std::variant<CallFailed,
+#define KIND(Facts) Facts,
+#include "core/model/rules.def"
+                           Worded>;
 
 }  // namespace cuaudit::facts
 

@@ -1,4 +1,4 @@
-// The table of rules: each one's id and the level that it normally has.
+// The table of rules, as data. Its rows are in rules.def.
 #pragma once
 
 #include <array>
@@ -15,44 +15,8 @@ template <>
 inline constexpr auto names_of<Level> = spelled("note", "warning", "error");
 
 enum class Rule : std::uint8_t {
-  cuda_unavailable,
-  unchecked_error,
-  failed_launch,
-  kernel_fault,
-  noop_copy,
-  corrupt_copy,
-  nothing_audited,
-  stale_result,
-  out_of_bounds,
-  wrong_pointer,
-  use_after_free,
-  invalid_free,
-  host_pointer_in_kernel,
-  wrong_device,
-  shallow_copy,
-  short_copy,
-  lost_result,
-  uninitialized_read,
-  in_flight_buffer,
-  unsynced_copy,
-  stream_race,
-  pitch_mismatch,
-  memset_value,
-  noop_kernel,
-  discarded_status,
-  handled_error,
-  leak,
-  redundant_copy,
-  pageable_async,
-  uncaptured_launch,
-  unverified_copy,
-  argument_mismatch,
-  kernel_overrun,
-  uninitialized_input,
-  partial_write,
-  not_a_number,
-  early_read,
-  divergence,
+#define RULE(name, id, level) name,
+#include "core/model/rules.def"
 };
 
 struct RuleInfo {
@@ -62,44 +26,8 @@ struct RuleInfo {
 };
 
 inline constexpr auto rule_table = std::to_array<RuleInfo>({
-    {Rule::cuda_unavailable, "cuda-unavailable", Level::error},
-    {Rule::unchecked_error, "unchecked-error", Level::error},
-    {Rule::failed_launch, "failed-launch", Level::error},
-    {Rule::kernel_fault, "kernel-fault", Level::error},
-    {Rule::noop_copy, "noop-copy", Level::error},
-    {Rule::corrupt_copy, "corrupt-copy", Level::error},
-    {Rule::nothing_audited, "nothing-audited", Level::error},
-    {Rule::stale_result, "stale-result", Level::warning},
-    {Rule::out_of_bounds, "out-of-bounds", Level::error},
-    {Rule::wrong_pointer, "wrong-pointer", Level::error},
-    {Rule::use_after_free, "use-after-free", Level::error},
-    {Rule::invalid_free, "invalid-free", Level::error},
-    {Rule::host_pointer_in_kernel, "host-pointer-in-kernel", Level::warning},
-    {Rule::wrong_device, "wrong-device", Level::warning},
-    {Rule::shallow_copy, "shallow-copy", Level::warning},
-    {Rule::short_copy, "short-copy", Level::warning},
-    {Rule::lost_result, "lost-result", Level::warning},
-    {Rule::uninitialized_read, "uninitialized-read", Level::warning},
-    {Rule::in_flight_buffer, "in-flight-buffer", Level::error},
-    {Rule::unsynced_copy, "unsynced-copy", Level::warning},
-    {Rule::stream_race, "stream-race", Level::warning},
-    {Rule::pitch_mismatch, "pitch-mismatch", Level::warning},
-    {Rule::memset_value, "memset-value", Level::warning},
-    {Rule::noop_kernel, "noop-kernel", Level::warning},
-    {Rule::discarded_status, "discarded-status", Level::warning},
-    {Rule::handled_error, "handled-error", Level::note},
-    {Rule::leak, "leak", Level::note},
-    {Rule::redundant_copy, "redundant-copy", Level::note},
-    {Rule::pageable_async, "pageable-async", Level::note},
-    {Rule::uncaptured_launch, "uncaptured-launch", Level::warning},
-    {Rule::unverified_copy, "unverified-copy", Level::error},
-    {Rule::argument_mismatch, "argument-mismatch", Level::warning},
-    {Rule::kernel_overrun, "kernel-overrun", Level::error},
-    {Rule::uninitialized_input, "uninitialized-input", Level::warning},
-    {Rule::partial_write, "partial-write", Level::warning},
-    {Rule::not_a_number, "not-a-number", Level::warning},
-    {Rule::early_read, "early-read", Level::warning},
-    {Rule::divergence, "divergence", Level::error},
+#define RULE(name, id, level) {Rule::name, id, Level::level},
+#include "core/model/rules.def"
 });
 
 constexpr const RuleInfo& info(Rule rule) { return rule_table.at(static_cast<std::size_t>(rule)); }

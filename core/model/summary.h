@@ -75,7 +75,7 @@ struct Reading {
 
 // Follows each call that has watches. Readings that could not be taken are missing.
 struct Readings {
-  Tick call = 0;
+  Tick of_call = 0;
   std::vector<Reading> readings;
 };
 

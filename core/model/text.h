@@ -13,6 +13,10 @@ namespace cuaudit {
 
 std::string_view trim(std::string_view text);
 
+inline std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
+
 // The second half is empty if the separator is absent.
 std::pair<std::string_view, std::string_view> split_once(std::string_view text, char separator);
 

@@ -43,7 +43,6 @@ class ArgumentMismatch final : public Check {
 }  // namespace
 
 constinit const RuleDefinition argument_mismatch{
-    .rule = Rule::argument_mismatch,
     .explanation =
         {
             .summary = "A floating-point argument holds the bits of a small integer or of a float.",

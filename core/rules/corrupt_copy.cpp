@@ -23,7 +23,6 @@ class CorruptCopy final : public Check {
 }  // namespace
 
 constinit const RuleDefinition corrupt_copy{
-    .rule = Rule::corrupt_copy,
     .explanation =
         {
             .summary = "A copy changed its destination, which now differs from the source.",

@@ -71,7 +71,6 @@ class CudaUnavailable final : public Check {
 }  // namespace
 
 constinit const RuleDefinition cuda_unavailable{
-    .rule = Rule::cuda_unavailable,
     .explanation =
         {
             .summary = "Calls fail because there is no usable driver or GPU.",

@@ -4,7 +4,6 @@
 namespace cuaudit::rules {
 
 constinit const RuleDefinition discarded_status{
-    .rule = Rule::discarded_status,
     .explanation =
         {
             .summary = "The status of a call is never read, or no check follows a launch.",

@@ -4,7 +4,6 @@
 namespace cuaudit::rules {
 
 constinit const RuleDefinition divergence{
-    .rule = Rule::divergence,
     .explanation =
         {
             .summary = "This is the first launch or copy whose output differs between two runs.",

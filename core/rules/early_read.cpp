@@ -126,7 +126,6 @@ class EarlyReadCheck final : public Check {
 }  // namespace
 
 constinit const RuleDefinition early_read{
-    .rule = Rule::early_read,
     .explanation =
         {
             .summary = "A kernel may write managed or pinned memory, and the program never waits for it.",

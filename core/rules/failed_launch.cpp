@@ -35,7 +35,6 @@ class FailedLaunch final : public Check {
 }  // namespace
 
 constinit const RuleDefinition failed_launch{
-    .rule = Rule::failed_launch,
     .explanation =
         {
             .summary = "A kernel was refused and never ran.",

@@ -4,7 +4,6 @@
 namespace cuaudit::rules {
 
 constinit const RuleDefinition handled_error{
-    .rule = Rule::handled_error,
     .explanation =
         {
             .summary = "A call failed, and the program read its status.",

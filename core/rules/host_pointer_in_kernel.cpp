@@ -42,7 +42,6 @@ class HostPointerInKernel final : public Check {
 }  // namespace
 
 constinit const RuleDefinition host_pointer_in_kernel{
-    .rule = Rule::host_pointer_in_kernel,
     .explanation =
         {
             .summary = "A kernel is given a pointer to pageable host memory.",

@@ -39,7 +39,6 @@ class InFlightBuffer final : public Check {
 }  // namespace
 
 constinit const RuleDefinition in_flight_buffer{
-    .rule = Rule::in_flight_buffer,
     .explanation =
         {
             .summary = "Pinned memory changed or was released while its copy was pending.",

@@ -44,7 +44,6 @@ class InvalidFree final : public Check {
 }  // namespace
 
 constinit const RuleDefinition invalid_free{
-    .rule = Rule::invalid_free,
     .explanation =
         {
             .summary = "A free is a second one, points inside a block, or does not match the allocation.",

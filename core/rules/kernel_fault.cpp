@@ -76,7 +76,6 @@ class KernelFault final : public Check {
 }  // namespace
 
 constinit const RuleDefinition kernel_fault{
-    .rule = Rule::kernel_fault,
     .explanation =
         {
             .summary = "A kernel faulted while it ran.",

@@ -65,7 +65,6 @@ class KernelOverrun final : public Check {
 }  // namespace
 
 constinit const RuleDefinition kernel_overrun{
-    .rule = Rule::kernel_overrun,
     .explanation =
         {
             .summary = "A kernel wrote before or after a buffer.",

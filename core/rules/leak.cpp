@@ -25,7 +25,6 @@ class Leak final : public Check {
 }  // namespace
 
 constinit const RuleDefinition leak{
-    .rule = Rule::leak,
     .explanation =
         {
             .summary = "A buffer is still allocated when the process ends.",

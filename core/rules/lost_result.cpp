@@ -90,7 +90,6 @@ class LostResult final : public Check {
 }  // namespace
 
 constinit const RuleDefinition lost_result{
-    .rule = Rule::lost_result,
     .explanation =
         {
             .summary = "An upload overwrites kernel output that was never fetched, and nothing uses it afterwards.",

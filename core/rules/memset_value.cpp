@@ -24,7 +24,6 @@ class MemsetValue final : public Check {
 }  // namespace
 
 constinit const RuleDefinition memset_value{
-    .rule = Rule::memset_value,
     .explanation =
         {
             .summary = "The value of a fill does not fit a byte.",

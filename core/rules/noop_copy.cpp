@@ -30,7 +30,6 @@ class NoopCopy final : public Check {
 }  // namespace
 
 constinit const RuleDefinition noop_copy{
-    .rule = Rule::noop_copy,
     .explanation =
         {
             .summary = "A copy left its destination unchanged though the source differs.",

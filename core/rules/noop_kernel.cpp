@@ -96,7 +96,6 @@ class NoopKernel final : public Check {
 }  // namespace
 
 constinit const RuleDefinition noop_kernel{
-    .rule = Rule::noop_kernel,
     .explanation =
         {
             .summary = "No launch from a call site ever changed any buffer that it could reach.",

@@ -36,7 +36,6 @@ class NotANumber final : public Check {
 }  // namespace
 
 constinit const RuleDefinition not_a_number{
-    .rule = Rule::not_a_number,
     .explanation =
         {
             .summary = "NaNs that a kernel computed reach the host.",

@@ -4,7 +4,6 @@
 namespace cuaudit::rules {
 
 constinit const RuleDefinition nothing_audited{
-    .rule = Rule::nothing_audited,
     .explanation =
         {
             .summary = "No process of the run made a CUDA call that could be seen.",

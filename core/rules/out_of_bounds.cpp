@@ -74,7 +74,6 @@ class OutOfBounds final : public Check {
 }  // namespace
 
 constinit const RuleDefinition out_of_bounds{
-    .rule = Rule::out_of_bounds,
     .explanation =
         {
             .summary = "A copy or fill runs past the end of a device, pinned, symbol or heap block.",

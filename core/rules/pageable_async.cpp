@@ -17,7 +17,6 @@ class PageableAsync final : public Check {
 }  // namespace
 
 constinit const RuleDefinition pageable_async{
-    .rule = Rule::pageable_async,
     .explanation =
         {
             .summary = "An asynchronous copy of 4 KiB or more uses pageable memory.",

@@ -28,7 +28,6 @@ class PartialWrite final : public Check {
 }  // namespace
 
 constinit const RuleDefinition partial_write{
-    .rule = Rule::partial_write,
     .explanation =
         {
             .summary = "A launch wrote part of a new buffer, and the rest was then used.",

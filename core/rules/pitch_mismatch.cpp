@@ -43,7 +43,6 @@ class PitchMismatch final : public Check {
 }  // namespace
 
 constinit const RuleDefinition pitch_mismatch{
-    .rule = Rule::pitch_mismatch,
     .explanation =
         {
             .summary = "A padded allocation is copied or filled flat, or with another pitch.",

@@ -27,7 +27,6 @@ class RedundantCopy final : public Check {
 }  // namespace
 
 constinit const RuleDefinition redundant_copy{
-    .rule = Rule::redundant_copy,
     .explanation =
         {
             .summary = "A repeated copy of 4 KiB or more delivers what its destination already holds.",

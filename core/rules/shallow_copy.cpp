@@ -59,7 +59,6 @@ class ShallowCopy final : public Check {
 }  // namespace
 
 constinit const RuleDefinition shallow_copy{
-    .rule = Rule::shallow_copy,
     .explanation =
         {
             .summary = "Uploaded data holds host pointers, and a kernel that is given it faults.",

@@ -114,7 +114,6 @@ class ShortCopy final : public Check {
 }  // namespace
 
 constinit const RuleDefinition short_copy{
-    .rule = Rule::short_copy,
     .explanation =
         {
             .summary = "The count of a copy or fill looks like a number of elements or the size of a pointer, or is 0.",

@@ -27,7 +27,6 @@ class StaleResult final : public Check {
 }  // namespace
 
 constinit const RuleDefinition stale_result{
-    .rule = Rule::stale_result,
     .explanation =
         {
             .summary = "A download returns what was uploaded, since the kernel in between failed.",

@@ -117,7 +117,6 @@ class StreamRace final : public Check {
 }  // namespace
 
 constinit const RuleDefinition stream_race{
-    .rule = Rule::stream_race,
     .explanation =
         {
             .summary = "Two pieces of work touch one range, one of them writing, with no ordering between them.",

@@ -71,7 +71,6 @@ class UncapturedLaunch final : public Check {
 }  // namespace
 
 constinit const RuleDefinition uncaptured_launch{
-    .rule = Rule::uncaptured_launch,
     .explanation =
         {
             .summary = "A kernel is launched during a capture on a stream that is not captured, and the graph shares "

@@ -28,7 +28,6 @@ class UncheckedError final : public Check {
 }  // namespace
 
 constinit const RuleDefinition unchecked_error{
-    .rule = Rule::unchecked_error,
     .explanation =
         {
             .summary = "A call failed and its status was ignored.",

@@ -61,7 +61,6 @@ class UninitializedInput final : public Check {
 }  // namespace
 
 constinit const RuleDefinition uninitialized_input{
-    .rule = Rule::uninitialized_input,
     .explanation =
         {
             .summary = "A kernel's result comes from memory that nothing wrote.",

@@ -68,7 +68,6 @@ class UninitializedRead final : public Check {
 }  // namespace
 
 constinit const RuleDefinition uninitialized_read{
-    .rule = Rule::uninitialized_read,
     .explanation =
         {
             .summary = "A download returns bytes that nothing can have written.",

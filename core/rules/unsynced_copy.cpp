@@ -86,7 +86,6 @@ class UnsyncedCopy final : public Check {
 }  // namespace
 
 constinit const RuleDefinition unsynced_copy{
-    .rule = Rule::unsynced_copy,
     .explanation =
         {
             .summary = "An asynchronous download into pinned memory is never waited for.",

@@ -4,7 +4,6 @@
 namespace cuaudit::rules {
 
 constinit const RuleDefinition unverified_copy{
-    .rule = Rule::unverified_copy,
     .explanation =
         {
             .summary = "Under --require-verified, a copy succeeded and could not be verified.",

@@ -96,7 +96,6 @@ class UseAfterFree final : public Check {
 }  // namespace
 
 constinit const RuleDefinition use_after_free{
-    .rule = Rule::use_after_free,
     .explanation =
         {
             .summary = "A copy, fill, launch or graph uses memory after its free or a device reset.",

@@ -25,7 +25,6 @@ class WrongDevice final : public Check {
 }  // namespace
 
 constinit const RuleDefinition wrong_device{
-    .rule = Rule::wrong_device,
     .explanation =
         {
             .summary = "A kernel is given memory of another GPU, and peer access is off.",

@@ -102,7 +102,6 @@ class WrongPointer final : public Check {
 }  // namespace
 
 constinit const RuleDefinition wrong_pointer{
-    .rule = Rule::wrong_pointer,
     .explanation =
         {
             .summary =

@@ -84,8 +84,8 @@ void PendingReadings::apply(Effects& effects, const std::vector<Reading>& readin
 
 std::vector<Effects> PendingReadings::receive(const Readings& readings, const Streams& streams) {
   std::vector<Effects> known;
-  if (expected_.contains(readings.call)) early_[readings.call] = readings.readings;
-  for (auto next = early_.lower_bound(readings.call); next != early_.end();) {
+  if (expected_.contains(readings.of_call)) early_[readings.of_call] = readings.readings;
+  for (auto next = early_.lower_bound(readings.of_call); next != early_.end();) {
     const auto is_due = [](const BufferEffect& each) { return each.buffer->applied == each.previous; };
     if (!std::ranges::all_of(expected_.at(next->first).buffers, is_due)) {
       if (known.empty()) break;

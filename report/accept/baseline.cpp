@@ -1,10 +1,11 @@
 #include "report/accept/baseline.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <stdexcept>
 
+#include "core/json/reader.h"
 #include "core/model/format.h"
+#include "core/model/format_error.h"
 #include "core/model/text.h"
 #include "report/findings/fingerprint.h"
 #include "report/formats/formats.h"
@@ -12,54 +13,64 @@
 namespace cuaudit::report {
 namespace {
 
-using nlohmann::json;
+// Null where a field is missing. Fields of another type than expected count as missing too.
+using JsonNode = const json::Parsed*;
 
-json parse_report(std::string_view text) {
-  // Each costs the parser about a hundred bytes, and a real report spends more than thirty on each.
+json::ParsedDocument parse(std::string_view text) {
+  // Each costs the parser memory, and a real report spends more than thirty bytes on each.
   constexpr std::ptrdiff_t container_limit = Baseline::size_limit / 32;
   if (std::count_if(text.begin(), text.end(), [](char c) { return c == '[' || c == '{'; }) > container_limit) {
     throw std::invalid_argument(formatted("it has more than {} arrays and objects", container_limit));
   }
-  json report;
   try {
-    report = json::parse(text);
-  } catch (const json::exception& error) {
-    throw std::invalid_argument(formatted("not JSON in UTF-8: {}", trim(split_once(error.what(), ']').second)));
+    return json::ParsedDocument(without_byte_order_mark(text));
+  } catch (const FormatError& error) {
+    throw std::invalid_argument(formatted("not JSON in UTF-8: {}", trim(split_once(error.what(), ':').second)));
   }
-  if (!report.is_object() || !report["schema"].is_number_integer() || !report["findings"].is_array()) {
+}
+
+JsonNode field_of(JsonNode object, const char* key) {
+  return object != nullptr && json::is_object(*object) ? json::find(*object, key) : nullptr;
+}
+
+std::string text_of(JsonNode object, const char* key) {
+  const JsonNode field = field_of(object, key);
+  return field != nullptr && json::is_text(*field) ? std::string(trim(json::as_text(*field))) : "";
+}
+
+std::optional<std::uint64_t> number_of(JsonNode object, const char* key) {
+  const JsonNode field = field_of(object, key);
+  return field != nullptr && json::is_count(*field) ? std::optional(json::as_number(*field)) : std::nullopt;
+}
+
+bool has_list(JsonNode object, const char* key) {
+  const JsonNode field = field_of(object, key);
+  return field != nullptr && json::is_array(*field);
+}
+
+std::vector<JsonNode> items_of(JsonNode object, const char* key) {
+  std::vector<JsonNode> items(has_list(object, key) ? json::size_of(*field_of(object, key)) : 0);
+  for (std::size_t i = 0; i < items.size(); i++) items[i] = &json::item(*field_of(object, key), i);
+  return items;
+}
+
+void check_schema(JsonNode report) {
+  const auto schema = number_of(report, "schema");
+  if (!schema || !has_list(report, "findings"))
     throw std::invalid_argument("not a report made by --json: it needs \"schema\" and \"findings\"");
-  }
-  if (report["schema"] != json_schema_version) {
+  if (*schema != json_schema_version)
     throw std::invalid_argument(
-        formatted("it has schema {}, and this cuaudit reads schema {}", report["schema"].dump(), json_schema_version));
-  }
-  return report;
+        formatted("it has schema {}, and this cuaudit reads schema {}", *schema, json_schema_version));
 }
 
-const json& field_of(const json& object, const char* key) {
-  static const json absent;
-  const auto field = object.find(key);
-  return field != object.end() ? *field : absent;
-}
-
-std::string text_of(const json& object, const char* key) {
-  const json& field = field_of(object, key);
-  return field.is_string() ? std::string(trim(field.get_ref<const std::string&>())) : "";
-}
-
-std::optional<std::uint64_t> number_of(const json& object, const char* key) {
-  const json& field = field_of(object, key);
-  return field.is_number_unsigned() ? std::optional(field.get<std::uint64_t>()) : std::nullopt;
-}
-
-Frame frame_of(const json& frame) {
+Frame frame_of(JsonNode frame) {
   return {.module = text_of(frame, "module"),
           .function = text_of(frame, "function"),
           .file = text_of(frame, "file"),
           .line = static_cast<int>(number_of(frame, "line").value_or(0))};
 }
 
-BaselineEntryV1 entry_v1(const json& finding, const std::string& fingerprint, Level level) {
+BaselineEntryV1 entry_v1(JsonNode finding, const std::string& fingerprint, Level level) {
   BaselineEntryV1 entry{.fingerprint = fingerprint,
                         .level = level,
                         .rule = rule_named(text_of(finding, "rule")),
@@ -68,8 +79,8 @@ BaselineEntryV1 entry_v1(const json& finding, const std::string& fingerprint, Le
                         .failure = failure_key(text_of(finding, "api"), text_of(finding, "status")),
                         .text = text_of(finding, "message")};
   entry.location.source = text_of(finding, "source");
-  for (const json& caller : field_of(finding, "callers")) entry.callers.push_back(frame_of(caller));
-  for (const json& detail : field_of(finding, "details")) entry.text += '\n' + text_of(detail, "text");
+  for (const JsonNode caller : items_of(finding, "callers")) entry.callers.push_back(frame_of(caller));
+  for (const JsonNode detail : items_of(finding, "details")) entry.text += '\n' + text_of(detail, "text");
   return entry;
 }
 
@@ -93,10 +104,11 @@ std::vector<Diagnostic> at_native_frames(std::span<const Diagnostic> diagnostics
 }  // namespace
 
 Baseline::Baseline(std::string_view json_text) {
-  json report = parse_report(json_text);
+  const json::ParsedDocument report = parse(json_text);
+  check_schema(&report.root());
   for (const char* list : {"findings", "accepted"}) {
     std::size_t position = 0;
-    for (const json& finding : report[list]) {
+    for (const JsonNode finding : items_of(&report.root(), list)) {
       position++;
       const std::string fingerprint = text_of(finding, "fingerprint");
       const auto level = value_named<Level>(text_of(finding, "severity"));
@@ -106,9 +118,8 @@ Baseline::Baseline(std::string_view json_text) {
       // A suppressed finding comes back once its suppression is removed.
       if (text_of(finding, "accepted_by") == name_of(Acceptance::suppression)) continue;
       levels_[fingerprint] = *level;
-      const json& paths = field_of(finding, "call_paths");
-      for (const json& path : paths) levels_[text_of(path, "fingerprint")] = *level;
-      if (paths.is_null()) entries_v1_.push_back(entry_v1(finding, fingerprint, *level));
+      for (const JsonNode path : items_of(finding, "call_paths")) levels_[text_of(path, "fingerprint")] = *level;
+      if (!has_list(finding, "call_paths")) entries_v1_.push_back(entry_v1(finding, fingerprint, *level));
     }
   }
   levels_.erase("");

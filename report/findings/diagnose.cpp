@@ -56,8 +56,8 @@ Diagnostic diagnostic_for(const ProcessRecord& record, const LeveledFinding& lev
                         .injected = leveled.injected,
                         .names_one_launch = wording.names_one_launch,
                         .suggests_deep = wording.suggests_deep,
-                        .count = finding.count,
-                        .message_v1 = std::move(wording.message_v1)};
+                        .count = finding.count};
+  diagnostic.message_v1 = headline_v1(facts);
   if (finding.then_faulted)
     diagnostic.details.push_back({"the kernel then faulted with " + status_name(*finding.then_faulted)});
   if (const Finding* allocation = leveled.possible_allocation) {

@@ -7,6 +7,7 @@
 #include "core/model/format.h"
 #include "report/findings/fingerprint.h"
 #include "report/places.h"
+#include "report/wording/facts/terms.h"
 
 namespace cuaudit::report {
 namespace {
@@ -37,6 +38,18 @@ std::string without_quantities(std::string_view message) {
     message.remove_prefix(quantity ? quantity_length(message) : 1);
   }
   return rest;
+}
+
+std::string headline_v1(const facts::Facts& facts) {
+  if (const auto* copy = std::get_if<facts::CopyHadNoEffect>(&facts))
+    return formatted("the {} of {} reported success and changed nothing", name_of(copy->transfer),
+                     format_size(copy->bytes));
+  const auto* fault = std::get_if<facts::KernelFault>(&facts);
+  if (fault == nullptr) return {};
+  const facts::Suspect* first = fault->suspects.empty() ? nullptr : &fault->suspects.front();
+  std::string culprit = "earlier work";
+  if (first != nullptr) culprit = first->graph ? "a kernel of this graph" : kernel_phrase(first->kernel);
+  return culprit + " faulted with " + status_name(fault->status);
 }
 
 void assign_fingerprints_v1(std::span<Diagnostic> diagnostics) {

@@ -1,9 +1,9 @@
 // The report for programs. schema/report.schema.json describes it.
 
+#include "core/json/value.h"
 #include "core/model/format.h"
 #include "core/model/libraries.h"
 #include "report/formats/formats.h"
-#include "report/formats/json_values.h"
 #include "report/verdict.h"
 #include "report/wording/coverage.h"
 #include "report/wording/summary.h"
@@ -11,29 +11,31 @@
 namespace cuaudit::report {
 namespace {
 
+using Json = json::Value;
+
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json frame_json(const Frame& frame) {
-  return object_of({{"file", text_or_null(frame.file)},
-                    {"line", frame.line > 0 ? Json(frame.line) : Json()},
-                    {"function", text_or_null(frame.function)},
-                    {"module", text_or_null(frame.module)},
-                    {"offset", frame.offset}});
+  return Json::object({{"file", text_or_null(frame.file)},
+                       {"line", frame.line > 0 ? Json(frame.line) : Json()},
+                       {"function", text_or_null(frame.function)},
+                       {"module", text_or_null(frame.module)},
+                       {"offset", frame.offset}});
 }
 
 Json place_json(const std::optional<Frame>& place) { return place ? frame_json(*place) : Json(); }
 
 Json place_json(const std::optional<Place>& place) { return place ? frame_json(place->frame) : Json(); }
 
-Json via_json(const std::optional<Place>& place) { return place ? array_of(place->via, frame_json) : Json::array(); }
+Json via_json(const std::optional<Place>& place) { return Json::array(place.value_or(Place{}).via, frame_json); }
 
 Json remark_json(const Remark& remark) {
-  return object_of({{"text", remark.text}, {"location", place_json(remark.at)}, {"via", via_json(remark.at)}});
+  return Json::object({{"text", remark.text}, {"location", place_json(remark.at)}, {"via", via_json(remark.at)}});
 }
 
 Json path_json(const CallPath& path) {
-  return object_of(
-      {{"callers", array_of(path.callers, frame_json)}, {"count", path.count}, {"fingerprint", path.fingerprint}});
+  return Json::object(
+      {{"callers", Json::array(path.callers, frame_json)}, {"count", path.count}, {"fingerprint", path.fingerprint}});
 }
 
 Json paths_json(const Diagnostic& entry) {
@@ -42,180 +44,184 @@ Json paths_json(const Diagnostic& entry) {
     paths.front().count -= path.count;
     paths.push_back(path);
   }
-  return array_of(paths, path_json);
+  return Json::array(paths, path_json);
 }
 
 Json ending_json(const Ending& ending) {
-  return object_of({{"status", ending.signal == 0 ? Json(ending.status) : Json()},
-                    {"signal", ending.signal != 0 ? Json(ending.signal) : Json()}});
+  return Json::object({{"status", ending.signal == 0 ? Json(ending.status) : Json()},
+                       {"signal", ending.signal != 0 ? Json(ending.signal) : Json()}});
 }
 
 Json step_json(const PlacedStep& placed) {
   const Step& step = placed.step;
-  return object_of({{"action", name_of(step.action)},
-                    {"location", place_json(placed.at)},
-                    {"via", via_json(placed.at)},
-                    {"kernel", text_or_null(placed.kernel)},
-                    {"verdict", is_copy(step.action) ? Json(name_of(step.verdict)) : Json()},
-                    {"stream", step.stream > 0 ? Json(step.stream) : Json()},
-                    {"count", step.count},
-                    {"offset", step.offset},
-                    {"bytes", step.bytes}});
+  return Json::object({{"action", name_of(step.action)},
+                       {"location", place_json(placed.at)},
+                       {"via", via_json(placed.at)},
+                       {"kernel", text_or_null(placed.kernel)},
+                       {"verdict", is_copy(step.action) ? Json(name_of(step.verdict)) : Json()},
+                       {"stream", step.stream > 0 ? Json(step.stream) : Json()},
+                       {"count", step.count},
+                       {"offset", step.offset},
+                       {"bytes", step.bytes}});
 }
 
 Json history_json(const PlacedHistory& history) {
-  return object_of({{"memory", name_of(history.memory)},
-                    {"bytes", history.size},
-                    {"count", history.alike},
-                    {"steps", array_of(history.steps, step_json)},
-                    {"omitted_steps", history.omitted}});
+  return Json::object({{"memory", name_of(history.memory)},
+                       {"bytes", history.size},
+                       {"count", history.alike},
+                       {"steps", Json::array(history.steps, step_json)},
+                       {"omitted_steps", history.omitted}});
 }
 
 Json entry_json(const Report& report, DiagnosticIndex index) {
   const Diagnostic& entry = report.diagnostics[index];
-  Json ranks = Json::array();
+  std::vector<int> ranks;
   for (const ProcessIndex process : entry.processes) {
     const int rank = report.processes[process].info.rank;
     if (rank >= 0 && (ranks.empty() || ranks.back() != rank)) ranks.push_back(rank);
   }
-  return object_of({{"id", index + 1},
-                    {"rule", info(entry.rule).id},
-                    {"kind", entry.kind},
-                    {"severity", name_of(entry.level)},
-                    {"message", entry.message},
-                    {"count", entry.count},
-                    {"caused_by", entry.cause ? Json(entry.cause->index + 1) : Json()},
-                    {"link", entry.cause ? Json(name_of(entry.cause->link)) : Json()},
-                    {"fingerprint", entry.fingerprint},
-                    {"location", place_json(entry.location)},
-                    {"callers", array_of(entry.callers, frame_json)},
-                    {"native", array_of(entry.native, frame_json)},
-                    {"test", text_or_null(entry.test)},
-                    {"call_paths", paths_json(entry)},
-                    {"source", text_or_null(entry.source)},
-                    {"details", array_of(entry.details, remark_json)},
-                    {"help", text_or_null(entry.help)},
-                    {"kernel", text_or_null(entry.kernel)},
-                    {"api", text_or_null(entry.api)},
-                    {"status", entry.status ? Json(status_name(entry.api, *entry.status)) : Json()},
-                    {"buffer", entry.history ? history_json(*entry.history) : Json()},
-                    {"injected", entry.injected},
-                    {"last_failure", entry.last_failure},
-                    {"processes", entry.processes},
-                    {"ranks", ranks},
-                    {"accepted_by", entry.accepted ? Json(name_of(*entry.accepted)) : Json()}});
+  return Json::object({{"id", index + 1},
+                       {"rule", info(entry.rule).id},
+                       {"kind", entry.kind},
+                       {"severity", name_of(entry.level)},
+                       {"message", entry.message},
+                       {"count", entry.count},
+                       {"caused_by", entry.cause ? Json(entry.cause->index + 1) : Json()},
+                       {"link", entry.cause ? Json(name_of(entry.cause->link)) : Json()},
+                       {"fingerprint", entry.fingerprint},
+                       {"location", place_json(entry.location)},
+                       {"callers", Json::array(entry.callers, frame_json)},
+                       {"native", Json::array(entry.native, frame_json)},
+                       {"test", text_or_null(entry.test)},
+                       {"call_paths", paths_json(entry)},
+                       {"source", text_or_null(entry.source)},
+                       {"details", Json::array(entry.details, remark_json)},
+                       {"help", text_or_null(entry.help)},
+                       {"kernel", text_or_null(entry.kernel)},
+                       {"api", text_or_null(entry.api)},
+                       {"status", entry.status ? Json(status_name(entry.api, *entry.status)) : Json()},
+                       {"buffer", entry.history ? history_json(*entry.history) : Json()},
+                       {"injected", entry.injected},
+                       {"last_failure", entry.last_failure},
+                       {"processes", Json::array(entry.processes)},
+                       {"ranks", Json::array(ranks)},
+                       {"accepted_by", entry.accepted ? Json(name_of(*entry.accepted)) : Json()}});
 }
 
 Json entries_json(const Report& report, bool accepted) {
-  Json entries = Json::array();
+  std::vector<Json> entries;
   for (DiagnosticIndex i = 0; i < report.diagnostics.size(); i++) {
     if (report.diagnostics[i].accepted.has_value() == accepted) entries.push_back(entry_json(report, i));
   }
-  return entries;
+  return Json::array(entries);
 }
 
 Json counts_json(const CopyCounts& counts) {
-  Json unverified = Json::object();
+  Json unverified = Json::object({});
   for (std::size_t i = raw(Verdict::verified) + 1; i < counts.by_verdict.size(); i++) {
-    unverified[std::string(names_of<Verdict>.at(i))] = counts.by_verdict.at(i);
+    unverified.add(names_of<Verdict>.at(i), counts.by_verdict.at(i));
   }
-  return object_of({{"total", counts.total()},
-                    {"verified", counts.verified()},
-                    {"unverified", unverified},
-                    {"bytes", counts.bytes},
-                    {"verified_bytes", counts.verified_bytes}});
+  return Json::object({{"total", counts.total()},
+                       {"verified", counts.verified()},
+                       {"unverified", unverified},
+                       {"bytes", counts.bytes},
+                       {"verified_bytes", counts.verified_bytes}});
 }
 
 Json figures_json(const Figures& figures) {
   if (figures.count == 0) return {};
   const bool has_finite = plus(figures.nans, figures.infinities) < figures.count;
   const auto finite = [&](double value) { return has_finite ? Json(value) : Json(); };
-  return object_of({{"count", figures.count},
-                    {"zeros", figures.zeros},
-                    {"nans", figures.nans},
-                    {"infinities", figures.infinities},
-                    {"minimum", finite(figures.minimum)},
-                    {"maximum", finite(figures.maximum)},
-                    {"mean", finite(figures.mean)}});
+  return Json::object({{"count", figures.count},
+                       {"zeros", figures.zeros},
+                       {"nans", figures.nans},
+                       {"infinities", figures.infinities},
+                       {"minimum", finite(figures.minimum)},
+                       {"maximum", finite(figures.maximum)},
+                       {"mean", finite(figures.mean)}});
 }
 
 Json copy_site_json(const CopySite& site) {
-  return object_of({{"location", place_json(site.at)},
-                    {"direction", name_of(site.direction)},
-                    {"copies", counts_json(site.counts)},
-                    {"digest", site.digest ? Json(formatted("{:016x}", raw(*site.digest))) : Json()},
-                    {"first_bytes", text_or_null(hexadecimal(site.first_bytes, ""))},
-                    {"element", site.values.element != Element::unknown ? Json(name_of(site.values.element)) : Json()},
-                    {"figures", figures_json(site.values.figures)}});
+  return Json::object(
+      {{"location", place_json(site.at)},
+       {"direction", name_of(site.direction)},
+       {"copies", counts_json(site.counts)},
+       {"digest", site.digest ? Json(formatted("{:016x}", raw(*site.digest))) : Json()},
+       {"first_bytes", text_or_null(hexadecimal(site.first_bytes, ""))},
+       {"element", site.values.element != Element::unknown ? Json(name_of(site.values.element)) : Json()},
+       {"figures", figures_json(site.values.figures)}});
 }
 
 Json process_json(const Process& process) {
   const ProcessInfo& about = process.info;
-  return object_of({{"host", text_or_null(about.host)},
-                    {"pid", about.pid},
-                    {"rank", about.rank >= 0 ? Json(about.rank) : Json()},
-                    {"program", text_or_null(about.program)},
-                    {"command", about.command},
-                    {"gpu", text_or_null(about.gpu)},
-                    {"runtime", text_or_null(about.runtime)},
-                    {"exited", process.exited},
-                    {"calls", process.totals.calls},
-                    {"peak_device_bytes", process.totals.peak_device_bytes}});
+  return Json::object({{"host", text_or_null(about.host)},
+                       {"pid", about.pid},
+                       {"rank", about.rank >= 0 ? Json(about.rank) : Json()},
+                       {"program", text_or_null(about.program)},
+                       {"command", Json::array(about.command)},
+                       {"gpu", text_or_null(about.gpu)},
+                       {"runtime", text_or_null(about.runtime)},
+                       {"exited", process.exited},
+                       {"calls", process.totals.calls},
+                       {"peak_device_bytes", process.totals.peak_device_bytes}});
 }
 
-Json notice_json(const Notice& notice) { return object_of({{"text", notice.text}, {"processes", notice.processes}}); }
+Json notice_json(const Notice& notice) {
+  return Json::object({{"text", notice.text}, {"processes", Json::array(notice.processes)}});
+}
 
 Json unchecked_json(const UncheckedEntry& entry, const Report& report) {
-  return object_of({{"what", name_of(entry.omission)},
-                    {"reason", entry.reason},
-                    {"count", entry.count},
-                    {"text", describe(entry, report)},
-                    {"processes", entry.processes}});
+  return Json::object({{"what", name_of(entry.omission)},
+                       {"reason", entry.reason},
+                       {"count", entry.count},
+                       {"text", describe(entry, report)},
+                       {"processes", Json::array(entry.processes)}});
 }
 
 Json scan_json(const ScanCounts& scan) {
-  return object_of({{"files", scan.files}, {"call_sites", scan.calls}, {"undecided", scan.undecided}});
+  return Json::object({{"files", scan.files}, {"call_sites", scan.calls}, {"undecided", scan.undecided}});
 }
 
 Json comparison_json(const ComparisonCounts& counts) {
-  return object_of({{"launches", counts.launches},
-                    {"copies", counts.copies},
-                    {"within_tolerance", counts.within_tolerance},
-                    {"not_compared", counts.not_compared},
-                    {"unmatched", counts.unmatched},
-                    {"tolerance", counts.tolerance ? Json(*counts.tolerance) : Json()}});
+  return Json::object({{"launches", counts.launches},
+                       {"copies", counts.copies},
+                       {"within_tolerance", counts.within_tolerance},
+                       {"not_compared", counts.not_compared},
+                       {"unmatched", counts.unmatched},
+                       {"tolerance", counts.tolerance ? Json(*counts.tolerance) : Json()}});
 }
 
 }  // namespace
 
 std::string to_json(const Report& report, const Options& options) {
   const Totals& totals = report.totals;
-  return serialise(object_of({
+  const Json whole = Json::object({
       {"schema", json_schema_version},
       {"version", CUAUDIT_VERSION},
       {"summary", summary_of(report)},
       {"verdict", name_of(verdict_of(report))},
       {"unchecked",
-       array_of(report.unchecked, [&](const UncheckedEntry& each) { return unchecked_json(each, report); })},
+       Json::array(report.unchecked, [&](const UncheckedEntry& each) { return unchecked_json(each, report); })},
       {"complete", !report.audit_failed()},
       {"ending", report.ending ? ending_json(*report.ending) : Json()},
       {"findings", entries_json(report, false)},
       {"accepted", entries_json(report, true)},
       {"copies", counts_json(report.copies)},
       {"calls", totals.calls},
-      {"launches", object_of({{"total", totals.launches},
-                              {"ran", report.launches_run()},
-                              {"refused", totals.refused_launches},
-                              {"captured", totals.captured_launches},
-                              {"after_fault", totals.launches_after_fault}})},
-      {"copy_sites", options.copies || options.values ? array_of(report.copy_sites, copy_site_json) : Json()},
-      {"buffers", options.copies ? array_of(report.buffers, history_json) : Json()},
-      {"processes", array_of(report.processes, process_json)},
-      {"notices", array_of(all_notices(report), notice_json)},
-      {"unused_suppressions", report.unused_suppressions},
+      {"launches", Json::object({{"total", totals.launches},
+                                 {"ran", report.launches_run()},
+                                 {"refused", totals.refused_launches},
+                                 {"captured", totals.captured_launches},
+                                 {"after_fault", totals.launches_after_fault}})},
+      {"copy_sites", options.copies || options.values ? Json::array(report.copy_sites, copy_site_json) : Json()},
+      {"buffers", options.copies ? Json::array(report.buffers, history_json) : Json()},
+      {"processes", Json::array(report.processes, process_json)},
+      {"notices", Json::array(all_notices(report), notice_json)},
+      {"unused_suppressions", Json::array(report.unused_suppressions)},
       {"scan", report.scan ? scan_json(*report.scan) : Json()},
       {"comparison", report.comparison ? comparison_json(*report.comparison) : Json()},
-  }));
+  });
+  return whole.indented();
 }
 
 }  // namespace cuaudit::report

@@ -151,7 +151,7 @@ class Simulation : public testing::Test, public Program {
     read(true);
     const SiteId site = call(api, operation);
     now.watches.clear();
-    readings.call = tick();
+    readings.of_call = tick();
     if (held) {
       held->push_back(readings);
     } else {

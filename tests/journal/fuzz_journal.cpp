@@ -4,7 +4,7 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   try {
     cuaudit::journal::parse_journal(std::as_bytes(std::span(data, size)));
-  } catch (const cuaudit::journal::FormatError&) {
+  } catch (const cuaudit::FormatError&) {
     return 0;
   }
   return 0;

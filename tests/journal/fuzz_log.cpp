@@ -17,7 +17,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   };
   try {
     journal::read_log(in, {begin_process, [&](const Event& event) { replay->feed(event); }});
-  } catch (const journal::FormatError&) {
+  } catch (const FormatError&) {
     return 0;
   }
   return 0;

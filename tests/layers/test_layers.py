@@ -11,7 +11,8 @@ ROOT = Path(__file__).resolve().parents[2]
 USES = {
     "core/model": [],
     "core/platform": [],
-    "core/journal": ["core/platform"],
+    "core/json": [],
+    "core/journal": ["core/json", "core/platform"],
     "core/state": [],
     "core/rules": ["core/state"],
     "core/compare": ["core/rules", "core/state"],
@@ -22,10 +23,10 @@ USES = {
     "cupti": ["core/decode", "core/platform", "core/process", "core/record"],
     "interpose": ["cupti", "core/decode", "core/platform", "core/process", "core/record"],
     "report/binary": ["core/platform"],
-    "report": ["report/binary", "core/compare", "core/rules"],
+    "report": ["report/binary", "core/compare", "core/json", "core/rules"],
     "cli": ["core/compare", "core/journal", "core/platform", "core/rules", "report", "report/binary"],
 }
-WITHOUT_CUDA = [f"core/{name}" for name in ("model", "platform", "journal", "state", "rules", "compare")]
+WITHOUT_CUDA = [f"core/{name}" for name in ("model", "json", "platform", "journal", "state", "rules", "compare")]
 WITHOUT_CUDA += ["report/binary", "report"]
 
 

@@ -65,6 +65,7 @@ TEST_F(Counts, AnEmptyDownloadMayFollowACountInManagedMemory) {
   launch(data_);
   launch(allocate(Memory::managed));
   download(0);
+  wait_for_device();
   EXPECT_EQ(alarms(), "");
 }
 

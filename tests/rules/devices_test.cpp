@@ -21,6 +21,7 @@ TEST_F(Devices, EachKernelUsesItsOwnMemoryOrManagedMemory) {
   const Endpoint managed = allocate(Memory::managed);
   use_device(1).launch(second_);
   launch(managed);
+  wait_for_device();
   EXPECT_EQ(alarms(), "");
 }
 

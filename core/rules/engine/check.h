@@ -114,7 +114,6 @@ struct MadeCheck {
 };
 
 struct RuleDefinition {
-  Rule rule{};
   Explanation explanation;
   MadeCheck (*make)() = nullptr;  // null for a rule that the reporter raises
 };

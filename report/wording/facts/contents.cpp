@@ -23,11 +23,9 @@ Wording with_mismatch(Wording wording, const facts::Digests& digests, facts::Rac
 Wording word(const Subject& /*subject*/, const facts::CopyHadNoEffect& facts) {
   const std::string copy =
       formatted("the {} of {} reported success", name_of(facts.transfer), format_size(facts.bytes));
-  return with_mismatch({copy + ", but its destination did not change",
-                        {},
-                        "check the driver and any virtualisation layer",
-                        copy + " and changed nothing"},
-                       facts.digests, facts.race);
+  return with_mismatch(
+      {copy + ", but its destination did not change", {}, "check the driver and any virtualisation layer"},
+      facts.digests, facts.race);
 }
 
 Wording word(const Subject& /*subject*/, const facts::CopyCorrupted& facts) {

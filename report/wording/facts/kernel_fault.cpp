@@ -115,10 +115,7 @@ std::vector<std::string> sanitizer_options(const KernelFault& fault) {
 Wording word(const Subject& subject, const KernelFault& facts) {
   const std::string faulted = " faulted with " + status_name(facts.status);
   const Advice advice = advice_for(facts.status);
-  Wording wording{culprit_phrase(facts) + faulted,
-                  {},
-                  advice.help,
-                  (facts.suspects.empty() ? "earlier work" : kernel_or_graph(facts.suspects.front())) + faulted};
+  Wording wording{culprit_phrase(facts) + faulted, {}, advice.help};
   if (facts.suspect_count > 1) {
     for (const Suspect& suspect : facts.suspects)
       wording.details.push_back(subject.remark(launch_phrase(suspect), suspect.site));

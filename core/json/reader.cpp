@@ -1,4 +1,4 @@
-#include "core/journal/json_reader.h"
+#include "core/json/reader.h"
 
 #include <rapidjson/document.h>
 #include <rapidjson/error/en.h>
@@ -7,10 +7,10 @@
 #include <array>
 #include <new>
 
-#include "core/journal/format_error.h"
 #include "core/model/format.h"
+#include "core/model/format_error.h"
 
-namespace cuaudit::journal::json {
+namespace cuaudit::json {
 
 // RapidJSON writes through the null pointer that its own allocator returns when memory has run out.
 class ThrowingAllocator : public rapidjson::CrtAllocator {
@@ -56,7 +56,7 @@ ParsedDocument::ParsedDocument(std::string_view text) : storage_(std::make_uniqu
   // The iterative parser cannot overflow the stack.
   const auto& document = storage_->document.ParseInsitu<rapidjson::kParseIterativeFlag>(storage_->text.data());
   if (document.HasParseError()) {
-    throw FormatError(formatted("not JSON at column {}: {}", document.GetErrorOffset() + 1,
+    throw FormatError(formatted("not JSON: at byte {}: {}", document.GetErrorOffset() + 1,
                                 rapidjson::GetParseError_En(document.GetParseError())));
   }
 }
@@ -93,6 +93,10 @@ const Parsed& member(const Parsed& object, std::string_view name) {
 }
 
 bool is_null(const Parsed& value) { return value.IsNull(); }
+bool is_text(const Parsed& value) { return value.IsString(); }
+bool is_count(const Parsed& value) { return value.IsUint64(); }
+bool is_array(const Parsed& value) { return value.IsArray(); }
+bool is_object(const Parsed& value) { return value.IsObject(); }
 void throw_unknown(const Parsed& value) { throw FormatError("unknown value " + excerpt(value)); }
 
-}  // namespace cuaudit::journal::json
+}  // namespace cuaudit::json

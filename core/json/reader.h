@@ -1,4 +1,4 @@
-// The few operations that the mapping needs to read JSON. They use RapidJSON, since a log can have gigabytes.
+// Reads JSON. RapidJSON stays behind this header.
 #pragma once
 
 #include <rapidjson/fwd.h>
@@ -7,7 +7,7 @@
 #include <memory>
 #include <string_view>
 
-namespace cuaudit::journal::json {
+namespace cuaudit::json {
 
 class ThrowingAllocator;
 using Parsed = rapidjson::GenericValue<rapidjson::UTF8<char>, rapidjson::MemoryPoolAllocator<ThrowingAllocator>>;
@@ -38,6 +38,10 @@ const Parsed* find(const Parsed& object, std::string_view name);
 const Parsed& member(const Parsed& object, std::string_view name);
 
 bool is_null(const Parsed& value);
+bool is_text(const Parsed& value);
+bool is_count(const Parsed& value);
+bool is_array(const Parsed& value);
+bool is_object(const Parsed& value);
 [[noreturn]] void throw_unknown(const Parsed& value);
 
-}  // namespace cuaudit::journal::json
+}  // namespace cuaudit::json
