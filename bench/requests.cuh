@@ -25,6 +25,9 @@ inline double device_bytes_in_use() {
   return static_cast<double>(total - available);
 }
 
+// A workload may set this to a wait that is not to be timed.
+inline void (*after_timing)() = nullptr;
+
 inline void answer_requests(const std::map<std::string, void (*)(long)>& workloads) {
   std::string name;
   for (long iterations = 0; std::cin >> name >> iterations;) {
@@ -36,6 +39,7 @@ inline void answer_requests(const std::map<std::string, void (*)(long)>& workloa
       const auto start = std::chrono::steady_clock::now();
       workloads.at(name)(iterations);
       const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+      if (after_timing != nullptr) after_timing();
       std::printf("result %g\n", taken.count() / iterations);
     }
     std::fflush(stdout);

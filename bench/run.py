@@ -44,6 +44,13 @@ OVERLAP = [
     Row("streams_and_legacy", "Launches on 1,500 streams and the legacy stream", 3, 2, WITH_MEMCHECK),
     Row("fork_join", "Fork to 500 streams and join", 10, 2, WITH_MEMCHECK),
 ]
+HAZARDS = [
+    Row("shared_queues", "Kernels of 5 ms in 32 streams", 5, 1.1, TOOLS[:2]),
+    Row("dependent_launches", "Programmatic dependent launch", 2000, 1.2, TOOLS[:2]),
+    Row("one_processor", "Three-stream pipeline of 8 MiB pieces, on one processor", 20, 15, TOOLS[:2], processors=1),
+    Row("second_context", "256 KiB upload while another context runs a kernel", 40, 5, TOOLS[:2]),
+    Row("lambdas", "Time step of a grid code built on lambdas", 200, 1.35, TOOLS[:2]),
+]
 PYTORCH = [
     Row("resnet", "ResNet-18 step, batch of 64 from pinned memory", 10, 1.15, TOOLS[:4]),
     Row("inference_32", "ResNet-18 inference on three streams, batch of 32", 30, 1.5, WITH_MEMCHECK),
@@ -61,9 +68,10 @@ START = Row("start", "Start of a process with no CUDA", 200)
 GROUPS = {
     "calls": [row.name for row in CALLS],
     "overlap": [row.name for row in OVERLAP],
+    "hazards": [row.name for row in HAZARDS],
     "pytorch": [row.name for row in (*PYTORCH, DEEP_RESNET)],
     "deep": [row.name for row in (*DEEP, DEEP_RESNET)],
-    "gpu": [*(row.name for row in (*CALLS, *OVERLAP, *PYTORCH, *DEEP, DEEP_RESNET)), TRIVIAL.name, "growth"],
+    "gpu": [*(row.name for row in (*CALLS, *OVERLAP, *HAZARDS, *PYTORCH, *DEEP, DEEP_RESNET, TRIVIAL)), "growth"],
     "host": [MALLOC.name, START.name, "merge", "findings", "diff"],
 }
 
@@ -81,7 +89,7 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def measure(wanted: set[str], stopwatch: Stopwatch, workloads: Path, overlap: Path, trivial: Path) -> bool:
+def measure(wanted: set[str], stopwatch: Stopwatch, workloads: Path, overlap: Path, hazards: Path, trivial: Path) -> bool:
     """Prints each row as soon as it is known. Returns whether all could be measured."""
     timed: list[Row] = []
 
@@ -100,6 +108,8 @@ def measure(wanted: set[str], stopwatch: Stopwatch, workloads: Path, overlap: Pa
 
     for row in OVERLAP:
         time_process([row], overlap)
+    for row in HAZARDS:
+        time_process([row], hazards)
     time_process(PYTORCH[:1], sys.executable, HERE / "resnet.py")
     time_process(PYTORCH[1:], sys.executable, HERE / "inference.py")
     time_process(DEEP, workloads)
@@ -143,10 +153,11 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as work, ThreadPoolExecutor() as pool:
 
         def build(name: str) -> Path:
-            return harness.compile_cuda(HERE / f"{name}.cu", Path(work, name), architecture or "compute_75", ["-O2"])
+            flags = ["-O2", "--extended-lambda", "-lcuda"] if name == "hazards" else ["-O2"]
+            return harness.compile_cuda(HERE / f"{name}.cu", Path(work, name), architecture or "compute_75", flags)
 
         stopwatch = Stopwatch(arguments.cuaudit, Path(work), arguments.rounds, arguments.patience, sanitizers)
-        return int(not measure(wanted, stopwatch, *pool.map(build, ("workloads", "overlap", "trivial"))))
+        return int(not measure(wanted, stopwatch, *pool.map(build, ("workloads", "overlap", "hazards", "trivial"))))
 
 
 if __name__ == "__main__":

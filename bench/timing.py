@@ -1,5 +1,6 @@
 """Times workloads under each tool, alternating between the tools, and lays the medians out as a table."""
 
+import os
 import statistics
 import subprocess
 import time
@@ -29,6 +30,7 @@ class Row:
     limit: float | None = None
     tools: Sequence[str] = TOOLS
     options: Sequence[str] = ()  # of cuaudit
+    processors: int | None = None  # that the process may use
     samples: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     copied: int = 0
     verified: int = 0
@@ -101,7 +103,11 @@ class Stopwatch:
     def time_inside(self, program: Sequence[Word], rows: Sequence[Row], whole_process: bool = False) -> None:
         """Keeps one process of the program for each tool. Only the one being timed is ever busy."""
         tools = {tool for row in rows for tool in self.tools_for(row)}
-        workers = {tool: Worker(tool, [*self.prefix(tool, rows[0].options), *program], self.patience) for tool in tools}
+        allowed = ",".join(map(str, sorted(os.sched_getaffinity(0))[: rows[0].processors]))
+        workers = {
+            tool: Worker(tool, ["taskset", "-c", allowed, *self.prefix(tool, rows[0].options), *program], self.patience)
+            for tool in tools
+        }
         with ThreadPoolExecutor(len(TOOLS)) as pool:
             for row in rows:
                 warm_ups = [pool.submit(workers[t].ask, row.name, row.iterations_under(t)) for t in self.tools_for(row)]

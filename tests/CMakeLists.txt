@@ -22,7 +22,7 @@ function(cuaudit_unit_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" LABELS "${ARG_LABELS}")
 endfunction()
 
-add_library(cuaudit_fake_driver STATIC support/fake_driver.cpp)
+add_library(cuaudit_fake_driver STATIC support/fake_driver.cpp support/fake_gpu.cpp support/fake_kernels.cpp)
 target_compile_options(cuaudit_fake_driver PRIVATE -O0)
 target_link_libraries(cuaudit_fake_driver PUBLIC cuaudit_probe)
 cuaudit_warnings(cuaudit_fake_driver)

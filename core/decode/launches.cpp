@@ -23,6 +23,12 @@ void launch_extended(Request& request, const cudaLaunchConfig_t* it) {
   if (!is_readable(it)) return;
   launch(request, nullptr, {it->gridDim.x, it->gridDim.y, it->gridDim.z},
          {it->blockDim.x, it->blockDim.y, it->blockDim.z}, nullptr, it->dynamicSmemBytes, it->stream);
+  if (!is_readable(it->attrs, it->numAttrs)) return;
+  for (const cudaLaunchAttribute& attribute : std::span(it->attrs, it->numAttrs)) {
+    if (attribute.id == cudaLaunchAttributeProgrammaticStreamSerialization)
+      std::get<Launch>(request.call.operation).overlaps_previous =
+          attribute.val.programmaticStreamSerializationAllowed != 0;
+  }
 }
 
 void driver_launch_cooperative(Request& request, void* function, Dim3 grid, Dim3 block, unsigned shared, Pointer stream,
@@ -45,6 +51,9 @@ void driver_launch_extended(Request& request, const CUlaunchConfig* it, void* fu
   constexpr int launch_completion_event = 12;
   if (!is_readable(it->attrs, it->numAttrs)) return;
   for (const CUlaunchAttribute& attribute : std::span(it->attrs, it->numAttrs)) {
+    if (attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+      std::get<Launch>(request.call.operation).overlaps_previous =
+          attribute.value.programmaticStreamSerializationAllowed != 0;
     if (attribute.id != CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT &&
         static_cast<int>(attribute.id) != launch_completion_event)
       continue;

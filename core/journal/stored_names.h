@@ -34,7 +34,7 @@ constexpr auto type_names(const Operation* /*tag*/) {
 
 constexpr auto type_names(const Event* /*tag*/) {
   return spelled("call", "overrun", "completion", "conditions", "driver-attempt", "progress", "readings", "early-read",
-                 "unchecked");
+                 "unchecked", "poison-lost");
 }
 
 template <class... Kinds>

@@ -122,7 +122,12 @@ struct EarlyRead {
   std::string_view kernel;  // interned; empty for a download
 };
 
-using Event =
-    std::variant<Call, Overrun, Completion, Conditions, DriverAttempt, Progress, Readings, EarlyRead, Unchecked>;
+// The kernel that was to poison a new buffer and write its redzones did not run in time.
+struct PoisonLost {
+  Address buffer{};
+};
+
+using Event = std::variant<Call, Overrun, Completion, Conditions, DriverAttempt, Progress, Readings, EarlyRead,
+                           Unchecked, PoisonLost>;
 
 }  // namespace cuaudit

@@ -69,6 +69,13 @@ struct Allocate {
   bool filled = false;
 };
 
+// How much more of the GPU's memory a buffer takes with that padding. A large one takes whole pages of 2 MiB.
+constexpr Bytes padding_cost(Bytes size, Bytes padding) {
+  constexpr Bytes page = Bytes{2} << 20U;
+  const auto pages = [](Bytes bytes) { return plus(bytes, page - 1) / page; };
+  return size <= page / 2 ? padding : (pages(plus(size, padding)) - pages(size)) * page;
+}
+
 struct Release {
   AllocationKind kind{};  // the kind of memory that this API frees
   Range range;            // has a size only when mappings are removed
@@ -241,6 +248,7 @@ struct Launch {
   Handle node{};                           // in a graph
   std::vector<Handle> events;              // that the launch itself records
   bool reaches_managed_variables = false;  // in which the host can store any pointer with no call
+  bool overlaps_previous = false;          // by programmatic dependent launch, which anything in between would undo
 };
 
 // An executable graph is made, replaced or edited.

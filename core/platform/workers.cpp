@@ -21,7 +21,6 @@ namespace cuaudit::platform {
 struct Job::Shared {
   std::size_t count = 0;
   std::function<void(std::size_t)> task;
-  std::function<void()> at_end;
   std::atomic<std::size_t> next{0};
   std::atomic<std::size_t> finished{0};
   std::atomic<bool> ended{false};
@@ -29,9 +28,7 @@ struct Job::Shared {
   [[nodiscard]] std::size_t unstarted() const { return count - std::min(next.load(), count); }
 
   void count_finished(std::size_t more) {
-    if (more == 0 || (finished += more) != count) return;
-    if (at_end) at_end();
-    ended = true;
+    if (more != 0 && (finished += more) == count) ended = true;
   }
 
   bool work_on_one() {
@@ -41,8 +38,6 @@ struct Job::Shared {
     count_finished(1);
     return true;
   }
-
-  [[nodiscard]] bool gives_way() const { return at_end != nullptr; }
 
   void join() {
     while (work_on_one()) {
@@ -73,15 +68,13 @@ class Pool {
 
   const pid_t pid = getpid();
 
-  [[nodiscard]] bool has_threads() const { return threads_ != 0; }
-
   void offer(const std::shared_ptr<Job::Shared>& job) {
     if (threads_ == 0) return;
     {
       const std::lock_guard guard(lock_);
       std::erase_if(jobs_, [](const auto& each) { return each->ended.load(); });
-      jobs_.insert(job->gives_way() ? jobs_.end() : std::ranges::find_if(jobs_, &Job::Shared::gives_way), job);
-      if (!job->gives_way()) urgent_offers_++;
+      jobs_.push_back(job);
+      offers_++;
     }
     if (polling_ == 0) wake_.notify_one();
   }
@@ -99,21 +92,21 @@ class Pool {
   void work() {
     unsigned seen = 0;
     const std::shared_ptr<Job::Shared> job = next_job(seen);
-    while (job->work_on_one() && (!job->gives_way() || urgent_offers_ == seen)) {
+    while (job->work_on_one()) {
     }
-    if (!job->gives_way() && job->count <= thread_limit) poll_for_offer(seen);
+    if (job->count <= thread_limit) poll_for_offer(seen);
   }
 
   // A short job is over in about the time that a thread takes to wake, and another mostly follows it.
   void poll_for_offer(unsigned seen) {
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
     polling_++;
-    while (urgent_offers_ == seen && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+    while (offers_ == seen && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
     polling_--;
   }
 
   // Each thread wakes two more, so that the caller pays for one wake and a small job wakes few.
-  std::shared_ptr<Job::Shared> next_job(unsigned& urgent_offers) {
+  std::shared_ptr<Job::Shared> next_job(unsigned& offers) {
     std::unique_lock guard(lock_);
     auto open = jobs_.end();
     wake_.wait(guard, [&] {
@@ -121,7 +114,7 @@ class Pool {
       return open != jobs_.end();
     });
     std::shared_ptr<Job::Shared> job = *open;
-    urgent_offers = urgent_offers_;
+    offers = offers_;
     guard.unlock();
     for (int i = 0; i < 2 && job->unstarted() > 2 + polling_; i++) wake_.notify_one();
     return job;
@@ -130,7 +123,7 @@ class Pool {
   BriefLock lock_;
   std::condition_variable_any wake_;
   Jobs jobs_;
-  std::atomic<unsigned> urgent_offers_{0};
+  std::atomic<unsigned> offers_{0};
   std::atomic<unsigned> polling_{0};  // threads that will look for a job without being woken
   unsigned threads_ = 0;
 };
@@ -155,12 +148,13 @@ unsigned processors_by_quota() {
 }  // namespace
 
 unsigned usable_processors() {
-  cpu_set_t allowed;
-  const int count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-  return std::min(static_cast<unsigned>(count), processors_by_quota());
+  static const unsigned usable = [] {
+    cpu_set_t allowed;
+    const int count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    return std::min(static_cast<unsigned>(count), processors_by_quota());
+  }();
+  return usable;
 }
-
-bool has_workers() { return pool().has_threads(); }
 
 void finish_jobs() {
   // A forked child has none of the pool's threads.
@@ -168,11 +162,9 @@ void finish_jobs() {
   for (const auto& job : pool().jobs()) job->join();
 }
 
-Job::Job(std::size_t count, std::function<void(std::size_t)> task, std::function<void()> at_end)
-    : shared_(std::make_shared<Shared>()) {
+Job::Job(std::size_t count, std::function<void(std::size_t)> task) : shared_(std::make_shared<Shared>()) {
   shared_->count = count;
   shared_->task = std::move(task);
-  shared_->at_end = std::move(at_end);
   shared_->ended = count == 0;
   pool().offer(shared_);
 }

@@ -8,11 +8,8 @@
 
 namespace cuaudit::platform {
 
-// How many processors this process may use, by its affinity and its control group's quota.
+// How many processors this process may use, by its affinity and its control group's quota when first asked.
 unsigned usable_processors();
-
-// Whether a job gets done even if its owner never joins in. Starts the pool.
-bool has_workers();
 
 // Returns once every job that was started before now has ended.
 void finish_jobs();
@@ -25,9 +22,7 @@ struct Tasks {
 // Runs task(0) to task(count - 1) on the pool while the caller does something else.
 class Job {
  public:
-  // `at_end` runs on whichever thread does the last task. Nobody is waiting yet for a job that has one, so it gives way
-  // to those that have none.
-  Job(std::size_t count, std::function<void(std::size_t)> task, std::function<void()> at_end = {});
+  Job(std::size_t count, std::function<void(std::size_t)> task);
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
   // Takes on whatever has not been started, and waits for the rest.

@@ -23,6 +23,7 @@ struct Probes {
   std::atomic<std::uint64_t> memory_generation{1};
   std::atomic<std::uint64_t> module_generation{1};
 
+  std::atomic<bool> has_managed_memory{false};  // or has had
   CudaPages cuda_pages;
   ModuleParameters module_parameters;
   KernelCache kernels;

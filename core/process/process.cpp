@@ -115,6 +115,7 @@ int finish_record(Session& current, int status, bool await_report) {
 
 // The GPU may be a moment away from the last digests. No CUDA call is safe this late, so they are only watched for.
 void collect_last(Session& current) {
+  current.deferred.drop_all();
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(50);
   for (current.pending.collect_all(); !current.pending.empty() && std::chrono::steady_clock::now() < deadline;
        current.pending.collect_all()) {

@@ -14,7 +14,6 @@ void PendingVerifications::add(StreamKey stream, std::unique_ptr<probe::PendingC
   const std::lock_guard guard(lock_);
   Queue& queue = queues_[stream];
   queue.operations += check->operations();
-  if (check->in_stream() == probe::InStream::digest) digests_in_stream_++;
   queue.checks.push_back(std::move(check));
   count_++;
 }
@@ -25,7 +24,6 @@ PendingVerifications::Queues::iterator PendingVerifications::take(Queues::iterat
   auto& [checks, operations, stalled] = queue->second;
   for (; !checks.empty() && (!ready_only || checks.front()->ready()); checks.pop_front()) {
     operations -= checks.front()->operations();
-    if (checks.front()->in_stream() == probe::InStream::digest) digests_in_stream_--;
     stalled = false;
     taken.push_back(std::move(checks.front()));
   }
@@ -101,18 +99,15 @@ bool PendingVerifications::finish_oldest(StreamKey stream, bool may_wait_for_hos
   return operations != 0 && wait_until_under(stream, operations, may_wait_for_host);
 }
 
-std::vector<StreamKey> PendingVerifications::streams_with(probe::InStream kind, StreamKey except) {
-  const auto is_due = [&](const auto& check) { return check->in_stream() == kind && !check->ready(); };
-  std::vector<StreamKey> streams;
-  const std::lock_guard guard(lock_);
-  for (const auto& [key, queue] : queues_) {
-    if (key != except && std::ranges::any_of(queue.checks, is_due)) streams.push_back(key);
-  }
-  return streams;
-}
-
-void PendingVerifications::wait_for(const std::vector<StreamKey>& streams, bool may_wait_for_host) {
-  for (const StreamKey& stream : streams) wait_until_under(stream, 1, may_wait_for_host);
+void PendingVerifications::wait_for_peer_copies(std::optional<Address> buffer) {
+  const auto is_reading = [&](const auto& check) { return check->reads_as_peer(buffer) && !check->ready(); };
+  const auto any_is_reading = [&] {
+    const std::lock_guard guard(lock_);
+    return std::ranges::any_of(queues_,
+                               [&](const auto& queue) { return std::ranges::any_of(queue.second.checks, is_reading); });
+  };
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(5);
+  while (!empty() && any_is_reading() && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
 }
 
 void PendingVerifications::collect_all() {

@@ -44,11 +44,8 @@ class PendingVerifications {
   // The same until the oldest check of the stream is finished, which frees its memory. False if it has none.
   bool finish_oldest(StreamKey stream, bool may_wait_for_host);
 
-  // Those in which such a kernel has yet to run.
-  std::vector<StreamKey> streams_with(probe::InStream kind, StreamKey except);
-
-  // Waits until those streams have no check left, or stand still for too long.
-  void wait_for(const std::vector<StreamKey>& streams, bool may_wait_for_host);
+  // Before that buffer is freed, or a context ends. The wait is bounded, since a stream stops at a fault.
+  void wait_for_peer_copies(std::optional<Address> buffer);
 
   // Finishes the ready checks of one stream, each in its turn. It never waits for another thread that is doing so.
   void collect_some();
@@ -61,7 +58,6 @@ class PendingVerifications {
   void abandon_all();
 
   [[nodiscard]] bool empty() const { return count_.load(std::memory_order_acquire) == 0; }
-  [[nodiscard]] bool has_digest_in_stream() const { return digests_in_stream_.load(std::memory_order_relaxed) != 0; }
 
  private:
   struct Queue {
@@ -87,7 +83,6 @@ class PendingVerifications {
   std::uint64_t batches_begun_ = 0;
   std::atomic<std::uint64_t> batches_ended_{0};
   std::atomic<std::size_t> count_{0};  // includes those that are being finished
-  std::atomic<std::size_t> digests_in_stream_{0};
 };
 
 }  // namespace cuaudit::record

@@ -41,7 +41,7 @@ void run(const std::tuple<Hooks&...>& hooks, const Step& step) {
 }  // namespace
 
 auto Recorder::hooks() {
-  return std::tie(contexts_, figures_, copies_, guards_, memory_, launches_, starvation_, summaries_, graphs_,
+  return std::tie(contexts_, deferred_, figures_, copies_, guards_, memory_, launches_, summaries_, graphs_,
                   breadcrumbs_, injection_);
 }
 

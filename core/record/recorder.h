@@ -9,13 +9,13 @@
 #include "core/record/hooks/breadcrumb_hook.h"
 #include "core/record/hooks/context_hook.h"
 #include "core/record/hooks/copy_hook.h"
+#include "core/record/hooks/deferred_hook.h"
 #include "core/record/hooks/figures_hook.h"
 #include "core/record/hooks/graph_hook.h"
 #include "core/record/hooks/guard_hook.h"
 #include "core/record/hooks/injection_hook.h"
 #include "core/record/hooks/launch_hook.h"
 #include "core/record/hooks/memory_hook.h"
-#include "core/record/hooks/starvation_hook.h"
 #include "core/record/hooks/summary_hook.h"
 #include "core/record/library_calls.h"
 #include "core/record/session.h"
@@ -111,7 +111,7 @@ class Recorder {
   ContextHook contexts_{session_};
   MemoryHook memory_{session_};
   LaunchHook launches_{session_, sites_};
-  StarvationHook starvation_{session_};
+  DeferredHook deferred_{session_};
   FiguresHook figures_{session_};
   GuardHook guards_{session_};
   SummaryHook summaries_{session_};

@@ -9,6 +9,7 @@
 #include <fstream>
 #include "core/model/text.h"
 #include "core/platform/startup.h"
+#include "core/probe/verify/digest_task.h"
 
 namespace cuaudit::record {
 namespace {
@@ -47,6 +48,17 @@ Session::Session(Options chosen, const std::filesystem::path& folder, bool forke
     feed(Unchecked{Omission::unseen_calls, forked
                                                ? "--deep cannot work in a child that was forked after CUDA had started"
                                                : "--no-verify turns --deep off"});
+}
+
+bool Session::nothing_can_overtake(const Call& call, const state::StreamHazards& hazards) const {
+  if (threads_ > 1) return false;
+  if (hazards.launches_block) return true;
+  const auto* copy = std::get_if<Copy>(&call.operation);
+  if (copy == nullptr || call.is_async() || hazards.work_beside) return false;
+  // A small upload can return while the work ahead of it still runs.
+  if (direction_of(*copy) == Direction::upload)
+    return !hazards.stream_busy || copy->shape.bytes() > probe::small_read_back;
+  return direction_of(*copy) == Direction::download;
 }
 
 void Session::add_notice(const std::string& sentence) {

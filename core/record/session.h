@@ -14,12 +14,15 @@
 #include "core/platform/brief_lock.h"
 #include "core/probe/launch/breadcrumbs.h"
 #include "core/record/captured_blocks.h"
+#include "core/record/deferred_probes.h"
 #include "core/record/leases.h"
 #include "core/record/open_table.h"
 #include "core/record/pending_verifications.h"
+#include "core/record/poisoner.h"
 #include "core/record/sites.h"
 #include "core/record/stall_monitor.h"
 #include "core/rules/engine/auditor.h"
+#include "core/state/hazards.h"
 
 namespace cuaudit::record {
 
@@ -66,6 +69,8 @@ class Session {
   [[nodiscard]] Tick now() const { return calls_.load(std::memory_order_acquire); }
   CopyId take_copy_ids(std::uint64_t count) { return CopyId{copy_ids_.fetch_add(count, std::memory_order_relaxed)}; }
   std::uint32_t take_thread_number() { return threads_++; }
+  // Whether the host is blocked until the call's work is done, and nothing else can give the GPU work meanwhile.
+  [[nodiscard]] bool nothing_can_overtake(const Call& call, const state::StreamHazards& hazards) const;
   Conditions conditions() {
     return query([](const state::State& state) { return state.conditions; });
   }
@@ -89,6 +94,11 @@ class Session {
   OpenTable open_table{pending};
   CapturedBlocks captured_blocks;
   Leases leases;
+  DeferredProbes deferred;
+  Poisoner poisoner{[this](Address buffer) {
+    feed(PoisonLost{buffer});
+    feed(Unchecked{Omission::unprepared_buffers, "no kernel could write the redzone in time"});
+  }};
   std::atomic<int> watched_launches{0};  // without --deep
   probe::Breadcrumbs breadcrumbs;
   std::vector<std::atomic<std::uint64_t>> injection_counts;
@@ -97,9 +107,8 @@ class Session {
   };
   std::array<Launching, 32> launches_in_progress;  // by thread, so that threads do not share a cache line
   std::atomic<bool> platform_known{false};
-  std::atomic<bool> digests_were_overtaken{false};  // by a large kernel that was launched later in another stream
-  std::atomic<Handle> prepared_context{};           // the latest, so that a new thread need not prepare it again
-  StallMonitor stalls{*this};                       // last, so that its thread ends before the rest is destroyed
+  std::atomic<Handle> prepared_context{};  // the latest, so that a new thread need not prepare it again
+  StallMonitor stalls{*this};              // last, so that its thread ends before the rest is destroyed
 };
 
 }  // namespace cuaudit::record

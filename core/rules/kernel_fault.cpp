@@ -81,7 +81,7 @@ constinit const RuleDefinition kernel_fault{
             .summary = "A kernel faulted while it ran.",
             .details =
                 "The call that returns the error did not cause it, so the finding is placed at the launch, with "
-                "that launch's number among the kernel's. A word that the stream writes behind each launch shows "
+                "that launch's number among the kernel's. A word that the stream writes between launches shows "
                 "which one it was. Where there is no such word, or several streams were running, the finding says "
                 "that it is one of several launches and lists them; CUDA_LAUNCH_BLOCKING=1 then makes it exact. It "
                 "is an error even if the program read the status.",

@@ -146,9 +146,4 @@ const PendingCopy* PendingCopies::find(CopyId id) const {
   return found == copies_.end() ? nullptr : &found->second;
 }
 
-std::uint64_t PendingCopies::verified_uploads(SiteId site) const {
-  const auto found = verified_uploads_.find(site);
-  return found == verified_uploads_.end() ? 0 : found->second;
-}
-
 }  // namespace cuaudit::state

@@ -67,12 +67,9 @@ class PendingCopies {
   std::optional<PendingCopy> close(CopyId id, Buffers& buffers);
 
   [[nodiscard]] const PendingCopy* find(CopyId id) const;
-  [[nodiscard]] std::uint64_t verified_uploads(SiteId site) const;
-  void count_verified_upload(SiteId site) { verified_uploads_[site]++; }
 
  private:
   std::unordered_map<CopyId, PendingCopy> copies_;
-  std::unordered_map<SiteId, std::uint64_t> verified_uploads_;
   std::unordered_map<SiteId, Epoch> polled_;  // the latest such download of each site
 };
 

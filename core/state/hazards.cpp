@@ -74,22 +74,21 @@ StreamHazards stream_hazards(const State& state, const Call& call) {
           .work_beside = streams.concurrent_on_device(Queued::work, call),
           .may_be_gated = may_be_gated(state),
           .may_wait_for_host = streams.pending(Queued::value_wait),
-          .stream_busy = streams.ahead(Queued::anything, call)};
+          .stream_busy = streams.ahead(Queued::anything, call),
+          .kernel_ahead = streams.ahead(Queued::kernel, call),
+          .other_context_busy = state.contexts.size() > 1 && streams.has_kernel_of_other_context(call),
+          .launches_block = state.conditions.launch_blocking};
 }
 
 CopyHazards copy_hazards(const State& state, const Call& call, const Copy& copy) {
   const bool pinned = copy.from.pointer.memory == Memory::pinned;
   const Buffer* source = pinned ? state.buffers.live_at(copy.from.address) : nullptr;
-  const bool stays_mapped =
-      source != nullptr && source->kind() == AllocationKind::pinned && state.conditions.sees_driver;
   return {.touches_freed = is_freed(state, copy.to) || is_freed(state, copy.from),
           .between_contexts = copy.from.pointer.memory == Memory::device && copy.to.pointer.memory == Memory::device &&
                               (is_foreign(state, call, copy.from) || is_foreign(state, call, copy.to)),
           .source_stable = is_pageable(copy.from.pointer.memory)
                                ? !state.streams.pending(Queued::host_function)
                                : !pinned || is_stable(state, call, source, copy.from.span(copy.shape)),
-          .source_stays_mapped = stays_mapped,
-          .verified_uploads = stays_mapped ? state.copies.verified_uploads(call.site) : 0,
           .contested = is_contested(state, call, copy),
           .before = known_contents(state, copy)};
 }

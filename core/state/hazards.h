@@ -14,9 +14,12 @@ struct StreamHazards {
   bool kernels_pending = false;     // anywhere; loading a module now might wait for them
   std::uint64_t blocks_beside = 0;  // of kernels that may run beside this stream's next work, perhaps waiting for it
   bool work_beside = false;
-  bool may_be_gated = false;       // queued work may hold its stream until the host does more
-  bool may_wait_for_host = false;  // queued work polls a flag or waits for a value, so a wait now might never end
-  bool stream_busy = false;        // has work that the host has not waited for
+  bool may_be_gated = false;        // queued work may hold its stream until the host does more
+  bool may_wait_for_host = false;   // queued work polls a flag or waits for a value, so a wait now might never end
+  bool stream_busy = false;         // has work that the host has not waited for
+  bool kernel_ahead = false;        // among that work
+  bool other_context_busy = false;  // a kernel of another context has the GPU, for a time slice at a time
+  bool launches_block = false;      // by CUDA_LAUNCH_BLOCKING, cuaudit's own too
 };
 
 bool kernels_pending(const State& state);
@@ -26,11 +29,9 @@ StreamHazards stream_hazards(const State& state, const Call& call);
 struct CopyHazards {
   bool touches_freed = false;
   bool between_contexts = false;
-  bool source_stable = true;           // no queued work may write a pinned source, so it can be hashed at once
-  bool source_stays_mapped = false;    // until a call that the audit will see
-  std::uint64_t verified_uploads = 0;  // from the call's site, if the source stays mapped
-  bool contested = false;              // unordered work can write an end, which excuses all but a copy that did nothing
-  std::optional<Digest> before;        // what the destination is known to hold
+  bool source_stable = true;     // no queued work may write a pinned source, so it can be hashed at once
+  bool contested = false;        // unordered work can write an end, which excuses all but a copy that did nothing
+  std::optional<Digest> before;  // what the destination is known to hold
 };
 
 CopyHazards copy_hazards(const State& state, const Call& call, const Copy& copy);

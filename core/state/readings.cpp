@@ -93,10 +93,10 @@ std::vector<Effects> PendingReadings::receive(const Readings& readings, const St
       continue;
     }
     Effects& effects = known.emplace_back(std::move(expected_.extract(next->first).mapped()));
+    // The reading behind a launch is deferred, and so can follow later work of other streams.
+    effects.work_beside = effects.work_beside || streams.forgot_work_after(effects.epoch) ||
+                          streams.queued_beside(Queued::work, effects.epoch, effects.device);
     apply(effects, next->second);
-    const auto blames = [](const BufferEffect& each) { return !each.damage.empty(); };
-    if (std::ranges::any_of(effects.buffers, blames))
-      effects.work_beside |= streams.queued_beside(Queued::work, effects.epoch, effects.device);
     next = early_.erase(next);
   }
   return known;

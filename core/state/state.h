@@ -40,6 +40,7 @@ struct State {
   std::vector<Address> escaped;  // the first of the live buffers that are, as far as the limit
   bool symbol_holds_pointers = false;
 
+  Bytes padding_cost = 0;  // of the live buffers
   Tick last_kernel = 0;
   Tick last_unbounded_write = 0;  // work that may have written any buffer
   Tick all_escaped = 0;           // more pointers were uploaded than could be followed

@@ -82,6 +82,7 @@ void Streams::erase(Stream& stream) {
     if (stream.ticks[kind] > stream.done) pending_[kind].erase(stream.entries[kind]);
   }
   recent_by_id_[raw(stream.id)] = nullptr;
+  if (stream.last(Queued::work) > forgotten_work_.tick) forgotten_work_ = {stream.id, stream.last(Queued::work)};
   newly_seen_.push_back(stream.id);
   if (!stream.destroyed) release_key(stream);
   streams_.erase(StreamId{stream.id});
@@ -311,6 +312,24 @@ bool Streams::ahead(Queued what, const Call& call) const {
   return kind != Stream::Kind::non_blocking && std::ranges::any_of(pending_[raw(what)], [&](const Stream* other) {
            return implicitly_ordered(kind, context, *other) || ++searched > search_limit;
          });
+}
+
+bool Streams::is_ahead(const Stream& stream, const Call& call) const {
+  const Stream* own = find(call);
+  if (own == nullptr) return implicitly_ordered(default_kind(call), call.context, stream);
+  return own == &stream || implicitly_ordered(own->kind, own->context, stream);
+}
+
+// A green context runs beside its primary one.
+bool Streams::has_kernel_of_other_context(const Call& call) const {
+  const std::list<Stream*>& latest = pending_[raw(Queued::kernel)];
+  const auto is_other = [&](const Stream* other) {
+    return other->context != call.context && other->device == call.device;
+  };
+  return green_contexts_.empty() &&
+         std::any_of(latest.begin(),
+                     std::next(latest.begin(), static_cast<std::ptrdiff_t>(std::min(latest.size(), search_limit))),
+                     is_other);
 }
 
 bool Streams::queued_beside(Queued what, Epoch epoch, int device) const {

@@ -127,8 +127,17 @@ class Streams {
 
   // Whether such work is pending in the call's own stream, or in one that the implicit order puts before it.
   [[nodiscard]] bool ahead(Queued what, const Call& call) const;
+  // The same for one stream.
+  [[nodiscard]] bool is_ahead(const Stream& stream, const Call& call) const;
+  // On the call's GPU.
+  [[nodiscard]] bool has_kernel_of_other_context(const Call& call) const;
   // Whether such work was queued after `epoch` on a stream that does not follow it, on that device or on any.
   [[nodiscard]] bool queued_beside(Queued what, Epoch epoch, int device = -1) const;
+
+  // Whether another stream, which is now gone, had work after `epoch`.
+  [[nodiscard]] bool forgot_work_after(Epoch epoch) const {
+    return forgotten_work_.tick > epoch.tick && forgotten_work_.stream != epoch.stream;
+  }
 
  private:
   struct KeyHash {
@@ -160,6 +169,7 @@ class Streams {
   std::deque<StreamId> destroyed_;
   std::size_t per_thread_count_ = 0;
   Tick all_seen_ = 0;
+  Epoch forgotten_work_;
   std::vector<StreamId> newly_seen_;
   bool all_newly_seen_ = false;
   std::uint32_t count_ = 0;

@@ -31,6 +31,7 @@ const Buffer& Tracker::allocate(const Call& call, const Allocate& allocation) {
   Buffer& buffer = state_.buffers.add(allocation, call, state_.now);
   const auto context = state_.contexts.find(call.context);
   buffer.exported = context != state_.contexts.end() && context->second.exported && buffer.memory() == Memory::device;
+  state_.padding_cost += padding_cost(allocation.range.size, allocation.padding);
   if (uses_device_memory(buffer.kind())) counters_.allocated(buffer.range().size, state_.now);
   if (buffer.kind() != AllocationKind::symbol) add_step(call, nullptr, buffer, Action::allocated, buffer.range());
   return buffer;
@@ -38,6 +39,7 @@ const Buffer& Tracker::allocate(const Call& call, const Allocate& allocation) {
 
 void Tracker::retire(const Call& call, Buffer& buffer) {
   observer_.on_retired(buffer);
+  state_.padding_cost -= padding_cost(buffer.range().size, buffer.allocation.padding);
   if (uses_device_memory(buffer.kind())) counters_.freed(buffer.range().size, state_.now);
   add_step(call, nullptr, buffer, Action::freed, buffer.range());
   histories_.close(buffer.id);
@@ -90,6 +92,14 @@ void Tracker::apply(const Call& call, const Export& exported) {
     return;
   for (auto& [address, buffer] : state_.buffers.all())
     buffer.exported |= buffer.context == call.context && buffer.memory() == Memory::device;
+}
+
+void Tracker::apply(const PoisonLost& lost) {
+  Buffer* buffer = state_.buffers.live_at(lost.buffer);
+  if (buffer == nullptr) return;
+  Allocate& allocation = buffer->allocation;
+  allocation.filled = allocation.guarded = allocation.guarded_in_front = false;
+  if (buffer->watched != nullptr) buffer->watched->allocation = allocation;
 }
 
 void Tracker::apply(const Call& call, const Reset& reset) {

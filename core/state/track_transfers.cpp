@@ -163,7 +163,6 @@ std::optional<ClosedCopy> Tracker::apply(const Completion& completion) {
   histories_.set_verdict(copy->from_buffer, copy->site, copy->epoch.stream, verdict);
   if (verdict != Verdict::verified) return ClosedCopy{*copy, verdict};
 
-  if (copy->direction == Direction::upload) state_.copies.count_verified_upload(copy->site);
   Buffer* written = state_.buffers.live_at(copy->to.begin);
   if (completion.after && written != nullptr && written->last_write == copy->epoch.tick && !copy->raced &&
       !copy->maybe_raced && copy->to.size == copy->bytes) {

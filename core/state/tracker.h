@@ -25,6 +25,7 @@ class Tracker {
   void apply(const Conditions& conditions) { state_.conditions = conditions; }
   void apply(const Progress& progress);
   void apply(const Readings& readings);
+  void apply(const PoisonLost& lost);
   void apply(const Unchecked& unchecked) { sink_.add(unchecked); }
   // Empty for a copy that is not pending, and for a download that is held: its ends differ, but the host may be polling
   // its destination and have changed it. That shows when the program either waits for it or reuses the memory.

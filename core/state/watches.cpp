@@ -74,6 +74,7 @@ class Planner {
     bind_arguments(state_.buffers, launch, pointers, true);
     // The program may free a buffer as soon as an event that the launch records has fired.
     if (!launch.events.empty()) plan_.skipped = "the launch itself records an event";
+    if (launch.overlaps_previous) plan_.skipped = "a launch overlaps the one before it";
     for (const auto& [argument, buffer] : pointers) {
       if (argument->passing == Passing::volatile_pointer && (!can_read(buffer) || !state_.conditions.deep))
         plan_.skipped = "the kernel may wait for the host";

@@ -3,42 +3,18 @@
 
 #include <gmock/gmock.h>
 
-#include "core/journal/reader.h"
 #include "cupti/deferred_callbacks.h"
-#include "tests/support/fake_driver.h"
-#include "tests/support/temporary_folder.h"
+#include "tests/cupti/fake_process.h"
 
 namespace cuaudit::cupti {
 namespace {
 
-using test::FakeDriver;
-using test::TemporaryFolder;
 using testing::ElementsAre;
 
 constexpr std::size_t size = 8192;
 
-class Callbacks : public testing::Test {
+class Callbacks : public test::FakeProcess {
  protected:
-  Callbacks() { session_.note_driver_calls_seen(true); }
-
-  // The callbacks of one call, around what the call does. `name` is CUPTI's.
-  template <class Parameters>
-  [[gnu::noinline]] void call(
-      std::string_view name, const Parameters& parameters, Status status = Status::success,
-      const std::function<void()>& body = [] {}) {
-    const auto domain = name.starts_with("cuda") ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API;
-    const CUpti_CallbackId id = ids_.try_emplace(name, static_cast<CUpti_CallbackId>(ids_.size() + 1)).first->second;
-    ASSERT_TRUE(adopt(domain, id, name)) << name;
-    CUpti_CallbackData data{.callbackSite = CUPTI_API_ENTER,
-                            .functionParams = &parameters,
-                            .functionReturnValue = &status,
-                            .symbolName = "_Z5scalePf"};
-    dispatch(recorder_, domain, id, data, CUAUDIT_RETURN_SLOT());
-    body();
-    data.callbackSite = CUPTI_API_EXIT;
-    dispatch(recorder_, domain, id, data, CUAUDIT_RETURN_SLOT());
-  }
-
   void* allocate() {
     void* pointer = driver_.allocate(size);
     call("cuMemAlloc_v2", std::pair(&pointer, size));
@@ -77,21 +53,8 @@ class Callbacks : public testing::Test {
     call("cudaLaunchKernel_v7000", outer, Status::success, [&] { call("cuLaunchKernel", inner); });
   }
 
-  [[nodiscard]] ProcessRecord journal() const { return journal::read_journal(session_.writer.path()); }
-
-  [[nodiscard]] std::vector<Finding> alarms() const {
-    std::vector<Finding> findings = journal().findings;
-    std::erase_if(findings, [](const Finding& each) { return each.count == 0 || each.level == Level::note; });
-    return findings;
-  }
-
   [[nodiscard]] std::uint64_t copies(Verdict verdict) const { return journal().copies.at(0).copies.at(raw(verdict)); }
 
-  FakeDriver driver_;
-  TemporaryFolder folder_;
-  record::Session session_{{}, folder_.path(), false};
-  record::Recorder recorder_{session_};
-  std::map<std::string_view, CUpti_CallbackId> ids_;
   std::vector<char> host_ = std::vector<char>(size, 'x');
   void* data_ = allocate();
 };

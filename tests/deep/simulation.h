@@ -10,8 +10,8 @@
 #include <memory>
 
 #include "core/state/watches.h"
-#include "tests/deep/host_reading.h"
 #include "tests/rules/program.h"
+#include "tests/support/host_kernels.h"
 
 namespace cuaudit::test {
 

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "core/model/figures.h"
-#include "tests/deep/host_reading.h"
+#include "tests/support/host_kernels.h"
 
 namespace cuaudit::test {
 namespace {

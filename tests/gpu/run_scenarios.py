@@ -2,7 +2,9 @@
 """Builds the scenarios in programs/, runs them on the GPU under cuaudit and judges the reports."""
 
 import argparse
+import itertools
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -60,14 +62,19 @@ def judge(scenario: Scenario, binary: Path, work: Path, arguments: argparse.Name
     json_file.unlink(missing_ok=True)
     options: list[Word] = ["--json", json_file, "--fail-on", "never" if scenario.kind == "TRANSPARENT" else "warning"]
     options += scenario.directive("options")
+    command: list[Word] = [arguments.cuaudit]
     if arguments.record:
         options += ["--log", log]
-    audited = harness.run([arguments.cuaudit, *options, "--", *program], environment, arguments.timeout)
+        # The same addresses in every run keep the diff of a new recording small.
+        command = ["setarch", "--addr-no-randomize", *command]
+    audited = harness.run([*command, *options, "--", *program], environment, arguments.timeout)
     if audited.status == harness.SKIPPED:
         return None
     (reports / f"{scenario.name}.txt").write_text(audited.stdout + audited.stderr)
     if log.exists():
-        (arguments.record / log.name).write_text(harness.without_local_names(log.read_text(), work))
+        pids = itertools.count(1)
+        recording = re.sub(r'"pid":\d+', lambda _: f'"pid":{next(pids)}', log.read_text())
+        (arguments.record / log.name).write_text(harness.without_local_names(recording, work))
 
     report = harness.read_report(json_file)
     if report is None:

@@ -62,8 +62,10 @@ std::vector<Event> events_since_version_1() {
   const Summary summary{.parts = {1, UINT32_MAX}, .part_size = 512, .nans = {2, 8}, .first_word = UINT64_MAX};
   const Zone zone{Digest{UINT64_MAX}, 4, 8, UINT64_MAX - 1};
   return {
-      Progress{Progress::Occasion::stalled, {{3, 5}}, true}, Readings{7, {{1, true, summary, zone}}},
+      Progress{Progress::Occasion::stalled, {{3, 5}}, true},
+      Readings{7, {{1, true, summary, zone}}},
       EarlyRead{SiteId{1}, Address{0x5000}, Element::float64, 0, UINT64_MAX, SiteId{2}, "scale(double*)"},
+      PoisonLost{Address{0x5000}},
       Unchecked{Omission::skipped_launches, "a reason", 2},
       Call{.api = Api::api_libraryFunction, .operation = LibraryCall{"cufftExecC2C", 6, Handle{1}, {Address{0x7000}}}}};
 }

@@ -36,7 +36,7 @@ class Choice : public testing::Test {
   const Endpoint pageable_ = end_at(heap_.data());
   const Endpoint device_ = end_at(driver_.allocate(large));
   const Endpoint pinned_ = end_at(driver_.allocate(large, CU_MEMORYTYPE_HOST));
-  Situation situation_;
+  Situation situation_{.nothing_can_overtake = true};
 };
 
 TEST_F(Choice, PageableMemoryIsHashedAtOnceAndDeviceMemoryByTheKernel) {
@@ -46,15 +46,9 @@ TEST_F(Choice, PageableMemoryIsHashedAtOnceAndDeviceMemoryByTheKernel) {
 
 TEST_F(Choice, ATinyCopyIsReadBack) { EXPECT_EQ(methods({device_, pageable_, {400}}, true).at(0), Method::read_back); }
 
-TEST_F(Choice, AKernelIsSetAsideWhenOthersCouldFillTheGpu) {
-  EXPECT_EQ(placement_for(situation_, scratch_), Placement::in_stream);
-  situation_.hazards.blocks_beside = scratch_.multiprocessors;
-  EXPECT_EQ(placement_for(situation_, scratch_), Placement::aside);
-}
-
-TEST_F(Choice, AKernelIsSetAsideWhenALaterOneCouldFillTheGpu) {
-  situation_.may_be_overtaken = true;
-  EXPECT_EQ(placement_for(situation_, scratch_), Placement::aside);
+TEST_F(Choice, AKernelIsInTheStreamOnlyWhenNothingCanOvertakeIt) {
+  EXPECT_EQ(placement_for(true, scratch_), Placement::in_stream);
+  EXPECT_EQ(placement_for(false, scratch_), Placement::aside);
 }
 
 TEST_F(Choice, NoKernelIsUsedWhileAnEarlierOneFindsNoMultiprocessor) {

@@ -38,26 +38,23 @@ TEST(Threads, EachTaskOfAJobRunsOnce) {
   });
 }
 
-TEST(Threads, WithdrawnTasksAreLeftToTheCallerAndTheEndComesLast) {
+TEST(Threads, WithdrawnTasksAreLeftToTheCaller) {
   on_each_thread([](std::uint32_t) {
     for (std::size_t count = 1; count < 200; count++) {
       std::vector<int> runs(count);
-      std::atomic<int> ends{0};
       platform::Tasks taken;
       {
-        platform::Job job(
-            count, [&](std::size_t task) { runs[task] += 1 + ends; }, [&] { ends++; });
+        platform::Job job(count, [&](std::size_t task) { runs[task]++; });
         taken = job.withdraw(count / 2);
       }
       for (std::size_t task = taken.first; task < taken.first + taken.count; task++) runs.at(task)++;
       ASSERT_EQ(runs, std::vector<int>(count, 1));
-      ASSERT_EQ(ends, 1);
     }
   });
 }
 
 TEST(Threads, AnyThreadCanWaitForAnothersJob) {
-  if (!platform::has_workers()) GTEST_SKIP() << "one processor";
+  if (platform::usable_processors() == 1) GTEST_SKIP() << "one processor";
   std::atomic<std::size_t> done{0};
   const platform::Job job(5000, [&](std::size_t) { done++; });
   on_each_thread([&](std::uint32_t) {
@@ -119,18 +116,15 @@ TEST(Threads, EqualTextsAreInternedOnce) {
 // Takes a place in its stream's queue, and ends when the test says so.
 class QueuedCheck final : public probe::PendingCheck {
  public:
-  explicit QueuedCheck(CopyId copy_id, const bool* ended = nullptr, probe::InStream kind = probe::InStream::nothing)
-      : copy_id_(copy_id), ended_(ended), kind_(kind) {}
+  explicit QueuedCheck(CopyId copy_id, const bool* ended = nullptr) : copy_id_(copy_id), ended_(ended) {}
 
   [[nodiscard]] bool ready() const override { return ended_ == nullptr || *ended_; }
   [[nodiscard]] unsigned operations() const override { return 1; }
-  [[nodiscard]] probe::InStream in_stream() const override { return kind_; }
   void finish(probe::Complete complete) override { complete({.copy_id = copy_id_, .gap = Verdict::busy}); }
 
  private:
   CopyId copy_id_;
   const bool* ended_;
-  probe::InStream kind_;
 };
 
 TEST(PendingVerifications, AStreamThatStandsStillIsRefusedMoreAndHoldsUpNoOther) {
@@ -154,26 +148,6 @@ TEST(PendingVerifications, AStreamThatStandsStillIsRefusedMoreAndHoldsUpNoOther)
   EXPECT_TRUE(pending.make_room(held, true));
   EXPECT_EQ(finished.size(), limit + 1);
   EXPECT_TRUE(pending.empty());
-}
-
-TEST(PendingVerifications, ALaunchWaitsOnlyForTheDigestsThatItCouldStarve) {
-  using probe::InStream;
-  record::PendingVerifications pending([](const Completion& /*each*/) {});
-  const auto stream = [](std::uint64_t handle) { return record::StreamKey{.stream = Handle{handle}}; };
-  bool ended = false;
-  pending.add(stream(1), std::make_unique<QueuedCheck>(CopyId{1}, &ended, InStream::nothing));
-  pending.add(stream(2), std::make_unique<QueuedCheck>(CopyId{2}, &ended, InStream::summary));
-  EXPECT_FALSE(pending.has_digest_in_stream());
-  pending.add(stream(3), std::make_unique<QueuedCheck>(CopyId{3}, nullptr, InStream::digest));
-  pending.add(stream(4), std::make_unique<QueuedCheck>(CopyId{4}, &ended, InStream::digest));
-  pending.add(stream(5), std::make_unique<QueuedCheck>(CopyId{5}, &ended, InStream::digest));
-  EXPECT_EQ(pending.streams_with(InStream::digest, stream(5)), std::vector{stream(4)});
-
-  pending.wait_for({stream(4)}, true);
-  EXPECT_TRUE(pending.has_digest_in_stream());
-  ended = true;
-  pending.wait_for({stream(3), stream(4), stream(5)}, true);
-  EXPECT_FALSE(pending.has_digest_in_stream());
 }
 
 class SharedSession : public testing::Test {

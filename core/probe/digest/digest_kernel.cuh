@@ -1,4 +1,6 @@
 // The kernels that take digests of device memory and leave them in pinned memory.
+#pragma once
+
 #include "core/probe/digest/digest_lanes.h"
 
 using namespace cuaudit::probe;

@@ -58,13 +58,13 @@ void Digester::add_chunks(const std::byte* data, Chunks chunks) {
   add_sums(local);
 }
 
-bool Digester::add(std::span<const std::byte> piece, std::function<void()> at_end) {
+void Digester::add(std::span<const std::byte> piece) {
   wait();
   if (!partial_.empty()) {
     const auto head = piece.first(std::min<std::size_t>(piece.size(), chunk_size - partial_.size()));
     partial_.insert(partial_.end(), head.begin(), head.end());
     piece = piece.subspan(head.size());
-    if (partial_.size() < chunk_size) return false;
+    if (partial_.size() < chunk_size) return;
     add_chunks(partial_.data(), {next_chunk_++, 1});
   }
   const Chunks whole{next_chunk_, piece.size() / chunk_size};
@@ -75,14 +75,13 @@ bool Digester::add(std::span<const std::byte> piece, std::function<void()> at_en
       const Chunks chunks = chunks_of({task, 1}, in_pool_);
       add_chunks(&piece[(chunks.first - in_pool_.first) * chunk_size], chunks);
     };
-    job_.emplace((whole.count + chunks_per_task - 1) / chunks_per_task, hash_task, std::move(at_end));
+    job_.emplace((whole.count + chunks_per_task - 1) / chunks_per_task, hash_task);
   } else {
     add_chunks(piece.data(), whole);
   }
   const auto tail = piece.subspan(whole.count * chunk_size);
   if (!tail.empty()) partial_.reserve(chunk_size);
   partial_.assign(tail.begin(), tail.end());
-  return job_.has_value();
 }
 
 // Shares shrink, so that whichever side is slower holds little when the other runs out.

@@ -26,8 +26,7 @@ class Digester {
  public:
   explicit Digester(Bytes total) : chunks_(chunks_in(total)) {}
 
-  // Returns whether the pool has the piece. If so, it calls `at_end` once it has read all of it.
-  bool add(std::span<const std::byte> piece, std::function<void()> at_end = {});
+  void add(std::span<const std::byte> piece);
   // All the rows of an end.
   void add(const Endpoint& end, const Shape& shape);
   // Does a little of what the pool has. Returns whether it has all been read.

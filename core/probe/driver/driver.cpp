@@ -85,6 +85,15 @@ bool has_primary_context(int device) {
   return api == nullptr || api->cuDevicePrimaryCtxGetState(device, &flags, &active) != CUDA_SUCCESS || active != 0;
 }
 
+InContext::InContext(const Driver& api, Handle context) : api_(api) {
+  if (CUcontext now = nullptr; api.cuCtxGetCurrent(&now) != CUDA_SUCCESS || handle_of(now) != context)
+    is_current_ = pushed_ = api.cuCtxPushCurrent(as_pointer<CUcontext>(context)) == CUDA_SUCCESS;
+}
+
+InContext::~InContext() {
+  if (CUcontext popped = nullptr; pushed_) api_.cuCtxPopCurrent(&popped);
+}
+
 bool is_live(const Driver& api, CUstream stream) {
   CUstreamCaptureStatus capture{};
   if (api.cuStreamIsCapturing &&

@@ -52,6 +52,7 @@ struct Driver {
   CUAUDIT_ENTRY(cuCtxGetId);
   CUAUDIT_ENTRY(cuCtxPushCurrent);
   CUAUDIT_ENTRY(cuCtxPopCurrent);
+  CUAUDIT_ENTRY(cuCtxSynchronize);
   CUAUDIT_ENTRY(cuDeviceGetAttribute);
   CUAUDIT_ENTRY(cuDeviceGetName);
   CUAUDIT_ENTRY(cuDevicePrimaryCtxGetState);
@@ -64,7 +65,6 @@ struct Driver {
   CUAUDIT_ENTRY(cuMemHostGetDevicePointer);
   CUAUDIT_ENTRY(cuMemcpyAsync);
   CUAUDIT_ENTRY(cuMemcpy3DAsync);
-  CUAUDIT_ENTRY(cuMemsetD32Async);
   CUAUDIT_ENTRY(cuModuleLoadData);
   CUAUDIT_ENTRY(cuModuleGetFunction);
   CUAUDIT_ENTRY(cuModuleGetGlobal);
@@ -146,6 +146,23 @@ class RelaxedCapture {
  private:
   const Driver& api_;
   CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
+// While one lives, that context is this thread's current one.
+class InContext {
+ public:
+  InContext(const Driver& api, Handle context);
+  InContext(const InContext&) = delete;
+  InContext& operator=(const InContext&) = delete;
+  ~InContext();
+
+  // False if the driver refused.
+  explicit operator bool() const { return is_current_; }
+
+ private:
+  const Driver& api_;
+  bool is_current_ = true;
+  bool pushed_ = false;
 };
 
 // Whether work put on this stream now would really run, in the current context.

@@ -47,7 +47,7 @@ class Breadcrumbs {
   static constexpr std::size_t outstanding_limit = 128;
   static constexpr std::size_t outstanding_limit_behind_host = 4;
 
-  // A launch that has just been queued by this thread.
+  // This thread's latest in the stream.
   struct Launch {
     Tick tick = 0;
     std::uint32_t thread = 0;

@@ -1,38 +1,44 @@
-// What --deep keeps on the GPU in one context, and the filling of new buffers.
+// What --deep keeps on the GPU in one context, and how it prepares new buffers.
 #pragma once
 
 #include <atomic>
 #include <mutex>
 
 #include "core/probe/driver/driver.h"
+#include "core/probe/summary/patterns.h"
 
 namespace cuaudit::probe {
 
+class Gate;
 class Scratch;
+struct ProbeStream;
 
 class DeepMemory {
  public:
   // False if the GPU has no room for it, or the kernels are not loaded.
-  bool prepare(const Driver& api, const Scratch& scratch);
+  bool prepare(const Driver& api, Scratch& scratch);
 
   // 0 until it is prepared.
   [[nodiscard]] CUdeviceptr accumulators() const { return accumulators_.load(std::memory_order_acquire); }
 
-  // Writes the patterns of a new buffer, and notes in `allocation` which it now has. `stream` is that of a
-  // stream-ordered allocation. Any other may be used at once on any stream, so this waits for the patterns.
-  void fill(const Driver& api, Scratch& scratch, Allocate& allocation, std::optional<CUstream> stream);
+  // Notes in `allocation` which patterns the job gives it.
+  [[nodiscard]] FillJob plan_poison(Allocate& allocation) const;
 
  private:
-  bool wait_or_cancel(const Driver& api, std::uint32_t& cancelled);
-
   std::once_flag once_;
   std::atomic<CUdeviceptr> accumulators_{0};
-  CUstream stream_ = nullptr;
   // Small buffers follow one another, each behind the padding of the last. This one is made first, to guard the next.
   CUdeviceptr first_guard_ = 0;
 };
 
-// How much to add to an allocation of that size for its guards; 0 if the GPU cannot spare it.
-Bytes padding_for(const Driver& api, Bytes size);
+// Null if the kernel could not be queued. The stream's placement must be one that has a gate.
+std::shared_ptr<Gate> queue_poison(const Driver& api, FillJob job, ProbeStream& stream);
+
+// Managed memory gets no poison, which the host would read with nothing to notice it. The host writes its redzone.
+void write_managed_redzone(Allocate& allocation);
+
+// How much to add to an allocation of that size for its redzones; 0 if the GPU cannot spare it. `spent` is what the
+// padding of the live buffers costs.
+Bytes padding_for(const Driver& api, Bytes size, Bytes spent);
 
 }  // namespace cuaudit::probe

@@ -39,7 +39,7 @@ CUAUDIT_BOTH constexpr std::uint64_t byte_mask(std::uint64_t address, std::uint6
 struct FillJob {
   std::uint64_t first, last;
   std::uint64_t begin, end;  // of the buffer; the rest is guard
-  std::uint64_t cancelled;   // the address of a word in pinned memory, or 0
+  Signal signal;
 };
 
 CUAUDIT_BOTH constexpr std::uint64_t new_unit(const FillJob& job, std::uint64_t address) {

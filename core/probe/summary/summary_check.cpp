@@ -17,56 +17,62 @@ bool SummaryCheck::Queued::is_done() const {
   return true;
 }
 
-void SummaryCheck::launch(std::shared_ptr<Queued> queued, FunctionRef<bool()> free_a_block) {
+void SummaryCheck::launch(std::shared_ptr<Queued> queued, ProbeStream& stream, FunctionRef<bool()> free_a_block) {
   const Driver& api = *driver();
-  PinnedPool& pool = scratch_->tallies;
+  Scratch& scratch = *stream.scratch;
+  PinnedPool& pool = scratch.tallies;
   do {
     queued->results = pool.take(api);
   } while (queued->results == nullptr && free_a_block());
   if (queued->results == nullptr) return;
-
-  unsigned blocks = 1;
+  SummaryArguments& arguments = queued->arguments;
+  KernelLaunch kernel{scratch.summary_kernel(), 1,          static_cast<unsigned>(queued->watches.size()),
+                      summary_threads,          &arguments, &arguments.signal};
   for (std::size_t job = 0; job < queued->watches.size(); job++) {
     queued->tally(job).words[word::done] = 0;
-    blocks = std::max(blocks, queued->arguments.jobs[job].blocks);
+    kernel.grid_x = std::max(kernel.grid_x, arguments.jobs[job].blocks);
+    kernel.reads += watches_[queued->watches[job]].contents.size;
   }
-  const CUdeviceptr accumulators = scratch_->deep.accumulators();
-  if (blocks > 1 && accumulators == 0) return;
-  queued->arguments.results = pool.device_address(queued->results.get());
-  queued->arguments.accumulators = accumulators + pool.index_of(queued->results) * pool.block_size();
-  void* argument = &queued->arguments;
-  if (api.cuLaunchKernel(scratch_->summary_kernel(), blocks, static_cast<unsigned>(queued->watches.size()), 1,
-                         summary_threads, 1, 1, 0, stream_, &argument, nullptr) == CUDA_SUCCESS) {
-    queued->scratch = scratch_;
-    launches_.push_back(std::move(queued));
-  }
+  const CUdeviceptr accumulators = scratch.deep.accumulators();
+  if (kernel.grid_x > 1 && accumulators == 0) return;
+  arguments.results = pool.device_address(queued->results.get());
+  arguments.accumulators = accumulators + pool.index_of(queued->results) * pool.block_size();
+  if (!stream.launch(api, kernel, queued->gate)) return;
+  queued->scratch = stream.scratch;
+  launches_.push_back(std::move(queued));
 }
 
-void SummaryCheck::queue(std::span<const Watch> watches, bool after, FunctionRef<bool()> free_a_block) {
+void SummaryCheck::queue(bool after, ProbeStream& stream, FunctionRef<bool()> free_a_block) {
+  const unsigned earlier_operations = stream.operations;
   auto next = std::make_shared<Queued>();
-  for (std::size_t i = 0; i < watches.size(); i++) {
-    if (!(after ? watches[i].read_after : watches[i].read_before)) continue;
-    next->arguments.jobs[next->watches.size()] = job_for(watches[i], with_figures_);
+  for (std::size_t i = 0; i < watches_.size(); i++) {
+    if (!(after ? watches_[i].read_after : watches_[i].read_before)) continue;
+    next->arguments.jobs[next->watches.size()] = job_for(watches_[i], with_figures_);
     next->after = after;
-    wanted_++;
     next->watches.push_back(static_cast<std::uint16_t>(i));
-    if (next->watches.size() == jobs_per_launch) launch(std::exchange(next, std::make_shared<Queued>()), free_a_block);
+    if (next->watches.size() == jobs_per_launch)
+      launch(std::exchange(next, std::make_shared<Queued>()), stream, free_a_block);
   }
-  if (!next->watches.empty()) launch(std::move(next), free_a_block);
+  if (!next->watches.empty()) launch(std::move(next), stream, free_a_block);
+  operations_ += stream.operations - earlier_operations;
 }
 
-bool SummaryCheck::ready() const { return launches_.empty() || launches_.back()->is_done(); }
+bool SummaryCheck::ready() const {
+  return std::ranges::all_of(launches_, [](const auto& each) { return each->is_done() || each->is_abandoned(); });
+}
 
 void SummaryCheck::finish(Complete /*complete*/) {
   std::vector<Reading> readings;
   for (const auto& queued : launches_) {
-    for (std::size_t job = 0; job < queued->watches.size() && queued->is_done(); job++) {
+    if (!queued->is_done() || queued->is_abandoned()) continue;
+    for (std::size_t job = 0; job < queued->watches.size(); job++) {
       Reading& reading = readings.emplace_back(reading_of(queued->arguments.jobs[job], queued->tally(job)));
       reading.watch = queued->watches[job];
       reading.after = queued->after;
     }
   }
-  const bool whole = readings.size() == wanted_;
+  const bool whole = std::ssize(readings) == std::ranges::count_if(watches_, &Watch::read_before) +
+                                                 std::ranges::count_if(watches_, &Watch::read_after);
   deliver_(std::move(readings), whole);
 }
 

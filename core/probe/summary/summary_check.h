@@ -1,12 +1,12 @@
-// The readings of one call's watches, taken by the summary kernel in the call's stream.
+// The readings of one call's watches, taken by the summary kernel.
 #pragma once
 
 #include <functional>
 #include <span>
 
-#include "core/probe/summary/jobs.h"
+#include "core/model/summary.h"
 #include "core/probe/verify/pending_check.h"
-#include "core/probe/verify/scratch.h"
+#include "core/probe/verify/probe_stream.h"
 
 namespace cuaudit::probe {
 
@@ -14,19 +14,16 @@ class SummaryCheck final : public PendingCheck {
  public:
   using Deliver = std::function<void(std::vector<Reading>, bool whole)>;
 
-  SummaryCheck(std::shared_ptr<Scratch> scratch, CUstream stream, bool with_figures)
-      : scratch_(std::move(scratch)), stream_(stream), with_figures_(with_figures) {}
+  SummaryCheck(std::vector<Watch> watches, bool with_figures)
+      : watches_(std::move(watches)), with_figures_(with_figures) {}
 
   // Queues the readings that are due before the call, or after it. `free_a_block` is asked when pinned memory has run
   // out, and says whether it is worth another try.
-  void queue(std::span<const Watch> watches, bool after, FunctionRef<bool()> free_a_block);
+  void queue(bool after, ProbeStream& stream, FunctionRef<bool()> free_a_block);
   void deliver_to(Deliver deliver) { deliver_ = std::move(deliver); }
 
   [[nodiscard]] bool ready() const override;
-  [[nodiscard]] unsigned operations() const override { return static_cast<unsigned>(launches_.size()); }
-  [[nodiscard]] InStream in_stream() const override {
-    return launches_.empty() ? InStream::nothing : InStream::summary;
-  }
+  [[nodiscard]] unsigned operations() const override { return operations_; }
   void finish(Complete complete) override;
 
  private:
@@ -34,6 +31,7 @@ class SummaryCheck final : public PendingCheck {
     ~Queued();
 
     std::shared_ptr<Scratch> scratch;  // set once it is queued
+    std::shared_ptr<Gate> gate;        // null if it is in the program's stream
     Block results;
     bool after = false;
     SummaryArguments arguments{};
@@ -41,14 +39,14 @@ class SummaryCheck final : public PendingCheck {
 
     [[nodiscard]] Tally& tally(std::size_t job) const { return reinterpret_cast<Tally*>(results.get())[job]; }
     [[nodiscard]] bool is_done() const;
+    [[nodiscard]] bool is_abandoned() const { return gate != nullptr && gate->is_abandoned(); }
   };
 
-  void launch(std::shared_ptr<Queued> queued, FunctionRef<bool()> free_a_block);
+  void launch(std::shared_ptr<Queued> queued, ProbeStream& stream, FunctionRef<bool()> free_a_block);
 
-  std::shared_ptr<Scratch> scratch_;
-  CUstream stream_;
+  std::vector<Watch> watches_;
   bool with_figures_;
-  std::size_t wanted_ = 0;  // readings
+  unsigned operations_ = 0;
   std::vector<std::shared_ptr<Queued>> launches_;
   Deliver deliver_;
 };

@@ -1,9 +1,15 @@
 // The kernels that fill new memory and summarise buffers.
+#include "core/probe/digest/digest_kernel.cuh"
 #include "core/probe/summary/moments.h"
 
 namespace cuaudit::probe {
 
 using AtomicWord = unsigned long long;
+
+// It is a barrier for the block.
+__device__ bool is_abandoned_for_block(const Signal& signal) {
+  return __syncthreads_or(threadIdx.x == 0 && signal.gate != no_gate && is_abandoned(signal)) != 0;
+}
 
 // Calls `visit(address, unit)` for this thread's share of a part.
 template <class Visit>
@@ -107,7 +113,9 @@ extern "C" __global__ void __launch_bounds__(summary_threads, 2) cuaudit_summary
   }
   if (blockIdx.x >= job.blocks) return;
   if (threadIdx.x < word::unset_parts) block.words[threadIdx.x] = 0;
-  __syncthreads();
+  // The block still takes part in the merge, which leaves the accumulator zeroed.
+  const bool abandoned = is_abandoned_for_block(arguments.signal);
+  if (abandoned) job.contents = job.rear = job.front = {};
 
   Counts own{};
   const unsigned part = blockIdx.x / job.blocks_per_part;
@@ -136,7 +144,7 @@ extern "C" __global__ void __launch_bounds__(summary_threads, 2) cuaudit_summary
   if (job.blocks > 1 && !merge_blocks(tally, reinterpret_cast<Tally*>(arguments.accumulators)[blockIdx.y], job.blocks))
     return;
 
-  if (threadIdx.x == 0) take_samples(tally, job);
+  if (threadIdx.x == 0 && !abandoned) take_samples(tally, job);
   __syncthreads();
   volatile std::uint64_t* result = reinterpret_cast<Tally*>(arguments.results)[blockIdx.y].words;
   if (threadIdx.x < word::count && threadIdx.x != word::done) {
@@ -144,18 +152,21 @@ extern "C" __global__ void __launch_bounds__(summary_threads, 2) cuaudit_summary
     __threadfence_system();
   }
   __syncthreads();
-  if (threadIdx.x == 0) result[word::done] = 1;
+  if (threadIdx.x != 0) return;
+  result[word::done] = 1;
+  __threadfence_system();
+  open_gate(arguments.signal, gridDim.y);
 }
 
 extern "C" __global__ void __launch_bounds__(summary_threads) cuaudit_fill(const FillJob job) {
-  __shared__ bool cancelled;
-  if (threadIdx.x == 0) cancelled = job.cancelled != 0 && *reinterpret_cast<volatile unsigned*>(job.cancelled) != 0;
-  __syncthreads();
-  if (cancelled) return;
-  for (std::uint64_t address = job.first + (blockIdx.x * summary_threads + threadIdx.x) * unit_size; address < job.last;
+  const std::uint64_t last = is_abandoned_for_block(job.signal) ? 0 : job.last;
+  for (std::uint64_t address = job.first + (blockIdx.x * summary_threads + threadIdx.x) * unit_size; address < last;
        address += gridDim.x * summary_threads * unit_size) {
     *reinterpret_cast<std::uint64_t*>(address) = new_unit(job, address);
   }
+  __threadfence();
+  __syncthreads();
+  if (threadIdx.x == 0) open_gate(job.signal, gridDim.x);
 }
 
 }  // namespace cuaudit::probe

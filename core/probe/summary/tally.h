@@ -90,6 +90,7 @@ struct SummaryArguments {
   SummaryJob jobs[jobs_per_launch];
   std::uint64_t results;       // a tally for each job, in pinned memory
   std::uint64_t accumulators;  // the same in device memory, for jobs of several blocks
+  Signal signal;
 };
 
 CUAUDIT_BOTH void keep_greater(std::uint64_t& kept, std::uint64_t value) { kept = value > kept ? value : kept; }

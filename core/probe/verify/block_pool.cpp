@@ -46,7 +46,7 @@ void PinnedPool::pin(const Driver& api) {
 Block PinnedPool::take(const Driver& api) {
   if (!tried_.load(std::memory_order_acquire)) {
     const std::lock_guard guard(pinning_);
-    if (!tried_.load(std::memory_order_relaxed) && has_headroom(api)) {
+    if (!tried_.load(std::memory_order_relaxed) && has_headroom_to_pin(api)) {
       pin(api);
       tried_.store(true, std::memory_order_release);
     }

@@ -64,8 +64,8 @@ void CopyTable::add(const TableCopy& copy) {
 
 void CopyTable::launch(const Driver& api) {
   const Scratch& scratch = *stream_.scratch;
-  const bool foreign = current_context().context != scratch.home.context;
-  if (foreign && api.cuCtxPushCurrent(as_pointer<CUcontext>(scratch.home.context)) != CUDA_SUCCESS) return;
+  const InContext in_context(api, scratch.home.context);
+  if (!in_context) return;
   TableArguments arguments{scratch.medium_blocks.device_address(block_.get()), {}};
   Bytes bytes = 0;
   for (const TableRow& row : rows()) bytes += row.bytes;
@@ -75,7 +75,6 @@ void CopyTable::launch(const Driver& api) {
                     &arguments.signal, bytes},
                    gate_);
   }
-  if (CUcontext popped = nullptr; foreign) api.cuCtxPopCurrent(&popped);
 }
 
 void CopyTable::finish(Complete complete) {

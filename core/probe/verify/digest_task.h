@@ -11,20 +11,18 @@
 namespace cuaudit::probe {
 
 enum class Method : std::uint8_t {
-  now,         // host memory, by this thread and the pool
-  shared,      // contiguous pinned memory: as by `now`, but the kernel takes chunks that the pool has not started
-  background,  // contiguous pinned memory, by the pool alone, while the stream is held and the program goes on
-  kernel,      // the fastest, but it needs a free multiprocessor
-  read_back,   // through the copy engine into pinned memory, which is hashed on the host
-  staged,      // the same in pieces, each hashed by a host step
-  host_step,   // pinned memory, by the gate thread while the stream is held
+  now,        // host memory, by this thread and the pool
+  shared,     // contiguous pinned memory: as by `now`, but the kernel takes chunks that the pool has not started
+  kernel,     // the fastest, but it needs a free multiprocessor
+  read_back,  // through the copy engine into pinned memory, which is hashed on the host
+  staged,     // the same in pieces, each hashed by a host step
+  host_step,  // pinned memory, by the gate thread while the stream is held
 };
 
 // These start to read at once. The others read in stream order.
-constexpr bool is_immediate(Method method) { return method <= Method::background; }
+constexpr bool is_immediate(Method method) { return method <= Method::shared; }
 
 inline constexpr Bytes small_read_back = 65536;
-inline constexpr Bytes staging_size = Bytes{2} << 20U;
 
 class DigestTask {
  public:
@@ -33,7 +31,7 @@ class DigestTask {
   DigestTask& operator=(const DigestTask&) = delete;
   virtual ~DigestTask() = default;
 
-  // The memory is about to be the program's again. An immediate task ends now, or holds the stream until it has.
+  // The memory is about to be the program's again. An immediate task ends now, and a host step holds the stream.
   virtual void release_memory(ProbeStream& /*stream*/) {}
 
   // A small read-back gives no sign of its end. This either takes it as ended, since the stream is known to be idle,

@@ -7,6 +7,7 @@
 
 #include "core/platform/own_thread.h"
 #include "core/platform/workers.h"
+#include "core/probe/probes.h"
 
 namespace cuaudit::probe {
 namespace {
@@ -20,6 +21,12 @@ std::chrono::microseconds longest_reading(Bytes bytes) {
 }
 
 constexpr auto longest_wait_for_multiprocessor = 100ms;
+constexpr auto longest_wait_for_arrival = 1s;
+
+// A block that has just heard that its gate is not abandoned can go on for this long.
+std::chrono::nanoseconds time_to_stop(Bytes bytes) {
+  return std::chrono::nanoseconds(gate_answer_nanoseconds) + longest_reading(bytes);
+}
 
 }  // namespace
 
@@ -37,7 +44,7 @@ Gate::Gate(std::shared_ptr<Scratch> scratch, Block slot)
 // A slot that the GPU may yet write is never handed out again.
 Gate::~Gate() {
   if (counted_as_starved_) scratch_->starved_probes--;
-  if (queued_ && !is_done()) static_cast<void>(slot_.release());
+  if (arrival_timed_out_ || (queued_ && !is_done())) static_cast<void>(slot_.release());
 }
 
 CUdeviceptr Gate::device_address(const std::uint32_t& word) const {
@@ -82,12 +89,44 @@ bool Gate::advance(Clock::time_point now) {
     open();
   } else {
     // Blocks that see this read nothing. The others get the time to finish.
-    abandon();
-    counted_as_starved_ = true;
-    scratch_->starved_probes++;
-    deadline_ = now + std::chrono::nanoseconds(gate_answer_nanoseconds) + longest_reading(kernel_reads);
+    abandon_starved();
+    deadline_ = now + time_to_stop(kernel_reads);
   }
   return true;
+}
+
+void Gate::abandon_starved() {
+  abandon();
+  counted_as_starved_ = true;
+  scratch_->starved_probes++;
+}
+
+// Streams share hardware queues, so the side stream's wait can hold up work that was queued later in another stream,
+// and that the kernel ahead of the gate is waiting for.
+void Gate::time_out_arrival(Clock::time_point made_before, std::uint64_t stream_changes_now) {
+  if (stream_changes.value_or(stream_changes_now) == stream_changes_now || made_ > made_before || has_arrived()) return;
+  abandon();
+  arrival_timed_out_ = scratch_->side_stream_timed_out = true;
+  __atomic_store_n(&slot().arrived, value_, __ATOMIC_SEQ_CST);
+}
+
+void await_or_abandon(std::span<const std::shared_ptr<Gate>> gates) {
+  const auto end_within = [&](std::chrono::nanoseconds time) {
+    for (const auto deadline = Gate::Clock::now() + time; !std::ranges::all_of(gates, &Gate::is_done);
+         std::this_thread::yield()) {
+      if (Gate::Clock::now() > deadline) return false;
+    }
+    return true;
+  };
+  Bytes bytes = 0;
+  for (const auto& gate : gates) bytes += gate->kernel_reads;
+  if (end_within(longest_wait_for_multiprocessor + longest_reading(bytes))) return;
+  for (const auto& gate : gates) {
+    if (gate->is_done()) continue;
+    gate->abandon_starved();
+    probes().gates.watch(gate);
+  }
+  end_within(time_to_stop(bytes));
 }
 
 bool GateThread::is_available() {
@@ -101,10 +140,19 @@ bool GateThread::is_available() {
 
 void GateThread::watch(std::shared_ptr<Gate> gate) {
   std::unique_lock guard(lock_);
-  const bool urgent = asleep_ || gate->host_step;
+  const bool urgent = asleep_.exchange(false) || gate->host_step;
   added_.push_back(std::move(gate));
   guard.unlock();
   if (urgent) wake_.notify_one();
+}
+
+std::uint64_t GateThread::note_stream(CUstream stream) {
+  const std::size_t key = handle_of(stream) == per_thread_stream
+                              ? std::hash<std::thread::id>()(std::this_thread::get_id())
+                              : raw(handle_of(stream));
+  if (latest_stream_.load(std::memory_order_relaxed) == key) return stream_changes_;
+  latest_stream_ = key;
+  return ++stream_changes_;
 }
 
 void GateThread::advance_all() {
@@ -113,11 +161,16 @@ void GateThread::advance_all() {
     std::ranges::move(added_, std::back_inserter(watched_));
     added_.clear();
   }
-  std::erase_if(watched_, [now = Gate::Clock::now()](const auto& gate) { return !gate->advance(now); });
+  const Gate::Clock::time_point now = Gate::Clock::now();
+  if (std::erase_if(watched_, [&](const auto& gate) { return !gate->advance(now); }) != 0) last_progress_ = now;
+  if (now - last_progress_ < longest_wait_for_arrival) return;
+  for (const auto& gate : watched_) gate->time_out_arrival(now - longest_wait_for_arrival, stream_changes_);
 }
 
 void GateThread::run() {
   prctl(PR_SET_TIMERSLACK, 1000);
+  // On a single processor a yield gives a whole time slice to the program, which spins while it waits for its stream.
+  const bool may_spin = platform::usable_processors() > 1;
   constexpr auto longest_spin = 500us;
   const auto has_step = [](const auto& gate) { return gate->host_step != nullptr; };
   Gate::Clock::time_point last_step;
@@ -133,8 +186,8 @@ void GateThread::run() {
     const bool steps_to_come = std::ranges::any_of(watched_, has_step);
     advancing.unlock();
     // One step is mostly followed by another sooner than a sleeping thread wakes.
-    if (in_step || (steps_to_come && now - last_step < longest_spin)) {
-      std::this_thread::yield();
+    if (in_step || (may_spin && steps_to_come && now - last_step < longest_spin)) {
+      if (may_spin) std::this_thread::yield();
       continue;
     }
 
@@ -169,9 +222,9 @@ void GateThread::forget(const Reset& reset) {
   });
 }
 
-void GateThread::cancel_all() {
-  const auto all = [](const Gate& /*gate*/) { return true; };
-  cancel_where(FunctionRef<bool(const Gate&)>(all));
+void GateThread::cancel_host_steps() {
+  const auto has_step = [](const Gate& gate) { return gate.host_step != nullptr; };
+  cancel_where(FunctionRef<bool(const Gate&)>(has_step));
 }
 
 }  // namespace cuaudit::probe

@@ -9,6 +9,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "core/model/function_ref.h"
@@ -32,6 +33,8 @@ class Gate {
   bool queue_arrival(const Driver& api, CUstream stream);
   bool queue_wait_for_arrival(const Driver& api, CUstream stream) const;
   bool queue_wait(const Driver& api, CUstream stream) const;
+  // In place of those: no stream waits for the kernel, which only marks the gate as done.
+  void mark_queued() { queued_ = true; }
 
   // For the kernel that is to open it.
   [[nodiscard]] Signal signal() const;
@@ -44,12 +47,19 @@ class Gate {
   // What was to be read behind this gate is not to be read, or used if it has been.
   void abandon() { __atomic_store_n(&slot().abandoned, 1, __ATOMIC_SEQ_CST); }
 
+  // The same for a kernel that has found no multiprocessor. No more are queued until it has run.
+  void abandon_starved();
+
   // The gate thread's part. Returns false once there is nothing left to do.
   bool advance(Clock::time_point now);
+  // Lets the side stream go on without the program's, if other streams may be stuck behind it.
+  void time_out_arrival(Clock::time_point made_before, std::uint64_t stream_changes_now);
 
   // Once the stream has arrived, the gate thread calls this until it returns true. Empty if a kernel opens the gate.
   std::function<bool()> host_step;
   Bytes kernel_reads = 0;  // which sets that kernel's deadline
+  std::optional<std::uint64_t>
+      stream_changes;  // as GateThread had counted them, if a side stream waits for the arrival
 
  private:
   [[nodiscard]] Slot& slot() const { return *reinterpret_cast<Slot*>(slot_.get()); }
@@ -61,8 +71,14 @@ class Gate {
   std::uint32_t value_;
   bool queued_ = false;
   bool counted_as_starved_ = false;
+  bool arrival_timed_out_ = false;
+  Clock::time_point made_ = Clock::now();
   std::optional<Clock::time_point> deadline_;
 };
+
+// Waits for kernels that no stream waits for. Those that find no multiprocessor in time are abandoned. When this
+// returns, none of them is using the program's memory or will.
+void await_or_abandon(std::span<const std::shared_ptr<Gate>> gates);
 
 // Never destroyed.
 class GateThread {
@@ -72,9 +88,13 @@ class GateThread {
 
   void watch(std::shared_ptr<Gate> gate);
 
+  // Work is being queued in that stream of the program's. Returns how often that has been another than the last.
+  std::uint64_t note_stream(CUstream stream);
+  [[nodiscard]] bool is_asleep() const { return asleep_.load(std::memory_order_relaxed); }
+
   // Memory is about to go. When these return, neither a host step nor the pool is reading it or will.
   void cancel(const Reset& reset);
-  void cancel_all();
+  void cancel_host_steps();
 
   // Their streams are gone.
   void forget(const Reset& reset);
@@ -89,9 +109,12 @@ class GateThread {
   std::mutex lock_;  // of `added_`
   std::condition_variable wake_;
   std::vector<std::shared_ptr<Gate>> added_;
-  bool asleep_ = false;
+  std::atomic<bool> asleep_{true};
+  std::atomic<std::size_t> latest_stream_{0};
+  std::atomic<std::uint64_t> stream_changes_{0};
   std::mutex advancing_;  // of `watched_`; taken before `lock_`
   std::vector<std::shared_ptr<Gate>> watched_;
+  Gate::Clock::time_point last_progress_;  // when a gate was last done
 };
 
 }  // namespace cuaudit::probe

@@ -1,6 +1,7 @@
 #include "core/probe/verify/methods.h"
 
 #include "core/platform/host_memory.h"
+#include "core/platform/workers.h"
 #include "core/probe/digest/host_digest.h"
 #include "core/probe/driver/pointers.h"
 
@@ -14,7 +15,7 @@ constexpr Bytes kernel_reads_pinned_up_to = Bytes{4} << 20U;
 constexpr Bytes kernel_reads_pinned_beside_work = Bytes{1} << 20U;
 
 // Up to this, the pool is done with pinned memory in about the time that it takes to wake.
-constexpr Bytes worth_a_second_way = Bytes{4} << 20U;
+constexpr Bytes min_bytes_for_gpu_assist = Bytes{4} << 20U;
 
 // Each piece takes three places in the stream's queue, of which an asynchronous copy may have only so many.
 constexpr Bytes largest_queued_staging = 32 * staging_size;
@@ -42,8 +43,10 @@ bool is_wholly_accessible(const Driver& api, Range span) {
 
 // A small end is read by the copy engine or the host in about the time that a kernel takes to be set aside, and it is
 // how the host talks to a kernel that fills the GPU.
-bool suits_kernel(const Copy& copy, Placement placement) {
-  return placement == Placement::in_stream || (placement == Placement::aside && copy.shape.bytes() > small_read_back);
+bool suits_kernel(const Copy& copy, const Endpoint& end, Placement placement, const Scratch& scratch) {
+  return (placement == Placement::in_stream ||
+          (placement == Placement::aside && copy.shape.bytes() > small_read_back)) &&
+         kernel_can_read(end, copy.shape, scratch);
 }
 
 Methods for_host(const Copy& copy, const Endpoint& end, bool destination, const Situation& situation,
@@ -53,24 +56,23 @@ Methods for_host(const Copy& copy, const Endpoint& end, bool destination, const 
   const bool pinned = end.pointer.memory == Memory::pinned;
   const bool queued = pinned && situation.asynchronous && direction_of(copy) != Direction::on_host;
   const bool in_stream_order = situation.after_the_fact || (queued && (destination || !situation.source_stable));
-  const Placement placement = placement_for(situation, scratch);
-  const bool whole = end.pointer.block.covers(span);
+  const Placement placement = placement_for(situation.nothing_can_overtake, scratch);
 
   Methods methods;
   if (!in_stream_order) {
-    const bool large = pinned && whole && span.size > worth_a_second_way && is_contiguous(end, copy.shape);
+    const bool large = pinned && span.size > min_bytes_for_gpu_assist && is_contiguous(end, copy.shape);
     // The kernel's share must not queue behind other work, and a destination is read before the call too.
-    if (large && placement == Placement::in_stream && !situation.asynchronous &&
-        !(destination && situation.hazards.stream_busy)) {
-      methods.allow(Method::shared);
-    } else {
-      methods.allow(large && queued && situation.source_may_lag ? Method::background : Method::now);
-    }
+    const bool shared = large && placement == Placement::in_stream && !situation.asynchronous &&
+                        !(destination && situation.hazards.stream_busy) && kernel_can_read(end, copy.shape, scratch);
+    methods.allow(shared ? Method::shared : Method::now);
     return methods;
   }
   if (!pinned) return none(Verdict::captured);
   const Bytes most = situation.hazards.work_beside ? kernel_reads_pinned_beside_work : kernel_reads_pinned_up_to;
-  if (whole && suits_kernel(copy, placement) && span.size <= most) methods.allow(Method::kernel);
+  // With one processor, a host step competes with the program.
+  const bool host_is_quicker = span.size > most && platform::usable_processors() > 1;
+  if (!host_is_quicker && !situation.kernel_may_be_late && suits_kernel(copy, end, placement, scratch))
+    methods.allow(Method::kernel);
   methods.allow(Method::host_step);
   return methods;
 }
@@ -82,29 +84,23 @@ Methods for_device(const Copy& copy, const Endpoint& end, const Situation& situa
     if (!pointer.block.covers(end.span(copy.shape)) || closed) return none(Verdict::unreadable);
   }
   const Bytes bytes = copy.shape.bytes();
-  const bool small = bytes <= small_read_back;
-  // The copy engine answers a tiny blocking copy sooner than a kernel does. And a small asynchronous upload may be a
-  // message to a kernel that is launched a moment later and fills the GPU.
-  const bool engine_first =
-      situation.asynchronous ? small && direction_of(copy) == Direction::upload : bytes <= chunk_size;
-  Methods methods;
-  if (engine_first) methods.allow(Method::read_back);
-  if (suits_kernel(copy, placement_for(situation, scratch)) && kernel_can_read(end, copy.shape, scratch))
-    methods.allow(Method::kernel);
-  if (!engine_first && small) methods.allow(Method::read_back);
-  const bool host_waits = !situation.asynchronous && direction_of(copy) != Direction::on_device;
+  const Placement placement = placement_for(situation.nothing_can_overtake, scratch);
+  const bool by_kernel = suits_kernel(copy, end, placement, scratch);
+  // The copy engine answers a tiny copy sooner than a kernel does.
+  const bool engine_first = situation.kernel_may_be_late || bytes <= chunk_size;
+  const bool host_waits =
+      situation.waits_for_peer_copy || (!situation.asynchronous && direction_of(copy) != Direction::on_device);
+  Methods methods = none(placement == Placement::nowhere ? Verdict::busy
+                         : scratch.kernel() == nullptr   ? Verdict::no_resources
+                                                         : Verdict::unreadable);
+  if (by_kernel && !engine_first) methods.allow(Method::kernel);
+  if (bytes <= staging_size) methods.allow(Method::read_back);
   if (host_waits || bytes <= largest_queued_staging) methods.allow(Method::staged);
+  if (by_kernel && engine_first) methods.allow(Method::kernel);
   return methods;
 }
 
 }  // namespace
-
-// Each block of the kernels beside this stream could have a multiprocessor to itself, and wait for this very copy.
-Placement placement_for(const Situation& situation, const Scratch& scratch) {
-  if (situation.hazards.blocks_beside < scratch.multiprocessors && !situation.may_be_overtaken)
-    return Placement::in_stream;
-  return scratch.starved_probes == 0 ? Placement::aside : Placement::nowhere;
-}
 
 bool kernel_can_read(const Endpoint& end, const Shape& shape, const Scratch& scratch) {
   if (end.declared == DeclaredKind::array || is_pageable(end.pointer.memory)) return false;
@@ -112,9 +108,9 @@ bool kernel_can_read(const Endpoint& end, const Shape& shape, const Scratch& scr
   const Located located = locate(end.address);
   if (!located.pointer.block.covers(span) || located.device_address == Address{}) return false;
   if (located.pointer.memory == Memory::managed) return scratch.shares_managed_memory;
-  if (located.pointer.memory == Memory::pinned || located.context == scratch.home.context) return true;
-  return located.context == Handle{} && located.pointer.device == scratch.home.device &&
-         is_wholly_accessible(*driver(), span);
+  const bool pinned = located.pointer.memory == Memory::pinned;
+  if (located.context != Handle{}) return pinned || located.context == scratch.home.context;
+  return (pinned || located.pointer.device == scratch.home.device) && is_wholly_accessible(*driver(), span);
 }
 
 Methods methods_for(const Copy& copy, bool destination, const Situation& situation, const Scratch& scratch) {

@@ -16,11 +16,12 @@ struct Situation {
   CUstream stream = nullptr;
   bool asynchronous = false;
   state::StreamHazards hazards;
-  bool source_stable = true;      // no queued work may write a host source
-  bool source_may_lag = false;    // a stable pinned source may be hashed after the call has returned
-  bool after_the_fact = false;    // the copy is a node of a graph that has just been launched
-  bool may_stage_late = false;    // pageable memory may be used after the call has returned
-  bool may_be_overtaken = false;  // by a large kernel that is launched later in another stream
+  bool source_stable = true;          // no queued work may write a host source
+  bool after_the_fact = false;        // the copy is a node of a graph that has just been launched
+  bool may_stage_late = false;        // pageable memory may be used after the call has returned
+  bool nothing_can_overtake = false;  // see placement_for
+  bool kernel_may_be_late = false;    // so the copy engine and the host are tried first
+  bool waits_for_peer_copy = false;   // the host is to wait, so that the other context cannot change its end first
   bool keep_sample = false;
   bool needs_before = false;     // the digest of the destination before the copy is taken whatever it costs
   std::optional<Digest> before;  // what the destination is known to hold
@@ -40,8 +41,6 @@ class Methods {
   std::array<Method, 4> list_{};
   std::size_t count_ = 0;
 };
-
-Placement placement_for(const Situation& situation, const Scratch& scratch);
 
 // Whether the end is linear memory that a kernel of the scratch's context can read whole.
 bool kernel_can_read(const Endpoint& end, const Shape& shape, const Scratch& scratch);

@@ -10,9 +10,6 @@ namespace cuaudit::probe {
 
 using Complete = FunctionRef<void(const Completion&)>;
 
-// A kernel in the program's own stream, where it has no deadline.
-enum class InStream : std::uint8_t { nothing, digest, summary };
-
 class PendingCheck {
  public:
   PendingCheck() = default;
@@ -25,7 +22,9 @@ class PendingCheck {
   // How many places of the stream's queue it takes.
   [[nodiscard]] virtual unsigned operations() const = 0;
 
-  [[nodiscard]] virtual InStream in_stream() const { return InStream::nothing; }
+  // Whether it is of a copy between contexts that has an end in that buffer, or in any. The other context does not wait
+  // for its reads.
+  [[nodiscard]] virtual bool reads_as_peer(std::optional<Address> /*buffer*/) const { return false; }
 
   // Makes no driver call. Copies that are not ready are given up as unfinished.
   virtual void finish(Complete complete) = 0;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/probe/probes.h"
+#include "core/probe/summary/patterns.h"
 
 namespace cuaudit::probe {
 namespace {
@@ -15,22 +16,52 @@ bool launch_in(const Driver& api, CUstream stream, const KernelLaunch& kernel) {
 
 }  // namespace
 
+Placement placement_for(bool nothing_can_overtake, const Scratch& scratch) {
+  if (nothing_can_overtake) return Placement::in_stream;
+  return scratch.starved_probes == 0 ? Placement::aside : Placement::nowhere;
+}
+
+bool multiprocessor_is_free(const Driver& api, const std::shared_ptr<Scratch>& scratch) {
+  const std::lock_guard guard(scratch->ping_lock);
+  std::shared_ptr<Gate> gate = scratch->latest_ping.lock();
+  if (gate != nullptr && !gate->is_done()) return false;
+  FillJob nothing{};
+  ProbeStream stream{scratch, nullptr, Placement::apart};
+  if (!stream.launch(api, {scratch->fill_kernel(), 1, 1, threads_per_block, &nothing, &nothing.signal}, gate))
+    return false;
+  for (const auto deadline = Gate::Clock::now() + std::chrono::microseconds(100); Gate::Clock::now() < deadline;) {
+    if (gate->is_done()) return true;
+  }
+  scratch->latest_ping = gate;
+  probes().gates.watch(std::move(gate));
+  return false;
+}
+
 // Each operation is submitted after those that it waits for, since streams share the hardware's queues.
 bool ProbeStream::launch(const Driver& api, const KernelLaunch& kernel, std::shared_ptr<Gate>& gate) {
+  if (kernel.function == nullptr) return false;
   if (placement == Placement::in_stream) {
     *kernel.signal = {scratch->slots.device_start()};
     operations++;
-    has_kernel_in_stream = true;
     follows_long_transfer = false;
     return launch_in(api, handle, kernel);
   }
   GateThread& thread = probes().gates;
   if (placement == Placement::nowhere || !thread.is_available()) return false;
   std::shared_ptr<Gate> made = Gate::make(api, scratch);
-  CUstream side = made != nullptr ? scratch->side_stream(api, handle, made) : nullptr;
-  if (side == nullptr) return false;
+  if (made == nullptr) return false;
   *kernel.signal = made->signal();
   made->kernel_reads = kernel.reads;
+  if (placement == Placement::apart) {
+    CUstream own = scratch->own_stream(api);
+    if (own == nullptr || !launch_in(api, own, kernel)) return false;
+    made->mark_queued();
+    gates_apart.push_back(gate = std::move(made));
+    return true;
+  }
+  CUstream side = scratch->side_stream(api, handle, made);
+  if (side == nullptr) return false;
+  made->stream_changes = thread.note_stream(handle);
   leave_copy_engine(api);
   operations++;
   if (!made->queue_arrival(api, handle) || !made->queue_wait_for_arrival(api, side) || !launch_in(api, side, kernel))

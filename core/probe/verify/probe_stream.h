@@ -8,12 +8,23 @@
 
 namespace cuaudit::probe {
 
-// Where a digest kernel runs.
+// Where a kernel of cuaudit's runs.
 enum class Placement : std::uint8_t {
-  in_stream,  // a multiprocessor is certain to be free
+  in_stream,  // in the program's stream, where it has no deadline
   aside,      // on a side stream, while a gate holds the program's
+  apart,      // on the scratch's own stream, while the program's has no work and the host waits with a deadline
   nowhere,    // an earlier one is still waiting for a multiprocessor
 };
+
+// `nothing_can_overtake`: the host is blocked in this call, and no other thread or stream can give the GPU work.
+Placement placement_for(bool nothing_can_overtake, const Scratch& scratch);
+
+inline Placement placement_apart(const Scratch& scratch) {
+  return scratch.starved_probes == 0 ? Placement::apart : Placement::nowhere;
+}
+
+// Finds out by launching an empty kernel, for which it waits briefly.
+bool multiprocessor_is_free(const Driver& api, const std::shared_ptr<Scratch>& scratch);
 
 struct KernelLaunch {
   CUfunction function = nullptr;
@@ -28,10 +39,10 @@ struct ProbeStream {
   CUstream handle = nullptr;
   Placement placement = Placement::in_stream;
   unsigned operations = 0;  // that have been added to its queue
-  bool has_kernel_in_stream = false;
   bool follows_long_transfer = false;
+  std::vector<std::shared_ptr<Gate>> gates_apart;  // of the kernels that the host is to wait for
 
-  // Returns whether the kernel was queued. If it runs aside, `gate` is set, and may already be abandoned.
+  // Returns whether the kernel was queued. Unless it is in the stream, `gate` is set, and may already be abandoned.
   bool launch(const Driver& api, const KernelLaunch& kernel, std::shared_ptr<Gate>& gate);
 
   // cuaudit's own thread starts `step` when the stream gets here. Null if it cannot.

@@ -1,4 +1,4 @@
-// Digests of small ends that the copy engine brings to the host. They are hashed when they are first asked for.
+// Digests of ends that the copy engine brings to the host whole. They are hashed when they are first asked for.
 #include <algorithm>
 #include <functional>
 
@@ -18,6 +18,7 @@ class ReadBack final : public SlotTask {
     size_ = shape.bytes();
     if (size_ <= scratch_->small_blocks.block_size()) bytes_ = scratch_->small_blocks.take(api);
     if (bytes_ == nullptr && size_ <= small_read_back) bytes_ = scratch_->medium_blocks.take(api);
+    if (size_ > small_read_back && size_ <= staging_size) bytes_ = scratch_->large_block(api, false);
     if (bytes_ == nullptr || slot_ == nullptr) return false;
     std::ranges::transform(unlike, bytes_.get(), std::bit_not<>());
     stream.operations++;

@@ -14,11 +14,28 @@ asm(".pushsection .rodata\n.balign 16\n.hidden cuaudit_digest_image\ncuaudit_dig
 extern "C" const std::byte cuaudit_digest_image;
 
 namespace cuaudit::probe {
+namespace {
+
+CUstream new_urgent_stream(const Driver& api) {
+  constexpr int highest_priority = -100;  // the driver takes the nearest that it has
+  if (!has_headroom(api)) return nullptr;
+  const RelaxedCapture relaxed(api);
+  CUstream made = nullptr;
+  return api.cuStreamCreateWithPriority(&made, CU_STREAM_NON_BLOCKING, highest_priority) == CUDA_SUCCESS ? made
+                                                                                                         : nullptr;
+}
+
+}  // namespace
+
 Scratch::Scratch(Current owner)
     : home(owner),
       multiprocessors(
           static_cast<unsigned>(std::max(1, device_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, owner.device)))),
       shares_managed_memory(device_attribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, owner.device) != 0) {}
+
+CUfunction Scratch::kernel() const {
+  return shares_managed_memory || !probes().has_managed_memory ? kernel_.load(std::memory_order_acquire) : nullptr;
+}
 
 void Scratch::load_kernel(const Driver& api) {
   const RelaxedCapture relaxed(api);
@@ -66,7 +83,6 @@ Scratch::StreamKey Scratch::key_of(CUstream stream) {
 
 CUstream Scratch::side_stream(const Driver& api, CUstream stream, const std::shared_ptr<Gate>& gate) {
   constexpr std::size_t limit = 64;
-  constexpr int highest_priority = -100;  // the driver takes the nearest that it has
   const auto is_idle = [](const SideStream& side) {
     const std::shared_ptr<Gate> latest = side.latest.lock();
     return latest == nullptr || latest->is_done();
@@ -74,12 +90,8 @@ CUstream Scratch::side_stream(const Driver& api, CUstream stream, const std::sha
   const std::lock_guard guard(lock_);
   auto side = std::ranges::find(side_streams_, key_of(stream), &SideStream::serves);
   if (side == side_streams_.end()) side = std::ranges::find_if(side_streams_, is_idle);
-  if (side == side_streams_.end() && side_streams_.size() < limit && has_headroom(api)) {
-    const RelaxedCapture relaxed(api);
-    if (CUstream made = nullptr;
-        api.cuStreamCreateWithPriority(&made, CU_STREAM_NON_BLOCKING, highest_priority) == CUDA_SUCCESS) {
-      side = side_streams_.insert(side_streams_.end(), {made});
-    }
+  if (side == side_streams_.end() && side_streams_.size() < limit) {
+    if (CUstream made = new_urgent_stream(api)) side = side_streams_.insert(side_streams_.end(), {made});
   }
   if (side_streams_.empty()) return nullptr;
   // The one that was taken longest ago is the likeliest to be free soon.
@@ -90,6 +102,19 @@ CUstream Scratch::side_stream(const Driver& api, CUstream stream, const std::sha
   return side->handle;
 }
 
+CUstream Scratch::own_stream(const Driver& api) {
+  const std::lock_guard guard(lock_);
+  if (own_stream_ == nullptr) own_stream_ = new_urgent_stream(api);
+  return own_stream_;
+}
+
+Block Scratch::large_block(const Driver& api, bool for_staging) {
+  for (LargeBlocks& each : std::span(large_blocks_).first(large_blocks_.size() / (for_staging ? 1 : 2))) {
+    if (Block block = each.pool.take(api)) return block;
+  }
+  return {};
+}
+
 std::shared_ptr<StagingBuffer> Scratch::staging_buffer(const Driver& api, CUstream stream) {
   const std::lock_guard guard(lock_);
   std::erase_if(staging_buffers_, [](const auto& entry) { return entry.second.expired(); });
@@ -97,7 +122,7 @@ std::shared_ptr<StagingBuffer> Scratch::staging_buffer(const Driver& api, CUstre
   std::shared_ptr<StagingBuffer> staged = known.lock();
   if (staged != nullptr) return staged;
   staged = std::make_shared<StagingBuffer>();
-  staged->block = large_blocks.take(api);
+  staged->block = large_block(api, true);
   if (staged->block == nullptr) return nullptr;
   known = staged;
   return staged;

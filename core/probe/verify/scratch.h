@@ -15,6 +15,8 @@
 
 namespace cuaudit::probe {
 
+inline constexpr Bytes staging_size = Bytes{2} << 20U;
+
 // All large read-backs of one stream go through one block, which stream order keeps apart.
 struct StagingBuffer {
   std::mutex queueing;
@@ -32,7 +34,9 @@ class Scratch {
   explicit Scratch(Current owner);
 
   [[nodiscard]] Status load_failure() const { return load_failure_; }
-  [[nodiscard]] CUfunction kernel() const { return kernel_.load(std::memory_order_acquire); }
+  // These are null until they are loaded. On a device without concurrent access they are null again once there is
+  // managed memory, which any kernel would close to the host.
+  [[nodiscard]] CUfunction kernel() const;
   [[nodiscard]] CUfunction table_kernel() const { return kernel() != nullptr ? table_kernel_ : nullptr; }
   [[nodiscard]] CUfunction summary_kernel() const { return kernel() != nullptr ? summary_kernel_ : nullptr; }
   [[nodiscard]] CUfunction fill_kernel() const { return kernel() != nullptr ? fill_kernel_ : nullptr; }
@@ -43,6 +47,10 @@ class Scratch {
   CUstream side_stream(const Driver& api, CUstream stream, const std::shared_ptr<Gate>& gate);
 
   std::shared_ptr<StagingBuffer> staging_buffer(const Driver& api, CUstream stream);
+  // Of `staging_size`, or null. A stream needs only one for staging, so half of them are kept for that.
+  Block large_block(const Driver& api, bool for_staging);
+  // For kernels that no stream of the program's waits for. Null if there is none.
+  CUstream own_stream(const Driver& api);
 
   const Current home;
   const unsigned multiprocessors;
@@ -50,10 +58,12 @@ class Scratch {
   PinnedPool slots{sizeof(Slot), slot_count};
   PinnedPool small_blocks{4096, 512};
   PinnedPool medium_blocks{65536, 128};
-  PinnedPool large_blocks{std::size_t{2} << 20U, 12};
   PinnedPool tallies{sizeof(Tally) * jobs_per_launch, 256};
   DeepMemory deep;
-  std::atomic<unsigned> starved_probes{0};  // kernels that missed their deadline and have still not run
+  std::atomic<unsigned> starved_probes{0};         // kernels that missed their deadline and have still not run
+  std::atomic<bool> side_stream_timed_out{false};  // one has waited too long for a stream of the program's
+  std::mutex ping_lock;
+  std::weak_ptr<Gate> latest_ping;
 
  private:
   using StreamKey = std::pair<CUstream, std::thread::id>;
@@ -62,6 +72,10 @@ class Scratch {
     CUstream handle = nullptr;
     StreamKey serves;
     std::weak_ptr<Gate> latest;
+  };
+
+  struct LargeBlocks {
+    PinnedPool pool{staging_size, 8};
   };
 
   static StreamKey key_of(CUstream stream);
@@ -75,6 +89,8 @@ class Scratch {
   CUfunction summary_kernel_ = nullptr;
   CUfunction fill_kernel_ = nullptr;
   CUdeviceptr spare_word_ = 0;
+  std::array<LargeBlocks, 8> large_blocks_;  // each is pinned when those before it have run out
+  CUstream own_stream_ = nullptr;
   std::map<StreamKey, std::weak_ptr<StagingBuffer>> staging_buffers_;
   std::vector<SideStream> side_streams_;
 };

@@ -48,7 +48,7 @@ Verification::Verification(const Copy& copy, const Situation& situation, std::sh
       stream_{std::move(scratch), situation.stream},
       source_methods_(methods_for(copy, false, situation, *stream_.scratch)),
       destination_methods_(methods_for(copy, true, situation, *stream_.scratch)) {
-  stream_.placement = placement_for(situation, *stream_.scratch);
+  stream_.placement = placement_for(situation.nothing_can_overtake, *stream_.scratch);
   for (const Methods* methods : {&source_methods_, &destination_methods_}) {
     if (methods->list().empty()) gap_ = methods->why_none;
   }
@@ -93,8 +93,8 @@ void Verification::read_before() {
   for (Method method : destination_methods_.list()) {
     if (on_host && method != Method::shared) method = Method::now;
     if (if_cheap && method == Method::kernel && stream_.placement != Placement::in_stream) return;
-    if (if_cheap && method == Method::staged && (copy_.to.declared != DeclaredKind::array || situation_.asynchronous))
-      return;
+    const bool is_large = method == Method::staged || (method == Method::read_back && bytes > small_read_back);
+    if (if_cheap && is_large && (copy_.to.declared != DeclaredKind::array || situation_.asynchronous)) return;
     before_ = start_digest(method, copy_.to, copy_.shape, stream_);
     if (before_ != nullptr) return before_->release_memory(stream_);
   }
@@ -124,8 +124,8 @@ void Verification::call_returned(bool succeeded) {
   // The pool must be done with the program's memory before the program can change it.
   if (source_ != nullptr) source_->release_memory(stream_);
   if (after_ != nullptr) after_->release_memory(stream_);
-  const bool blocking =
-      !situation_.asynchronous && (direction_of(copy_) != Direction::on_device || has_managed_end(copy_));
+  const bool blocking = !situation_.asynchronous && (direction_of(copy_) != Direction::on_device ||
+                                                     has_managed_end(copy_) || situation_.waits_for_peer_copy);
   fence(blocking && !gap_ && copy_.shape.bytes() <= chunk_size &&
         (polled_readback_arrives() || stream_falls_idle(situation_.stream)));
   if (gap_) return;

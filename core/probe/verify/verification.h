@@ -23,8 +23,9 @@ class Verification final : public PendingCheck {
 
   [[nodiscard]] bool ready() const override;
   [[nodiscard]] unsigned operations() const override { return stream_.operations; }
-  [[nodiscard]] InStream in_stream() const override {
-    return stream_.has_kernel_in_stream ? InStream::digest : InStream::nothing;
+  [[nodiscard]] bool reads_as_peer(std::optional<Address> buffer) const override {
+    return copy_.peer &&
+           (!buffer || copy_.from.pointer.block.contains(*buffer) || copy_.to.pointer.block.contains(*buffer));
   }
   void finish(Complete complete) override;
 

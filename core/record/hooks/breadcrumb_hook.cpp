@@ -14,16 +14,28 @@ bool may_be_new_fault(const state::State& state, Handle context) {
 std::optional<probe::Breadcrumbs::Launch> queued_launch(const state::State& state, const Call& call, Tick tick) {
   const state::Streams& streams = state.streams;
   const state::Stream* stream = streams.find(call);
-  if (stream == nullptr || stream->capture != state::StreamId::none || state.conditions.launch_blocking)
+  if (stream == nullptr || stream->capture != state::StreamId::none || state.conditions.launch_blocking ||
+      tick <= stream->done || tick > stream->last(state::Queued::anything))
     return std::nullopt;
   return {{tick, call.thread, stream->id, as_pointer<CUstream>(call.stream), state::may_be_gated(state)}};
 }
 
 }  // namespace
 
+// A word that is written behind a kernel holds up every stream that shares the hardware queue until that kernel ends.
+// The program's next work in the stream does that too.
 void BreadcrumbHook::before(CallFrame& frame) {
-  launching_ = is_launch(frame.call().operation);
-  if (launching_) in_progress(frame.call()).fetch_add(1, std::memory_order_relaxed);
+  const Call& call = frame.call();
+  launching_ = is_launch(call.operation);
+  if (launching_) in_progress(call).fetch_add(1, std::memory_order_relaxed);
+  if (!launching_ && !is_any<Copy, CopyBatch, Fill>(call.operation)) return;
+  const Tick previous = std::exchange(unmarked_launch(call), 0);
+  const auto* launch = frame.operation<Launch>();
+  if (previous == 0 || (launch != nullptr && launch->overlaps_previous)) return;
+  if (!session_.options.deep && !session_.breadcrumbs.within_budget()) return;
+  if (const auto queued =
+          session_.query([&](const state::State& state) { return queued_launch(state, call, previous); }))
+    session_.breadcrumbs.queue_behind(*queued);
 }
 
 void BreadcrumbHook::after(CallFrame& frame) {
@@ -42,9 +54,7 @@ void BreadcrumbHook::recorded(CallFrame& frame) {
   const Call& call = frame.call();
   if (!call.succeeded()) return;
   session_.stalls.start();
-  if (!session_.options.deep && !session_.breadcrumbs.within_budget()) return;
-  const auto launch = session_.query([&](const state::State& state) { return queued_launch(state, call, frame.tick); });
-  if (launch) session_.breadcrumbs.queue_behind(*launch);
+  unmarked_launch(call) = frame.tick;
 }
 
 }  // namespace cuaudit::record

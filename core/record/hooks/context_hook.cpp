@@ -52,6 +52,10 @@ void ContextHook::prepare(CallFrame& frame) {
     if (const probe::Driver* driver = probe::driver()) {
       driver->register_log(on_driver_log, nullptr, nullptr);
       note_missing_features(session_, *driver);
+      if (int supported = 1; driver->cuDeviceGetAttribute(&supported, CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED,
+                                                          call.device) == CUDA_SUCCESS &&
+                             supported == 0)
+        session_.note_unseen("this GPU does not support cuMemHostRegister, so device memory could not be read");
     }
   }
   if (!is_any<Launch, GraphLaunch, Order>(call.operation) || session_.query(state::kernels_pending)) return;
@@ -65,8 +69,21 @@ void ContextHook::prepare(CallFrame& frame) {
   session_.prepared_context = prepared_ = call.context;
 }
 
+// On a device without concurrent access, a kernel closes all managed memory to the host until the driver has seen a
+// wait for it. cuaudit has only polled for its own. The program must wait in any case if it has kernels running.
+void ContextHook::note_managed_memory() {
+  if (probe::probes().has_managed_memory || probe::probes().has_managed_memory.exchange(true)) return;
+  const auto scratch = probe::Scratch::current(false);
+  const auto is_idle = [](const state::State& state) {
+    return !state::kernels_pending(state) && !state.streams.any_capture();
+  };
+  if (scratch != nullptr && !scratch->shares_managed_memory && session_.query(is_idle))
+    probe::driver()->cuCtxSynchronize();
+}
+
 void ContextHook::before(CallFrame& frame) {
   Call& call = frame.call();
+  if (session_.sites.has_managed_variables()) note_managed_memory();
   prepare(frame);
   reason = &call.reason;
   const Reset* reset = frame.operation<Reset>();
@@ -91,7 +108,10 @@ void ContextHook::after(CallFrame& frame) {
   Call& call = frame.call();
   if (call.status == Status::insufficient_driver) call.reason = probe::why_no_driver();
   if (!call.succeeded()) return;
-  if (frame.operation<Allocate>() != nullptr) prepare(frame);
+  if (const auto* allocation = frame.operation<Allocate>()) {
+    if (allocation->kind == AllocationKind::managed) note_managed_memory();
+    prepare(frame);
+  }
   // Only the last release ends a primary context.
   if (call.api == Api::api_cuDevicePrimaryCtxRelease_v2 &&
       probe::has_primary_context(std::get<Reset>(call.operation).device))

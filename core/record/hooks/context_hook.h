@@ -17,6 +17,7 @@ class ContextHook final : public Hook {
 
  private:
   void prepare(CallFrame& frame);
+  void note_managed_memory();
 
   Session& session_;
   Handle prepared_{};

@@ -14,16 +14,12 @@ namespace {
 // The copies of a larger batch are verified together, and at most this many of them one by one.
 constexpr std::size_t separate_copy_limit = 16;
 
-// Hash a source in the background only after this many uploads from its call site were verified. A change to it just
-// after the call can then be missed, if both the hashing and the transfer start later.
-constexpr std::uint64_t uploads_before_background = 4;
-
 // The runtime unmaps pinned memory in an exit handler. This registers one that runs before it.
 void finish_hashing_at_exit() {
   static const int pid = getpid();
   [[maybe_unused]] static const int registered = std::atexit([] {
     if (in_own_code || getpid() != pid) return;
-    guarded([] { probe::probes().gates.cancel_all(); });
+    guarded([] { probe::probes().gates.cancel_host_steps(); });
   });
 }
 
@@ -101,6 +97,15 @@ bool CopyEvidence::suits_table(const Copy& copy, const probe::Situation& situati
          (source == Memory::device || (is_host(source) && situation.source_stable));
 }
 
+// A copy within the device may need a multiprocessor itself, and is far quicker than reading it back.
+bool CopyEvidence::kernel_may_be_late(const Copy& copy, const state::StreamHazards& hazards) const {
+  if (copy.shape.bytes() <= probe::small_read_back) return false;
+  if (hazards.kernel_ahead && scratch_->side_stream_timed_out) return true;
+  if (is_on_host(copy.from) == is_on_host(copy.to)) return false;
+  return hazards.other_context_busy || (hazards.blocks_beside >= scratch_->multiprocessors &&
+                                        !probe::multiprocessor_is_free(*probe::driver(), scratch_));
+}
+
 void CopyEvidence::start(Copy& copy) {
   const Call& call = request_.call;
   const bool first = !hazards_;
@@ -130,11 +135,11 @@ void CopyEvidence::start(Copy& copy) {
       .asynchronous = call.is_async(),
       .hazards = hazards,
       .source_stable = ends.source_stable || request_.sources_read_early,
-      .source_may_lag = ends.verified_uploads >= uploads_before_background && !batched && !session_.options.deep,
       .after_the_fact = in_graph,
       .may_stage_late = batched,
-      .may_be_overtaken = session_.digests_were_overtaken.load(std::memory_order_relaxed) &&
-                          (call.is_async() || direction_of(copy) == Direction::on_device),
+      .nothing_can_overtake = session_.nothing_can_overtake(call, hazards),
+      .kernel_may_be_late = kernel_may_be_late(copy, hazards),
+      .waits_for_peer_copy = copy.peer && !call.is_async() && !in_graph && !hazards.kernels_pending,
       .keep_sample = session_.options.values,
       .needs_before = ends.contested || (early_at_site_ && !batched),
       .before = in_graph ? std::nullopt : ends.before};

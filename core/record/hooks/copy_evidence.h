@@ -31,6 +31,7 @@ class CopyEvidence {
   void start(Copy& copy);
   void skip(CopyId copy, Verdict why);
   [[nodiscard]] bool suits_table(const Copy& copy, const probe::Situation& situation);
+  [[nodiscard]] bool kernel_may_be_late(const Copy& copy, const state::StreamHazards& hazards) const;
   void start_graph(GraphLaunch& launch);
 
   Session& session_;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/probe/verify/scratch.h"
+#include "core/record/hooks/deferred_hook.h"
 #include "core/state/hazards.h"
 
 namespace cuaudit::record {
@@ -33,6 +34,32 @@ bool reaches_padding(const state::State& state, const Operation& operation) {
   if (const auto* copy = std::get_if<Copy>(&operation)) return either_end(*copy);
   return std::ranges::any_of(std::get<CopyBatch>(operation).copies, either_end);
 }
+
+// Earlier work of the stream may still be using the memory of a stream-ordered allocation.
+class PoisonInStream final : public DeferredProbe {
+ public:
+  PoisonInStream(Place where, Session& session, const probe::FillJob& job)
+      : DeferredProbe(std::move(where)), session_(session), job_(job) {}
+
+  void queue(probe::ProbeStream& stream) override {
+    // Another stream may have used the buffer without waiting for this one.
+    const auto is_unused = [&](const state::State& state) {
+      const state::Buffer* buffer = state.buffers.live_at(Address{job_.begin});
+      return buffer != nullptr && buffer->written.empty();
+    };
+    if (!session_.query(is_unused)) return drop();
+    // Only a gate can tell that it was abandoned, and that the buffer has no redzone.
+    if (stream.placement == probe::Placement::in_stream)
+      stream.placement = probe::placement_for(false, *stream.scratch);
+    session_.poisoner.queue(job_, stream);
+    session_.poisoner.await();
+  }
+  void drop() override { session_.poisoner.give_up(job_); }
+
+ private:
+  Session& session_;
+  probe::FillJob job_;
+};
 
 // Null where a kernel of cuaudit's could wait for ever, or would become part of a graph.
 std::shared_ptr<probe::Scratch> prepared_scratch(Session& session, const Call& call) {
@@ -63,7 +90,9 @@ void GuardHook::amend(CallFrame& frame, const CallInfo& driver_call) {
   if (!allocates_plainly(driver_call.api) || !allocates_plainly(frame.info.api)) return;
   Bytes size = 0;
   std::memcpy(&size, parameters + sizeof(void*), sizeof size);
-  if (prepared_scratch(session_, frame.call()) != nullptr) padding_ = probe::padding_for(*probe::driver(), size);
+  if (prepared_scratch(session_, frame.call()) != nullptr)
+    padding_ = probe::padding_for(*probe::driver(), size,
+                                  session_.query([](const state::State& state) { return state.padding_cost; }));
   lacked_room_ = padding_ == 0 && size != 0;
   size += padding_;
   std::memcpy(parameters + sizeof(void*), &size, sizeof size);
@@ -99,9 +128,33 @@ void GuardHook::after(CallFrame& frame) {
     return;
   }
   const auto scratch = prepared_scratch(session_, call);
-  if (scratch == nullptr || (kind == AllocationKind::managed && !scratch->shares_managed_memory)) return;
-  const auto stream = call.is_async() ? std::optional(as_pointer<CUstream>(call.stream)) : std::nullopt;
-  scratch->deep.fill(*probe::driver(), *scratch, *allocation, stream);
+  if (scratch == nullptr) return;
+  if (kind == AllocationKind::managed && !call.is_async()) return probe::write_managed_redzone(*allocation);
+  // A pool's memory may be closed to the current device.
+  if (kind == AllocationKind::managed || (allocation->device >= 0 && allocation->device != call.device))
+    return static_cast<void>(
+        session_.feed(Unchecked{Omission::unprepared_buffers, "a pool is managed or lies on another GPU"}));
+  poison_ = scratch->deep.plan_poison(*allocation);
+  if (allocation->filled) scratch_ = scratch;
+}
+
+void GuardHook::recorded(CallFrame& frame) {
+  if (scratch_ == nullptr) return;
+  const Call& call = frame.call();
+  if (call.is_async()) {
+    DeferredProbe::Place place = place_behind(session_, frame, std::move(scratch_));
+    place.buffers = {Address{poison_.begin}};
+    return session_.deferred.add(std::make_unique<PoisonInStream>(std::move(place), session_, poison_));
+  }
+  const probe::Placement placement = probe::placement_apart(*scratch_);
+  probe::ProbeStream stream{std::move(scratch_), nullptr, placement};
+  session_.poisoner.queue(poison_, stream);
+  // An adapter may write the buffer with no call before that.
+  const auto is_exported = [&](const state::State& state) {
+    const state::Buffer* buffer = state.buffers.live_at(Address{poison_.begin});
+    return buffer != nullptr && buffer->exported;
+  };
+  if (session_.query(is_exported)) session_.poisoner.await();
 }
 
 }  // namespace cuaudit::record

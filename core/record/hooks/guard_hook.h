@@ -12,6 +12,7 @@ class GuardHook final : public Hook {
 
   void before(CallFrame& frame) override;
   void after(CallFrame& frame) override;
+  void recorded(CallFrame& frame) override;
 
   // The driver is about to get a call, the frame's own or one inside it, whose parameters can still be changed.
   void amend(CallFrame& frame, const CallInfo& driver_call);
@@ -24,6 +25,8 @@ class GuardHook final : public Hook {
   Bytes padding_ = 0;
   bool lacked_room_ = false;
   bool reaches_padding_ = false;
+  probe::FillJob poison_{};                  // of the buffer that the call has made
+  std::shared_ptr<probe::Scratch> scratch_;  // set if there is one to poison
 };
 
 }  // namespace cuaudit::record

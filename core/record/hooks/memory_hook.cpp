@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "core/platform/host_memory.h"
-#include "core/platform/workers.h"
 #include "core/probe/driver/pointers.h"
 #include "core/probe/probes.h"
 
@@ -31,7 +30,9 @@ void MemoryHook::before(CallFrame& frame) {
   if (auto* fill = frame.operation<Fill>()) probe::examine(fill->to);
   if (!is_any<Release, Reset>(frame.call().operation)) return;
   // A digest that is being taken may still need the memory that is about to go.
-  if (!frame.call().is_async()) platform::finish_jobs();
+  const auto* release = frame.operation<Release>();
+  if (!frame.call().is_async())
+    session_.pending.wait_for_peer_copies(release != nullptr ? std::optional(release->range.begin) : std::nullopt);
   session_.pending.collect_all();
 }
 

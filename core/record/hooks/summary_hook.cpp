@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/probe/driver/pointers.h"
+#include "core/record/hooks/deferred_hook.h"
 #include "core/state/hazards.h"
 #include "core/state/watches.h"
 
@@ -15,11 +15,35 @@ namespace {
 // Without --deep only a line's first launches are watched, and only so many in a process.
 constexpr int launches_per_process = 512;
 
-}  // namespace
-
 bool is_deep_kernel(const Options& options, std::string_view kernel) {
   return options.kernel.empty() || fnmatch(('*' + options.kernel + '*').c_str(), std::string(kernel).c_str(), 0) == 0;
 }
+
+void queue_summaries(Session& session, probe::SummaryCheck& check, bool after, StreamKey key,
+                     probe::ProbeStream& stream) {
+  const auto free_a_block = [&] { return session.pending.finish_oldest(key, false); };
+  check.queue(after, stream, FunctionRef<bool()>(free_a_block));
+}
+
+class SummariesBehindLaunch final : public DeferredProbe {
+ public:
+  SummariesBehindLaunch(Place where, Session& session, std::unique_ptr<probe::SummaryCheck> check)
+      : DeferredProbe(std::move(where)), session_(session), check_(std::move(check)) {}
+
+  void queue(probe::ProbeStream& stream) override {
+    queue_summaries(session_, *check_, true, place.stream, stream);
+    probe::await_or_abandon(stream.gates_apart);
+    drop();
+  }
+  // The summaries before the launch are still delivered.
+  void drop() override { session_.pending.add(place.stream, std::move(check_)); }
+
+ private:
+  Session& session_;
+  std::unique_ptr<probe::SummaryCheck> check_;
+};
+
+}  // namespace
 
 bool SummaryHook::is_chosen(const Call& call, const Launch& launch) {
   const Options& options = session_.options;
@@ -27,11 +51,6 @@ bool SummaryHook::is_chosen(const Call& call, const Launch& launch) {
   if (!options.kernel.empty() && !std::exchange(has_matched_, true)) session_.note_match(options.inject.size());
   if (options.deep || !launch.arguments_known) return launch.arguments_known;
   return launches_.take(call.site) && session_.watched_launches.load(std::memory_order_relaxed) < launches_per_process;
-}
-
-void SummaryHook::queue(const Call& call, bool after) {
-  const auto free_a_block = [&] { return session_.pending.finish_oldest(StreamKey::of(call), false); };
-  check_->queue(call.watches, after, FunctionRef<bool()>(free_a_block));
 }
 
 void SummaryHook::start(Call& call) {
@@ -52,26 +71,23 @@ void SummaryHook::start(Call& call) {
   skipped_buffer_ = plan.skipped_buffer;
   if (call.watches.empty()) return;
   const auto scratch = probe::is_live(*driver, stream) ? probe::Scratch::current(!hazards.kernels_pending) : nullptr;
-  const auto is_managed = [&](const Watch& watch) {
-    return probe::locate(watch.buffer).pointer.memory == Memory::managed;
-  };
   const bool usable = scratch != nullptr && scratch->kernel() != nullptr &&
-                      (!session_.options.deep || scratch->deep.prepare(*driver, *scratch)) &&
-                      (scratch->shares_managed_memory || std::ranges::none_of(call.watches, is_managed));
+                      (!session_.options.deep || scratch->deep.prepare(*driver, *scratch));
   if (!usable || !session_.pending.make_room(StreamKey::of(call), hazards.may_be_gated)) {
     session_.leases.give_back(std::exchange(call.watches, {}));
     skipped_ = usable ? "the stream made no progress in time" : "cuaudit could run no kernel of its own";
     return;
   }
   session_.watched_launches.fetch_add(session_.options.deep ? 0 : 1, std::memory_order_relaxed);
-  check_ =
-      std::make_unique<probe::SummaryCheck>(scratch, stream, session_.options.deep && !session_.options.log.empty());
-  queue(call, false);
+  check_ = std::make_unique<probe::SummaryCheck>(call.watches, session_.options.deep && !session_.options.log.empty());
+  scratch_ = scratch;
+  probe::ProbeStream before{scratch, stream,
+                            probe::placement_for(session_.nothing_can_overtake(call, hazards), *scratch)};
+  queue_summaries(session_, *check_, false, StreamKey::of(call), before);
 }
 
 void SummaryHook::before(CallFrame& frame) {
   Call& call = frame.call();
-  if (const auto* release = frame.operation<Release>()) session_.leases.begin_free(*(freeing_ = release->range.begin));
   const auto* launch = frame.operation<Launch>();
   const bool deep = session_.options.deep && !frame.captured && is_any<Copy, GraphLaunch>(call.operation);
   if (deep || (launch != nullptr && is_chosen(call, *launch))) start(call);
@@ -95,23 +111,27 @@ void SummaryHook::count_skipped(const Call& call) {
   }
 }
 
-void SummaryHook::after(CallFrame& frame) {
-  count_skipped(frame.call());
-  if (check_ == nullptr) return;
-  if (frame.call().succeeded()) queue(frame.call(), true);
-  session_.leases.give_back(frame.call().watches);
-}
+void SummaryHook::after(CallFrame& frame) { count_skipped(frame.call()); }
 
 void SummaryHook::recorded(CallFrame& frame) {
-  if (freeing_) session_.leases.end_free(*std::exchange(freeing_, std::nullopt));
   if (check_ == nullptr) return;
   const Call& call = frame.call();
-  check_->deliver_to([&session = session_, tick = frame.tick](std::vector<Reading> readings, bool whole) {
-    if (!whole && session.options.deep)
-      session.feed(Unchecked{Omission::skipped_buffers, "a summary could not be taken in time"});
-    session.feed(Readings{tick, std::move(readings)});
-  });
-  session_.pending.add(StreamKey::of(call), std::move(check_));
+  check_->deliver_to(
+      [&session = session_, tick = frame.tick, ran = call.succeeded()](std::vector<Reading> readings, bool whole) {
+        session.poisoner.collect();
+        if (!whole && ran && session.options.deep)
+          session.feed(Unchecked{Omission::skipped_buffers, "a summary could not be taken in time"});
+        session.feed(Readings{tick, std::move(readings)});
+      });
+  if (call.succeeded() && std::ranges::any_of(call.watches, &Watch::read_after)) {
+    DeferredProbe::Place place = place_behind(session_, frame, scratch_);
+    for (const Watch& watch : call.watches) place.buffers.push_back(watch.buffer);
+    session_.deferred.add(std::make_unique<SummariesBehindLaunch>(std::move(place), session_, std::move(check_)));
+  } else {
+    session_.pending.add(StreamKey::of(call), std::move(check_));
+  }
+  scratch_.reset();
+  session_.leases.give_back(call.watches);
   if (!call.is_async()) session_.pending.collect_all();
 }
 

@@ -11,9 +11,6 @@
 
 namespace cuaudit::record {
 
-// Whether --kernel allows it.
-bool is_deep_kernel(const Options& options, std::string_view kernel);
-
 class SummaryHook final : public Hook {
  public:
   explicit SummaryHook(Session& session) : session_(session) {}
@@ -26,12 +23,11 @@ class SummaryHook final : public Hook {
  private:
   bool is_chosen(const Call& call, const Launch& launch);
   void start(Call& call);
-  void queue(const Call& call, bool after);
   void count_skipped(const Call& call);
 
   Session& session_;
   std::unique_ptr<probe::SummaryCheck> check_;
-  std::optional<Address> freeing_;
+  std::shared_ptr<probe::Scratch> scratch_;
   const char *skipped_ = nullptr, *skipped_buffer_ = nullptr;  // as in the plan
   bool has_matched_ = false;
   SiteQuota launches_{2};  // without --deep

@@ -26,6 +26,7 @@ class Auditor final : private state::Observer {
   void feed(const Progress& progress) { tracker_.apply(progress); }
   void feed(const Readings& readings);
   void feed(const EarlyRead& read);
+  void feed(const PoisonLost& lost) { tracker_.apply(lost); }
   void feed(const Unchecked& unchecked) { tracker_.apply(unchecked); }
 
   [[nodiscard]] const State& state() const { return tracker_.state(); }

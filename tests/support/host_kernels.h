@@ -1,22 +1,37 @@
-// The summary kernel's arithmetic, run on the host. It proves nothing about a GPU.
+// The arithmetic of cuaudit's kernels, run on the host. It proves nothing about a GPU.
 #pragma once
 
 #include <algorithm>
 
+#include "core/probe/digest/digest_lanes.h"
 #include "core/probe/summary/jobs.h"
 #include "core/probe/summary/moments.h"
 
 namespace cuaudit::test {
 
-inline void fill_new(Range buffer, Bytes padding) {
-  const probe::FillJob job{raw(buffer.begin), raw(buffer.end()) + padding, raw(buffer.begin), raw(buffer.end())};
+inline void fill_on_host(const probe::FillJob& job) {
   for (std::uint64_t address = job.first; address < job.last; address += probe::unit_size)
     *as_pointer<std::uint64_t*>(Address{address}) = probe::new_unit(job, address);
 }
 
-inline Reading read_on_host(const Watch& watch) {
+inline void fill_new(Range buffer, Bytes padding) {
+  fill_on_host({raw(buffer.begin), raw(buffer.end()) + padding, raw(buffer.begin), raw(buffer.end())});
+}
+
+inline probe::Parts digest_on_host(const probe::DeviceJob& job) {
   using namespace probe;  // NOLINT(google-build-using-namespace)
-  const SummaryJob job = job_for(watch, true);
+  static constexpr Keys keys = make_keys();
+  Parts parts;
+  for (std::uint64_t chunk = job.chunks.first; chunk < job.chunks.first + job.chunks.count; chunk++) {
+    std::uint64_t shares = 0;
+    for (unsigned lane = 0; lane < lanes_per_chunk; lane++) shares += lane_share(keys, lane, job, chunk);
+    parts.sums[part_of(chunk, chunks_in(job.bytes))] += weighted(chunk_hash(shares), chunk);
+  }
+  return parts;
+}
+
+inline probe::Tally tally_on_host(const probe::SummaryJob& job) {
+  using namespace probe;  // NOLINT(google-build-using-namespace)
   Tally tally{};
   for (unsigned part = 0; part < job.blocks / job.blocks_per_part; part++) {
     Counts counts{};
@@ -41,7 +56,12 @@ inline Reading read_on_host(const Watch& watch) {
     }
   }
   take_samples(tally, job);
-  return reading_of(job, tally);
+  return tally;
+}
+
+inline Reading read_on_host(const Watch& watch) {
+  const probe::SummaryJob job = probe::job_for(watch, true);
+  return probe::reading_of(job, tally_on_host(job));
 }
 
 }  // namespace cuaudit::test
