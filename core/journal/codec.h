@@ -41,7 +41,7 @@ using LogFraming = std::variant<LogHeader, LogProcess, LogSite, LogEnd>;
 template <class T>
 std::string encode(const T& value);
 
-// For ProcessInfo, Stack, Unchecked, Finding and FindingV1. Throws FormatError.
+// For ProcessInfo, Stack, Unchecked, Finding, FindingV1 and SnapshotFields. Throws FormatError.
 template <class T>
 T decode(std::string_view text);
 

@@ -1,4 +1,5 @@
 #include "core/journal/json_mapping.h"
+#include "core/journal/version_1_log.h"
 
 namespace cuaudit::journal {
 namespace {
@@ -22,6 +23,7 @@ template Stack decode(std::string_view);
 template Unchecked decode(std::string_view);
 template Finding decode(std::string_view);
 template FindingV1 decode(std::string_view);
+template SnapshotFields decode(std::string_view);
 
 std::variant<Event, LogFraming> decode_log_line(std::string_view text) {
   constexpr auto framing = type_names(static_cast<const LogFraming*>(nullptr));

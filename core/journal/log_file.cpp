@@ -7,6 +7,7 @@
 #include "core/journal/codec.h"
 #include "core/journal/format.h"
 #include "core/journal/reader.h"
+#include "core/journal/version_1_log.h"
 #include "core/journal/version_2.h"
 #include "core/model/format.h"
 #include "core/model/text.h"
@@ -38,6 +39,7 @@ class LogReader {
     if (!in_process_) throw FormatError("an event stands outside any process");
     announce();
     auto& event = std::get<Event>(line);
+    if (snapshots_) return snapshots_->take(std::move(event), text);
     if (version_ == 2) migrate_version_2(event);
     visitor_.event(event);
   }
@@ -73,6 +75,7 @@ class LogReader {
                             .exit_status = process.exit_status};
     record_->open_calls = process.open_calls;
     if (version_ <= 2) migrate_version_2(*record_);
+    snapshots_ = version_ == 1 ? std::make_unique<SnapshotMigration>(visitor_.event) : nullptr;
     in_process_ = true;
     if (expects_process()) processes_to_come_--;
   }
@@ -89,6 +92,7 @@ class LogReader {
 
   const LogVisitor& visitor_;
   std::optional<ProcessRecord> record_;
+  std::unique_ptr<SnapshotMigration> snapshots_;
   std::uint64_t processes_to_come_ = 0;
   std::uint32_t version_ = 0;
   bool started_ = false;

@@ -81,7 +81,6 @@ struct Conditions {
   bool deep = false;
   bool forked = false;           // after CUDA had started
   bool launch_blocking = false;  // CUDA_LAUNCH_BLOCKING is set, so a launch returns when its kernel has ended
-  bool snapshots = false;        // --deep in the logs of 0.1.0, which waited for each kernel and compared its buffers
   bool comparable = false;       // summaries have figures, and their hashes do not depend on addresses
   bool sees_host_reads = false;  // every early read is an event
 };

@@ -224,12 +224,6 @@ struct LaunchLimits {
   int architecture = 0;  // 90 for sm_90
 };
 
-// What a snapshot showed of one buffer across a launch.
-struct BufferChange {
-  Address buffer{};
-  std::vector<Range> changed;
-};
-
 struct Launch {
   std::string_view kernel;  // demangled and interned; empty if unknown
   Dim3 grid, block;
@@ -241,9 +235,6 @@ struct Launch {
   std::vector<Argument> arguments;
   bool reads_pageable = false;  // the GPU can use any host pointer (HMM or ATS)
   std::optional<LaunchLimits> limits;
-  // Only under Conditions::snapshots.
-  std::optional<Status> outcome;  // of the wait for the kernel
-  std::optional<std::vector<BufferChange>> effects;
   std::string_view symbol;                 // the mangled name, interned; empty if unknown
   Handle node{};                           // in a graph
   std::vector<Handle> events;              // that the launch itself records

@@ -58,6 +58,9 @@ struct Summary {
   double norm = 0;              // the root of the sum of squares
   double projection = 0;        // the sum with a pseudo-random sign for each element
   std::uint64_t addresses = 0;  // words that may point into the GPU's memory
+
+  // Whether nothing has written it yet.
+  [[nodiscard]] bool is_fresh() const { return unset.count != 0 && set_end == 0; }
 };
 
 struct Zone {

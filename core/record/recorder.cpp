@@ -122,8 +122,12 @@ void Recorder::begin(CallFrame& frame, Decoding decode) {
 void Recorder::at_entry(CallFrame& frame, Decoding decode) noexcept {
   const CallInfo& call_info = frame.info;
   const ApiInfo& api = info(call_info.api);
-  // Such a call may take memory away, as cudaGraphicsUnmapResources does.
-  if (api.has(trait::undecoded) && !api.has(trait::frequent)) guarded([&] { session_.open_table.flush(); });
+  // Such a call may use new memory, or take memory away as cudaGraphicsUnmapResources does.
+  if (api.has(trait::undecoded) && !api.has(trait::frequent))
+    guarded([&] {
+      session_.poisoner.await();
+      session_.open_table.flush();
+    });
   amend_status_only(call_info);
   if (api.has(trait::status_only) && !injection_.may_choose(call_info)) return;
   guarded([&] {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/rules/all.h"
+#include "core/rules/provenance/lineage.h"
 
 namespace cuaudit::rules {
 namespace {
@@ -34,8 +35,10 @@ class KernelOverrun final : public Check {
       }
     }
     for (const BufferEffect& effect : effects.buffers) {
-      if (wrote_outside || effect.origin == nullptr || effect.origin->kind != state::Origin::Kind::guard) continue;
-      raise(facts::GuardInOutput{launch, effect.origin->first}, effect,
+      if (wrote_outside || lineage_of(*effect.buffer).new_origin == nullptr ||
+          lineage_of(*effect.buffer).new_origin->kind != Origin::Kind::guard)
+        continue;
+      raise(facts::GuardInOutput{launch, lineage_of(*effect.buffer).new_origin->first}, effect,
             is_floating(effect.watch.element) && !effects.work_beside);
     }
   }

@@ -49,8 +49,7 @@ class NoopKernel final : public Check {
   }
 
   void on_effects(RuleContext& context, const Effects& effects) override {
-    const Conditions& conditions = context.state.conditions;
-    if ((!conditions.deep && !conditions.snapshots) || effects.launch == nullptr || effects.launch->graph) return;
+    if (!context.state.conditions.deep || effects.launch == nullptr || effects.launch->graph) return;
     const facts::NumberedLaunch& launch = *effects.launch;
     const auto& buffers = effects.buffers;
     const bool idle =

@@ -1,7 +1,7 @@
 // NaNs that a kernel computed reach the host.
 #include "core/rules/all.h"
 #include "core/rules/engine/shared_facts.h"
-#include "core/state/provenance.h"
+#include "core/rules/provenance/provenance.h"
 
 namespace cuaudit::rules {
 namespace {
@@ -18,9 +18,9 @@ class NotANumber final : public Check {
   }
 
   void on_effects(RuleContext& context, const Effects& effects) override {
-    for (const state::Arrival& arrival : state::nans_reaching_host(effects)) {
-      const state::Origin& origin = *arrival.origin;
-      if (origin.kind != state::Origin::Kind::nan && origin.kind != state::Origin::Kind::infinity) continue;
+    for (const Arrival& arrival : nans_reaching_host(effects)) {
+      const Origin& origin = *arrival.origin;
+      if (origin.kind != Origin::Kind::nan && origin.kind != Origin::Kind::infinity) continue;
       facts::NotANumber facts{*origin.launch, origin.first,       std::nullopt,      arrival.download,
                               arrival.count,  origin.work_beside, origin.nans_nearby};
       if (origin.made_nan != nullptr) facts.made_nan = *origin.made_nan;

@@ -1,11 +1,11 @@
 // A launch wrote part of a new buffer, and the rest was then used.
 #include "core/rules/all.h"
-#include "core/state/provenance.h"
+#include "core/rules/provenance/provenance.h"
 
 namespace cuaudit::rules {
 namespace {
 
-void raise(RuleContext& context, const state::PartialWrite* partial, SiteId used) {
+void raise(RuleContext& context, const PartialWriter* partial, SiteId used) {
   if (partial == nullptr) return;
   const facts::NumberedLaunch& launch = *partial->launch;
   context.raise({.rule = Rule::partial_write,
@@ -18,9 +18,9 @@ void raise(RuleContext& context, const state::PartialWrite* partial, SiteId used
 
 class PartialWrite final : public Check {
   void on_effects(RuleContext& context, const Effects& effects) override {
-    if (state::unwritten_download(effects).size != 0)
-      raise(context, effects.buffers.back().buffer->partial.get(), effects.site);
-    for (const state::Arrival& arrival : state::nans_reaching_host(effects))
+    if (unwritten_download(effects).size != 0)
+      raise(context, lineage_of(*effects.buffers.back().buffer).partial.get(), effects.site);
+    for (const Arrival& arrival : nans_reaching_host(effects))
       raise(context, arrival.origin->partial.get(), arrival.origin->launch->site);
   }
 };

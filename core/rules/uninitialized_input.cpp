@@ -3,13 +3,11 @@
 #include <utility>
 
 #include "core/rules/all.h"
+#include "core/rules/provenance/provenance.h"
 #include "core/state/hazards.h"
-#include "core/state/provenance.h"
 
 namespace cuaudit::rules {
 namespace {
-
-using state::Origin;
 
 FindingId raise(RuleContext& context, const Origin& origin, Level level, SiteId downloaded) {
   return context.raise(
@@ -39,7 +37,7 @@ class UninitializedInput final : public Check {
 
   void on_effects(RuleContext& context, const Effects& effects) override {
     for (const BufferEffect& effect : effects.buffers) {
-      const Origin* origin = effect.origin.get();
+      const Origin* origin = lineage_of(*effect.buffer).new_origin.get();
       if (origin == nullptr || origin->kind != Origin::Kind::fill) continue;
       // Integers and untyped values cannot be followed any further.
       if (!is_floating(origin->first.element)) {
@@ -48,7 +46,7 @@ class UninitializedInput final : public Check {
         notes_[origin->launch->site] = raise(context, *origin, Level::note, SiteId::none);
       }
     }
-    for (const state::Arrival& arrival : state::nans_reaching_host(effects)) {
+    for (const Arrival& arrival : nans_reaching_host(effects)) {
       if (arrival.origin->kind != Origin::Kind::fill) continue;
       context.withdraw(std::exchange(notes_[arrival.origin->launch->site], FindingId::none));
       raise(context, *arrival.origin, Level::warning, arrival.download);

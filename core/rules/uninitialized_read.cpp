@@ -2,14 +2,11 @@
 #include <algorithm>
 
 #include "core/rules/all.h"
+#include "core/rules/provenance/provenance.h"
 #include "core/state/hazards.h"
-#include "core/state/provenance.h"
 
 namespace cuaudit::rules {
 namespace {
-
-// Shorter runs are taken for padding.
-constexpr Bytes shortest_gap = 256;
 
 bool is_summarised(const Call& call, const Buffer& buffer, Range span) {
   return buffer.allocation.filled && span.size >= sizeof(double) &&
@@ -25,7 +22,7 @@ class UninitializedRead final : public Check {
     if (is_summarised(context.call, *buffer, span)) return;
     const Range gap = buffer->written.longest_gap(span);
     const bool has_padding = buffer->allocation.pitch != 0 || span.size != transfer.bytes();
-    const Bytes enough = std::max(shortest_gap, context.state.conditions.snapshots ? 0 : span.size / 2);
+    const Bytes enough = std::max(shortest_gap, span.size / 2);
     if (gap.size < span.size && (has_padding || gap.size < enough)) return;
 
     context.raise({.rule = Rule::uninitialized_read,
@@ -36,7 +33,7 @@ class UninitializedRead final : public Check {
   }
 
   void on_effects(RuleContext& context, const Effects& effects) override {
-    const Range gap = state::unwritten_download(effects);
+    const Range gap = unwritten_download(effects);
     if (gap.size == 0) return;
     const BufferEffect& source = effects.buffers.back();
     const state::Contents& buffer = *source.buffer;

@@ -2,11 +2,6 @@
 
 namespace cuaudit::state {
 
-const std::shared_ptr<const Origin>& intended_origin() {
-  static const auto* const origin = new std::shared_ptr<const Origin>(std::make_shared<Origin>());
-  return *origin;
-}
-
 facts::Elements Contents::elements(Element element, std::int64_t offset, std::uint64_t count) const {
   facts::Elements found{
       .allocated = site, .buffer_size = range().size, .element = element, .offset = offset, .count = count};

@@ -26,11 +26,11 @@ struct BufferEffect {
   SiteId neighbour = SiteId::none;  // where the buffer was allocated in which `watch.rear` lies
 
   std::optional<Summary> before, after;
+  std::optional<Summary> before_overwrite;  // if `overwritten`
   std::optional<bool> changed;
   bool was_fresh = false;
   bool held_kernel_result = false;
   std::vector<Damage> damage;
-  std::shared_ptr<const Origin> origin;  // if it lies in this launch
 };
 
 struct Effects {

@@ -97,9 +97,7 @@ bool is_escaped(const State& state, const Buffer& buffer) { return buffer.escape
 
 bool sees_all_writes(const State& state, const Buffer& buffer) {
   const bool own = buffer.kind() == AllocationKind::device || buffer.kind() == AllocationKind::pooled;
-  // Snapshots covered the buffers that kernels reach through tables too.
-  const bool reachable = !state.conditions.snapshots && is_escaped(state, buffer);
-  return own && state.conditions.sees_driver && !buffer.exported && !reachable &&
+  return own && state.conditions.sees_driver && !buffer.exported && !is_escaped(state, buffer) &&
          std::max(state.last_unbounded_write, state.last_hidden_pointer) < buffer.born;
 }
 

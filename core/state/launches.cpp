@@ -67,13 +67,6 @@ void Launches::add(QueuedLaunch launch, std::span<const Argument> arguments, con
   launches_.push(launch);
 }
 
-void Launches::mark_finished(StreamId stream) {
-  for (std::uint64_t i = launches_.first(); i != launches_.next(); i++)
-    launches_[i].finished |= launches_[i].epoch.stream == stream;
-  forgotten_.erase(stream);
-  if (last_forgotten_.stream == stream) last_forgotten_ = {};
-}
-
 void Launches::forget() {
   for (std::uint64_t i = launches_.first(); i != launches_.next(); i++) launches_[i].finished = true;
   forgotten_.clear();

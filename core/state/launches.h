@@ -45,7 +45,6 @@ class Launches {
   static constexpr std::size_t argument_limit = 64;
 
   void add(QueuedLaunch launch, std::span<const Argument> arguments, const Streams& streams);
-  void mark_finished(StreamId stream);
   void forget();
 
   [[nodiscard]] Unfinished unfinished(std::span<const Breadcrumb> breadcrumbs, const Streams& streams) const;

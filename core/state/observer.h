@@ -37,7 +37,7 @@ class Observer {
   // After the change.
   virtual void on_allocated(const Buffer& buffer) = 0;
   // Of an earlier call, once its readings have arrived. Its buffers may have been freed since.
-  virtual void on_effects(const Effects& effects) = 0;
+  virtual void on_effects(Effects& effects) = 0;
 };
 
 }  // namespace cuaudit::state

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/state/provenance.h"
-
 namespace cuaudit::state {
 namespace {
 
@@ -22,6 +20,18 @@ facts::Elements elements_in(const BufferEffect& effect, Range range, const Zone&
                                                   (raw(range.begin + zone.end) - first + width - 1) / width);
   if (element != Element::unknown) found.bits = zone.value >> 8 * (first % 8) & UINT64_MAX >> (64 - 8 * width);
   return found;
+}
+
+// The buffer's summary is still the earlier one.
+void note_change(const Effects& effects, BufferEffect& effect) {
+  Contents& buffer = *effect.buffer;
+  if (effect.overwritten) effect.before_overwrite = buffer.summary;
+  if (effect.overwritten || effect.written_unwatched) buffer.holds_kernel_result = effect.written_unwatched;
+  effect.held_kernel_result = buffer.holds_kernel_result;
+  effect.was_fresh = effect.before && effect.watch.contents == buffer.range() && effect.before->is_fresh();
+  if (effects.launch == nullptr) return;
+  if (effect.before && effect.after) effect.changed = effect.before->parts != effect.after->parts;
+  buffer.holds_kernel_result |= effect.watch.read_after && effect.changed.value_or(true);
 }
 
 bool is_new_damage(const Zone& zone, std::optional<Digest>& known) {
@@ -66,7 +76,7 @@ void PendingReadings::apply(Effects& effects, const std::vector<Reading>& readin
     if (before != nullptr) effect.before = before->contents;
     if (before == nullptr && effect.watch.current) effect.before = buffer.summary;
     if (after != nullptr) effect.after = after->contents;
-    note_before(effect);
+    note_change(effects, effect);
     if (effect.watch.read_before && effect.watch.contents == buffer.range()) buffer.summary = effect.before;
     if (effect.watch.read_after) buffer.summary = effect.after;
     if (before != nullptr) find_damage(effect, *before, nullptr);
@@ -79,27 +89,29 @@ void PendingReadings::apply(Effects& effects, const std::vector<Reading>& readin
     if (const Reading* after = find(readings, effects.buffers.size() + i, true))
       effects.slices[i].after = after->contents;
   }
-  trace(effects);
+  if (effects.direction == Direction::on_device && effects.buffers.size() == 2)
+    effects.buffers.front().buffer->holds_kernel_result = effects.buffers.back().buffer->holds_kernel_result;
 }
 
-std::vector<Effects> PendingReadings::receive(const Readings& readings, const Streams& streams) {
-  std::vector<Effects> known;
+void PendingReadings::receive(const Readings& readings, const Streams& streams, FunctionRef<void(Effects&)> known) {
+  bool any_applied = false;
   if (expected_.contains(readings.of_call)) early_[readings.of_call] = readings.readings;
   for (auto next = early_.lower_bound(readings.of_call); next != early_.end();) {
     const auto is_due = [](const BufferEffect& each) { return each.buffer->applied == each.previous; };
     if (!std::ranges::all_of(expected_.at(next->first).buffers, is_due)) {
-      if (known.empty()) break;
+      if (!any_applied) break;
       ++next;
       continue;
     }
-    Effects& effects = known.emplace_back(std::move(expected_.extract(next->first).mapped()));
+    Effects effects = std::move(expected_.extract(next->first).mapped());
     // The reading behind a launch is deferred, and so can follow later work of other streams.
     effects.work_beside = effects.work_beside || streams.forgot_work_after(effects.epoch) ||
                           streams.queued_beside(Queued::work, effects.epoch, effects.device);
     apply(effects, next->second);
+    known(effects);
+    any_applied = true;
     next = early_.erase(next);
   }
-  return known;
 }
 
 }  // namespace cuaudit::state

@@ -13,8 +13,8 @@ class PendingReadings {
  public:
   void expect(Effects effects);
 
-  // The calls whose effects are now known. Readings arrive in order only within a stream.
-  std::vector<Effects> receive(const Readings& readings, const Streams& streams);
+  // Calls `known` for each call whose effects now are. Readings arrive in order only within a stream.
+  void receive(const Readings& readings, const Streams& streams, FunctionRef<void(Effects&)> known);
 
  private:
   void apply(Effects& effects, const std::vector<Reading>& readings);

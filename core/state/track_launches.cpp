@@ -21,7 +21,6 @@ void Tracker::note_type(Buffer& buffer, const Argument& argument) {
 }
 
 void Tracker::queue_kernel(const Call& call, Stream& stream, const Kernel& kernel, KernelId id) {
-  const auto& effects = kernel.launch.effects;
   const Action given =
       std::holds_alternative<GraphLaunch>(call.operation) ? Action::used_by_graph : Action::given_to_kernel;
   for (const BoundArgument& pointer : kernel.pointers) {
@@ -35,28 +34,19 @@ void Tracker::queue_kernel(const Call& call, Stream& stream, const Kernel& kerne
     buffer.given_to_kernel = true;
     buffer.writable_by_kernel |= pointer.may_write();
     note_type(buffer, *pointer.argument);
-    if (pointer.may_write() && (!effects || buffer.memory() == Memory::pinned))
-      add_write(call, buffer, buffer.range(), given);
+    if (pointer.may_write()) add_write(call, buffer, buffer.range(), given);
   }
   if (!ran_) return;
 
   state_.streams.mark(stream, Queued::work, state_.now);
   state_.streams.mark_kernel(stream, kernel.launch.grid.volume(), state_.now);
   state_.last_kernel = state_.now;
-  if (!effects && (kernel.may_write_any || state_.conditions.snapshots)) queue_unbounded_write(stream);
+  if (kernel.may_write_any) queue_unbounded_write(stream);
   if (kernel.may_have_hidden_pointers) state_.last_hidden_pointer = state_.now;
   if (kernel.uses_host_memory) {
     // The kernel may raise a flag that the host polls, or wait for one.
     state_.streams.mark(stream, Queued::host_blocking, state_.now);
     state_.streams.wait_for({stream.id, state_.now - 1}, stream.clock, 0);
-  }
-  if (!effects) return;
-  for (const BufferChange& effect : *effects) {
-    Buffer* buffer = state_.buffers.live_at(effect.buffer);
-    if (buffer == nullptr || effect.changed.empty()) continue;
-    for (const Range& changed : effect.changed) add_write(call, *buffer, changed, Action::changed_by_kernel);
-    const Address begin = effect.changed.front().begin;
-    add_step(call, &stream, *buffer, Action::changed_by_kernel, {begin, effect.changed.back().end() - begin}, id);
   }
 }
 
@@ -91,12 +81,7 @@ void Tracker::apply(const Call& call, const Launch& launch) {
   if (!ran_) return;
 
   for (const Handle event : launch.events) ordering_.apply({Ordering::record_event_unseen, event}, call, state_.now);
-  // A snapshot waited for the stream before and after a kernel. That places a fault, but orders nothing for the
-  // program.
-  if (launch.outcome) state_.launches.mark_finished(stream->id);
   remember_launch(call, *stream, &launch, id);
-  if (launch.outcome == Status::success) state_.launches.mark_finished(stream->id);
-  if (launch.outcome && is_sticky(*launch.outcome)) detect_fault(call, *launch.outcome, true);
 }
 
 }  // namespace cuaudit::state

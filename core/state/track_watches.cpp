@@ -78,8 +78,7 @@ void Tracker::expect(Effects effects) {
 }
 
 void Tracker::watch_launch(const Call& call, const Stream& stream, const Kernel& kernel, KernelId id) {
-  const Conditions& conditions = state_.conditions;
-  if (call.watches.empty() && !conditions.deep && !conditions.snapshots) return;
+  if (call.watches.empty() && !state_.conditions.deep) return;
   const Launch& launch = kernel.launch;
   Effects effects = effects_of(call, stream);
   effects.site = call.site;
@@ -88,7 +87,6 @@ void Tracker::watch_launch(const Call& call, const Stream& stream, const Kernel&
   effects.launch = std::make_shared<facts::NumberedLaunch>(
       facts::NumberedLaunch{call.site, std::string(launch.kernel), state_.kernels.count_launches(id, 0) + 1, false,
                             launch_call(state_, launch)});
-  if (launch.effects) return report_snapshots(std::move(effects), kernel, *launch.effects);
 
   const auto is_watched = [&](const Buffer& buffer) {
     return std::ranges::any_of(call.watches,
@@ -126,22 +124,6 @@ void Tracker::watch_copy(const Call& call, const Stream& stream, const Transfer&
     state_.buffers.edit(*transfer.to.buffer).element = transfer.source->buffer->element;
 }
 
-void Tracker::report_snapshots(Effects effects, const Kernel& kernel, std::span<const BufferChange> changes) {
-  effects.complete = writes_only(kernel, [](const Buffer& /*buffer*/) { return true; });
-  for (const BufferChange& change : changes) {
-    Buffer* buffer = state_.buffers.live_at(change.buffer);
-    if (buffer == nullptr) continue;
-    const bool named = is_named(kernel, *buffer);
-    effects.buffers.push_back({.buffer = contents_of(*buffer),
-                               .watch = {.buffer = change.buffer, .read_after = true},
-                               .named = named,
-                               .changed = !change.changed.empty(),
-                               .was_fresh = named && buffer->written.empty(),
-                               .held_kernel_result = named && is_by_kernel(buffer->last_write_was)});
-  }
-  observer_.on_effects(effects);
-}
-
 void Tracker::add_change(const Effects& effects, const BufferEffect& effect) {
   Buffer* buffer = state_.buffers.live_at(effect.watch.buffer);
   if (buffer == nullptr || buffer->id != effect.buffer->id || !effect.before || !effect.after) return;
@@ -165,10 +147,11 @@ void Tracker::add_change(const Effects& effects, const BufferEffect& effect) {
 }
 
 void Tracker::apply(const Readings& readings) {
-  for (const Effects& effects : readings_.receive(readings, state_.streams)) {
+  const auto judge = [this](Effects& effects) {
     for (const BufferEffect& effect : effects.buffers) add_change(effects, effect);
     observer_.on_effects(effects);
-  }
+  };
+  readings_.receive(readings, state_.streams, FunctionRef<void(Effects&)>(judge));
 }
 
 }  // namespace cuaudit::state

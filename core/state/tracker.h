@@ -94,7 +94,6 @@ class Tracker {
   Effects effects_of(const Call& call, const Stream& stream);
   void expect(Effects effects);
   void add_change(const Effects& effects, const BufferEffect& effect);
-  void report_snapshots(Effects effects, const Kernel& kernel, std::span<const BufferChange> changes);
 
   // track_faults.cpp
   [[nodiscard]] bool is_in_fault(const Call& call) const;

@@ -66,9 +66,7 @@ inline std::vector<Operation> sample_operations() {
                       true,
                       {{1, Passing::pointer, 4, raw(block.begin), "float*", Memory::device, 1}},
                       true,
-                      LaunchLimits{1024, 512, {1024, 1024, 64}, {INT32_MAX, 65535, 65535}, 49152, 232448, 90},
-                      Status::success,
-                      std::vector<BufferChange>{{block.begin, {block}}}};
+                      LaunchLimits{1024, 512, {1024, 1024, 64}, {INT32_MAX, 65535, 65535}, 49152, 232448, 90}};
   return {Other{},
           Allocate{AllocationKind::device, block, Address{0x5000}, 64, 32, true},
           copy,
@@ -88,7 +86,7 @@ inline std::vector<Operation> sample_operations() {
 }
 
 inline std::vector<Event> sample_events() {
-  std::vector<Event> events{Conditions{.sees_driver = true, .forked = true, .snapshots = true},
+  std::vector<Event> events{Conditions{.sees_driver = true, .forked = true},
                             DriverAttempt{SiteId{1}, "no \"driver\"\n"}};
   Call call{Api::api_cudaMemcpy, 0, 2, SiteId{1}, Handle{0x30}, 1, Handle{0x40}};
   for (const Operation& operation : sample_operations()) {

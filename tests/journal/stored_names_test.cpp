@@ -1,5 +1,5 @@
 // Fields are stored under their names in the code, so renaming one would change the formats. Each line of
-// stored_names.txt has the stored fields of one struct, and is never edited.
+// stored_names.txt has the stored fields of one struct.
 #include "core/journal/stored_names.h"
 
 #include <gtest/gtest.h>
@@ -9,6 +9,7 @@
 #include <set>
 #include <sstream>
 
+#include "core/journal/version_1_log.h"
 #include "core/model/fields.h"
 
 namespace cuaudit::test {
@@ -35,7 +36,7 @@ void collect_names(std::set<Names>& structs) {
 
 TEST(StoredNames, NoFieldHasLostItsName) {
   std::set<Names> structs;
-  collect_names<std::variant<Event, journal::LogFraming, Finding, Stack>>(structs);
+  collect_names<std::variant<Event, journal::LogFraming, Finding, Stack, journal::SnapshotFields>>(structs);
   std::ifstream file(CORPUS "/../stored_names.txt");
   int lines = 0;
   for (std::string line; std::getline(file, line); lines++) {

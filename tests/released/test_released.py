@@ -1,7 +1,8 @@
 """Files that earlier releases wrote still open, and mean what they meant.
 
 version-1/ holds call logs of commit 2ff8b01, and version-2/ call logs and a journal of commit 1eb8458. Each log is
-beside the JSON report which that commit made of it. They never change.
+beside the JSON report which that commit made of it. version-1-deep/ holds --deep logs of the first commit,
+beside reports of the second. They never change.
 """
 
 import json
@@ -56,7 +57,7 @@ class Version1(CommandCase):
 
 class Version2(CommandCase):
     def test_each_log_replays_to_its_findings_and_its_baseline_accepts_them(self):
-        logs = sorted(HERE.glob("version-2/*.jsonl"))
+        logs = sorted([*HERE.glob("version-2/*.jsonl"), *HERE.glob("version-1-deep/*.jsonl")])
         self.assertGreater(len(logs), 3)
         for log in logs:
             with self.subTest(log=log.stem):

@@ -42,10 +42,10 @@ class PoisonInStream final : public DeferredProbe {
       : DeferredProbe(std::move(where)), session_(session), job_(job) {}
 
   void queue(probe::ProbeStream& stream) override {
-    // Another stream may have used the buffer without waiting for this one.
+    // Another stream may have used the buffer without waiting for this one, and so may work that is not seen.
     const auto is_unused = [&](const state::State& state) {
       const state::Buffer* buffer = state.buffers.live_at(Address{job_.begin});
-      return buffer != nullptr && buffer->written.empty();
+      return buffer != nullptr && buffer->written.empty() && !buffer->exported && state.conditions.sees_driver;
     };
     if (!session_.query(is_unused)) return drop();
     // Only a gate can tell that it was abandoned, and that the buffer has no redzone.
@@ -149,12 +149,12 @@ void GuardHook::recorded(CallFrame& frame) {
   const probe::Placement placement = probe::placement_apart(*scratch_);
   probe::ProbeStream stream{std::move(scratch_), nullptr, placement};
   session_.poisoner.queue(poison_, stream);
-  // An adapter may write the buffer with no call before that.
-  const auto is_exported = [&](const state::State& state) {
+  // An adapter or a library may write the buffer with no call that is seen.
+  const auto has_unseen_writers = [&](const state::State& state) {
     const state::Buffer* buffer = state.buffers.live_at(Address{poison_.begin});
-    return buffer != nullptr && buffer->exported;
+    return !state.conditions.sees_driver || (buffer != nullptr && buffer->exported);
   };
-  if (session_.query(is_exported)) session_.poisoner.await();
+  if (session_.query(has_unseen_writers)) session_.poisoner.await();
 }
 
 }  // namespace cuaudit::record

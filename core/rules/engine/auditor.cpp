@@ -2,6 +2,7 @@
 
 #include "core/model/libraries.h"
 #include "core/rules/all.h"
+#include "core/rules/provenance/provenance.h"
 
 namespace cuaudit::rules {
 
@@ -138,6 +139,11 @@ void Auditor::on_launch(const Kernel& kernel, const Stream& stream) {
 void Auditor::on_graph_launch(const Graph& graph, const Stream& stream) {
   context().stream = &stream;
   notify(&Check::on_graph_launch, graph);
+}
+
+void Auditor::on_effects(Effects& effects) {
+  trace(effects);
+  notify(&Check::on_effects, effects);
 }
 
 void Auditor::on_retired(const Buffer& buffer) {

@@ -40,7 +40,7 @@ class Auditor final : private state::Observer {
   void on_release(const Release& release) override { notify(&Check::on_release, release); }
   void on_retired(const Buffer& buffer) override;
   void on_allocated(const Buffer& buffer) override { notify(&Check::on_allocated, buffer); }
-  void on_effects(const Effects& effects) override { notify(&Check::on_effects, effects); }
+  void on_effects(Effects& effects) override;
 
   RuleContext& begin(const Call& call) { return context_.emplace(state(), call, findings_, blame_, histories_); }
   RuleContext& context() { return *context_; }  // NOLINT(bugprone-unchecked-optional-access): `begin` comes first

@@ -1,11 +1,11 @@
-#include "core/state/untyped_nans.h"
+#include "core/rules/provenance/untyped_nans.h"
 
 #include <algorithm>
 #include <bit>
 
 #include "core/state/watches.h"
 
-namespace cuaudit::state {
+namespace cuaudit::rules {
 namespace {
 
 constexpr std::size_t span_limit = 256;
@@ -31,22 +31,23 @@ bool may_have_read(const Summary& before, const std::optional<Summary>& after) {
 }
 
 const NanSpan* span_at(const Contents& buffer, Address address) {
-  const auto found = std::find_if(buffer.nan_spans.rbegin(), buffer.nan_spans.rend(),
+  const auto found = std::find_if(lineage_of(buffer).nan_spans.rbegin(), lineage_of(buffer).nan_spans.rend(),
                                   [&](const NanSpan& span) { return span.range.contains(address); });
-  return found != buffer.nan_spans.rend() ? &*found : nullptr;
+  return found != lineage_of(buffer).nan_spans.rend() ? &*found : nullptr;
 }
 
-void add_span(Contents& buffer, NanSpan span) {
-  std::erase_if(buffer.nan_spans, [&](const NanSpan& each) { return each.base == span.base; });
-  if (buffer.nan_spans.size() == span_limit) buffer.nan_spans.erase(buffer.nan_spans.begin());
-  buffer.nan_spans.push_back(std::move(span));
+void add_span(const Contents& buffer, NanSpan span) {
+  std::erase_if(lineage_of(buffer).nan_spans, [&](const NanSpan& each) { return each.base == span.base; });
+  if (lineage_of(buffer).nan_spans.size() == span_limit)
+    lineage_of(buffer).nan_spans.erase(lineage_of(buffer).nan_spans.begin());
+  lineage_of(buffer).nan_spans.push_back(std::move(span));
 }
 
 // The integer INT_MAX has the bits of that NaN. A framework's kernel has the types that it works on in its name.
 bool writes_float32(const facts::NumberedLaunch& launch, Address pointer) {
   for (const facts::PassedArgument& passed : launch.call.arguments.value_or(std::vector<facts::PassedArgument>{})) {
-    if (passed.argument.address() == pointer && element_of(passed.argument) != Element::unknown)
-      return element_of(passed.argument) == Element::float32;
+    if (passed.argument.address() == pointer && state::element_of(passed.argument) != Element::unknown)
+      return state::element_of(passed.argument) == Element::float32;
   }
   const auto has = [&](std::string_view part) { return launch.kernel.find(part) != std::string::npos; };
   if (has("at::native::")) return has("float") && !has("int*") && !has("lambda(int") && !has("<int");
@@ -83,7 +84,8 @@ std::shared_ptr<const Origin> untyped_input_nans(const Effects& effects) {
     const Address pointer = effect.watch.contents.begin;
     const NanSpan* span = span_at(*effect.buffer, pointer + before.nans.first);
     // NaNs that were written through a later pointer belong to the next block.
-    if (span == nullptr) take(effect.buffer->nans != nullptr ? effect.buffer->nans : intended_origin());
+    if (span == nullptr)
+      take(lineage_of(*effect.buffer).nans != nullptr ? lineage_of(*effect.buffer).nans : intended_origin());
     if (span != nullptr && span->base <= pointer) take(span->origin);
   });
   return found;
@@ -95,17 +97,17 @@ void trace_untyped_launch(const Effects& effects, const std::shared_ptr<const Or
     nans_nearby |= may_have_read(before, effect.after);
   });
   for_each_untyped(effects, [&](const BufferEffect& effect, const Summary& before) {
-    Contents& buffer = *effect.buffer;
+    const Contents& buffer = *effect.buffer;
     const Range read = effect.watch.contents;
     const Summary& now = effect.after ? *effect.after : before;
     if (now.nans.count == 0)
-      std::erase_if(buffer.nan_spans, [&](const NanSpan& span) { return read.covers(span.range); });
+      std::erase_if(lineage_of(buffer).nan_spans, [&](const NanSpan& span) { return read.covers(span.range); });
     const Range written = has_same_nans(before, now) ? Range{} : written_nans(effect, before, now);
     if (written.size == 0) return;
 
     std::shared_ptr<const Origin> origin = inherited;
-    if (origin == nullptr && effect.origin == nullptr && !effects.launch->graph &&
-        writes_float32(*effects.launch, read.begin)) {
+    if (origin == nullptr && (effect.watch.slice || lineage_of(*effect.buffer).new_origin == nullptr) &&
+        !effects.launch->graph && writes_float32(*effects.launch, read.begin)) {
       const std::uint64_t older = may_have_read(before, now) ? before.nans.count : 0;
       facts::Elements first = buffer.elements(Element::float32, static_cast<std::int64_t>(written.begin - read.begin),
                                               now.nans.count - older);
@@ -121,9 +123,9 @@ void trace_untyped_launch(const Effects& effects, const std::shared_ptr<const Or
 void trace_untyped_copy(const Effects& effects) {
   const Range from = effects.copied_from;
   const Range to = effects.copied_to;
-  const std::vector<NanSpan> spans = effects.buffers.back().buffer->nan_spans;
-  Contents& destination = *effects.buffers.front().buffer;
-  std::erase_if(destination.nan_spans, [&](const NanSpan& span) { return to.covers(span.range); });
+  const std::vector<NanSpan> spans = lineage_of(*effects.buffers.back().buffer).nan_spans;
+  const Contents& destination = *effects.buffers.front().buffer;
+  std::erase_if(lineage_of(destination).nan_spans, [&](const NanSpan& span) { return to.covers(span.range); });
   for (const NanSpan& span : spans) {
     if (!span.range.overlaps(from)) continue;
     const Address begin = std::max(span.range.begin, from.begin);
@@ -133,4 +135,4 @@ void trace_untyped_copy(const Effects& effects) {
   }
 }
 
-}  // namespace cuaudit::state
+}  // namespace cuaudit::rules

@@ -1,14 +1,14 @@
 // Follows NaNs, infinities and unset bytes from buffer to buffer.
 #pragma once
 
-#include "core/state/effects.h"
+#include "core/rules/provenance/lineage.h"
 
-namespace cuaudit::state {
+namespace cuaudit::rules {
 
-// Takes in what happened to the buffer between two calls that watched it. Its summary is still the earlier one.
-void note_before(BufferEffect& effect);
+// Shorter runs of unwritten bytes are taken for padding.
+inline constexpr Bytes shortest_gap = 256;
 
-// The buffers' summaries are now those after the call.
+// Updates the lineage of the call's buffers. It comes before the rules see the call.
 void trace(Effects& effects);
 
 // NaNs that were not intended, in a download or newly in managed memory.
@@ -22,4 +22,4 @@ std::vector<Arrival> nans_reaching_host(const Effects& effects);
 // The unset bytes that a download fetches, unless they are padding, a border or the rest of a compaction.
 Range unwritten_download(const Effects& effects);
 
-}  // namespace cuaudit::state
+}  // namespace cuaudit::rules

@@ -1,16 +1,13 @@
-#include "core/state/provenance.h"
+#include "core/rules/provenance/provenance.h"
 
 #include <algorithm>
 
-#include "core/state/untyped_nans.h"
+#include "core/rules/provenance/untyped_nans.h"
 
-namespace cuaudit::state {
+namespace cuaudit::rules {
 namespace {
 
 using OriginPointer = std::shared_ptr<const Origin>;
-
-// Shorter runs are taken for padding.
-constexpr Bytes shortest_gap = 256;
 
 // Those that a program does not store on purpose.
 std::uint64_t computed_nans(const Summary& summary, Element element) {
@@ -35,8 +32,6 @@ std::uint64_t all_nans(const Summary& summary, Element element) {
   return is_floating(element) ? computed_nans(summary, element) + summary.stored_nans : 0;
 }
 
-bool is_fresh(const Summary& summary) { return summary.unset.count != 0 && summary.set_end == 0; }
-
 void keep_or_replace(OriginPointer& origin, std::uint64_t now, bool replaced) {
   if (now == 0) {
     origin.reset();
@@ -46,10 +41,10 @@ void keep_or_replace(OriginPointer& origin, std::uint64_t now, bool replaced) {
 }
 
 // A fault's values are followed in preference to intended ones.
-OriginPointer inherited(const Effects& effects, OriginPointer Contents::*values) {
+OriginPointer inherited(const Effects& effects, OriginPointer Lineage::*values) {
   OriginPointer found;
   for (const BufferEffect& effect : effects.buffers) {
-    const OriginPointer& origin = (*effect.buffer).*values;
+    const OriginPointer& origin = lineage_of(*effect.buffer).*values;
     if (origin != nullptr && effect.before && (found == nullptr || found->kind == Origin::Kind::intended))
       found = origin;
   }
@@ -61,8 +56,8 @@ const BufferEffect* unset_input(const Effects& effects) {
   const auto found = std::ranges::find_if(effects.buffers, [](const BufferEffect& each) {
     if (!each.before || each.changed.value_or(each.watch.read_after)) return false;
     const bool has_padding = each.buffer->allocation.pitch != 0;
-    const bool short_grid = each.buffer->partial != nullptr && each.buffer->partial->short_grid;
-    return is_fresh(*each.before) ||
+    const bool short_grid = lineage_of(*each.buffer).partial != nullptr && lineage_of(*each.buffer).partial->short_grid;
+    return each.before->is_fresh() ||
            (!has_padding && suspect_gap(*each.before, each.buffer->range().size, short_grid).size != 0);
   });
   return found != effects.buffers.end() ? &*found : nullptr;
@@ -77,7 +72,7 @@ bool sums_into_fill(const Summary& before, const Summary& after, Element element
   const std::uint64_t nans = untyped ? after.nans.count : computed_nans(after, element);
   const bool as_floats = after.marked_nans == 0 && 8 * nans >= 7 * written;
   if (is_floating(element)) return as_floats;
-  return written >= (untyped ? fewest_untyped : 1) && is_fresh(before) &&
+  return written >= (untyped ? fewest_untyped : 1) && before.is_fresh() &&
          (as_floats || 32 * after.from_fill.count >= 31 * written);
 }
 
@@ -114,7 +109,7 @@ OriginPointer new_origin(const Effects& effects, const BufferEffect& effect, con
       const Element type = input->watch.element;
       origin.input =
           input->buffer->elements(type, static_cast<std::int64_t>(unset.first), unset.count / width_of(type));
-      origin.partial = input->buffer->partial;
+      origin.partial = lineage_of(*input->buffer).partial;
     }
     return std::make_shared<Origin>(std::move(origin));
   }
@@ -136,8 +131,8 @@ bool is_count_of(const BufferEffect& effect, Bytes written) {
   return count != 0 && written % count == 0 && written / count <= largest_record;
 }
 
-std::shared_ptr<const PartialWrite> partial_write(const Effects& effects, const BufferEffect& effect,
-                                                  const Summary& after) {
+std::shared_ptr<const PartialWriter> partial_write(const Effects& effects, const BufferEffect& effect,
+                                                   const Summary& after) {
   const Contents& buffer = *effect.buffer;
   const Element element = effect.watch.element;
   const facts::LaunchCall& call = effects.launch->call;
@@ -147,7 +142,7 @@ std::shared_ptr<const PartialWrite> partial_write(const Effects& effects, const 
   const bool short_grid = !effects.launch->graph && threads > 1 && written / width == threads;
   const bool compacts = std::ranges::any_of(
       effects.buffers, [&](const BufferEffect& each) { return &each != &effect && is_count_of(each, written); });
-  return std::make_shared<PartialWrite>(PartialWrite{
+  return std::make_shared<PartialWriter>(PartialWriter{
       .launch = effects.launch,
       .buffer = buffer.id,
       .range = buffer.range(),
@@ -160,7 +155,7 @@ std::shared_ptr<const PartialWrite> partial_write(const Effects& effects, const 
 // Atomic sums of doubles leave a NaN as it is. A new buffer with far fewer elements than threads is likely to be one.
 void note_unseen_sums(const Effects& effects, BufferEffect& effect) {
   const facts::LaunchCall& call = effects.launch->call;
-  Contents& buffer = *effect.buffer;
+  const Contents& buffer = *effect.buffer;
   const std::uint64_t length = buffer.range().size / sizeof(double);
   if (effect.watch.element != Element::float64 || !effect.named || !effect.was_fresh || effect.changed.value_or(true) ||
       2 * length > times(call.grid.volume(), call.block.volume())) {
@@ -171,49 +166,49 @@ void note_unseen_sums(const Effects& effects, BufferEffect& effect) {
   origin.unchanged = true;
   origin.unset_buffer = buffer.id;
   origin.unset_range = buffer.range();
-  buffer.unseen_sums = std::make_shared<Origin>(std::move(origin));
+  lineage_of(buffer).unseen_sums = std::make_shared<Origin>(std::move(origin));
 }
 
 // Null unless the download fetches a buffer that is still as those sums left it.
 const Origin* downloaded_sums(const Effects& effects) {
   if (effects.direction != Direction::download || effects.buffers.empty()) return nullptr;
   const BufferEffect& source = effects.buffers.back();
-  return source.was_fresh ? source.buffer->unseen_sums.get() : nullptr;
+  return source.was_fresh ? lineage_of(*source.buffer).unseen_sums.get() : nullptr;
 }
 
 void trace_launch(Effects& effects) {
   const bool stores_nans = std::ranges::any_of(effects.buffers, [](const BufferEffect& each) {
     return is_floating(each.watch.element) && each.after && each.after->stored_nans != 0;
   });
-  OriginPointer nans = inherited(effects, &Contents::nans);
+  OriginPointer nans = inherited(effects, &Lineage::nans);
   const OriginPointer untyped = untyped_input_nans(effects);
   // An integer in untyped memory can look like a NaN, so only one that was followed there excuses a typed output.
   if (untyped != nullptr && (untyped->kind != Origin::Kind::intended || (nans == nullptr && !effects.slices.empty())))
     nans = untyped;
-  const OriginPointer infinities = inherited(effects, &Contents::infinities);
+  const OriginPointer infinities = inherited(effects, &Lineage::infinities);
   for (BufferEffect& effect : effects.buffers) {
-    if (effect.before && effect.after) effect.changed = effect.before->parts != effect.after->parts;
-  }
-  for (BufferEffect& effect : effects.buffers) {
-    Contents& buffer = *effect.buffer;
-    if (effect.watch.read_after && effect.changed.value_or(true)) buffer.holds_kernel_result = true;
+    const Contents& buffer = *effect.buffer;
     if (!effect.before || !effect.after || !effect.changed.value_or(false)) continue;
     const Summary& before = *effect.before;
     const Summary& after = *effect.after;
     const Element element = effect.watch.element;
 
     if (after.unset.count < before.unset.count)
-      buffer.partial = after.unset.count != 0 ? partial_write(effects, effect, after) : nullptr;
-    if (nans == nullptr && !stores_nans) effect.origin = new_origin(effects, effect, before, after, infinities);
+      lineage_of(buffer).partial = after.unset.count != 0 ? partial_write(effects, effect, after) : nullptr;
+    if (nans == nullptr && !stores_nans)
+      lineage_of(*effect.buffer).new_origin = new_origin(effects, effect, before, after, infinities);
     if (all_nans(after, element) == 0) {
-      if (!effects.work_beside) buffer.nans.reset();
-    } else if (buffer.nans == nullptr || buffer.nans->kind == Origin::Kind::intended) {
-      buffer.nans = nans != nullptr ? nans : effect.origin != nullptr ? effect.origin : intended_origin();
+      if (!effects.work_beside) lineage_of(buffer).nans.reset();
+    } else if (lineage_of(buffer).nans == nullptr || lineage_of(buffer).nans->kind == Origin::Kind::intended) {
+      lineage_of(buffer).nans = nans != nullptr ? nans
+                                : lineage_of(*effect.buffer).new_origin != nullptr
+                                    ? lineage_of(*effect.buffer).new_origin
+                                    : intended_origin();
     }
     if (after.infinities.count == 0) {
-      if (!effects.work_beside) buffer.infinities.reset();
-    } else if (buffer.infinities == nullptr) {
-      buffer.infinities =
+      if (!effects.work_beside) lineage_of(buffer).infinities.reset();
+    } else if (lineage_of(buffer).infinities == nullptr) {
+      lineage_of(buffer).infinities =
           infinities != nullptr
               ? infinities
               : std::make_shared<Origin>(origin_at(effects, effect, Origin::Kind::infinity, after.infinities));
@@ -222,39 +217,38 @@ void trace_launch(Effects& effects) {
   trace_untyped_launch(effects, nans != nullptr ? nans : stores_nans ? intended_origin() : untyped);
 }
 
-}  // namespace
-
-void note_before(BufferEffect& effect) {
-  Contents& buffer = *effect.buffer;
-  if (effect.overwritten || effect.written_unwatched) buffer.holds_kernel_result = effect.written_unwatched;
-  effect.held_kernel_result = buffer.holds_kernel_result;
+// Takes in what happened to the buffer between two calls that watched it.
+void note_before(const BufferEffect& effect) {
+  const Contents& buffer = *effect.buffer;
+  lineage_of(buffer).new_origin.reset();
   if (!effect.before || effect.watch.contents != buffer.range()) return;
   const Summary& now = *effect.before;
   const Element element = effect.watch.element;
-  effect.was_fresh = is_fresh(now);
-  if (buffer.nans == nullptr && is_floating(element) && now.nans.count != 0 && !effect.overwritten)
-    buffer.nans = origin_of_nan_at(buffer, buffer.range().begin + now.nans.first);
+  if (lineage_of(buffer).nans == nullptr && is_floating(element) && now.nans.count != 0 && !effect.overwritten)
+    lineage_of(buffer).nans = origin_of_nan_at(buffer, buffer.range().begin + now.nans.first);
   // An upload may cover only a part, so values are taken for its own only if their number has changed.
-  const Summary& last = buffer.summary ? *buffer.summary : now;
-  keep_or_replace(buffer.nans, all_nans(now, element),
+  const Summary& last = effect.before_overwrite ? *effect.before_overwrite : now;
+  keep_or_replace(lineage_of(buffer).nans, all_nans(now, element),
                   effect.overwritten && all_nans(last, element) != all_nans(now, element));
-  keep_or_replace(buffer.infinities, now.infinities.count,
+  keep_or_replace(lineage_of(buffer).infinities, now.infinities.count,
                   effect.overwritten && last.infinities.count != now.infinities.count);
-  if (now.unset.count == 0) buffer.partial.reset();
+  if (now.unset.count == 0) lineage_of(buffer).partial.reset();
 }
 
+}  // namespace
+
 void trace(Effects& effects) {
+  std::ranges::for_each(effects.buffers, note_before);
   if (effects.launch != nullptr) {
     trace_launch(effects);
     for (BufferEffect& effect : effects.buffers) note_unseen_sums(effects, effect);
   }
   if (effects.direction != Direction::on_device || effects.buffers.size() != 2) return;
   trace_untyped_copy(effects);
-  Contents& to = *effects.buffers.front().buffer;
+  const Contents& to = *effects.buffers.front().buffer;
   const Contents& from = *effects.buffers.back().buffer;
-  if (from.nans != nullptr) to.nans = from.nans;
-  if (from.infinities != nullptr) to.infinities = from.infinities;
-  to.holds_kernel_result = from.holds_kernel_result;
+  if (lineage_of(from).nans != nullptr) lineage_of(to).nans = lineage_of(from).nans;
+  if (lineage_of(from).infinities != nullptr) lineage_of(to).infinities = lineage_of(from).infinities;
 }
 
 std::vector<Arrival> nans_reaching_host(const Effects& effects) {
@@ -270,7 +264,7 @@ std::vector<Arrival> nans_reaching_host(const Effects& effects) {
         arrivals.push_back({origin.get(), effect.before->nans.count, effects.site});
       continue;
     }
-    if (buffer.nans == nullptr || buffer.nans->kind == Origin::Kind::intended) continue;
+    if (lineage_of(buffer).nans == nullptr || lineage_of(buffer).nans->kind == Origin::Kind::intended) continue;
     std::uint64_t count = 0;
     if (download && effect.before) {
       count = computed_nans(*effect.before, watch.element);
@@ -280,7 +274,7 @@ std::vector<Arrival> nans_reaching_host(const Effects& effects) {
     } else if (buffer.allocation.kind == AllocationKind::managed && effect.after && effect.changed.value_or(false)) {
       count = computed_nans(*effect.after, watch.element);
     }
-    if (count != 0) arrivals.push_back({buffer.nans.get(), count, download ? effects.site : SiteId::none});
+    if (count != 0) arrivals.push_back({lineage_of(buffer).nans.get(), count, download ? effects.site : SiteId::none});
   }
   return arrivals;
 }
@@ -289,13 +283,13 @@ Range unwritten_download(const Effects& effects) {
   if (effects.direction != Direction::download || effects.buffers.empty() || downloaded_sums(effects) != nullptr)
     return {};
   const BufferEffect& source = effects.buffers.back();
-  const PartialWrite* partial = source.buffer->partial.get();
+  const PartialWriter* partial = lineage_of(*source.buffer).partial.get();
   if (!source.before || (partial != nullptr && partial->compacts)) return {};
   const bool has_padding = effects.has_gaps || source.mixed || source.buffer->allocation.pitch != 0;
-  if (has_padding && !is_fresh(*source.before)) return {};
+  if (has_padding && !source.before->is_fresh()) return {};
   const Range span = source.watch.contents;
   const Range gap = suspect_gap(*source.before, span.size, partial != nullptr && partial->short_grid);
   return {span.begin + raw(gap.begin), gap.size};
 }
 
-}  // namespace cuaudit::state
+}  // namespace cuaudit::rules

@@ -1,9 +1,9 @@
 // Follows float32 NaNs through memory whose type no signature gives, as in a framework's pool.
 #pragma once
 
-#include "core/state/effects.h"
+#include "core/rules/provenance/lineage.h"
 
-namespace cuaudit::state {
+namespace cuaudit::rules {
 
 // The origin of the NaNs that a launch was given in such memory; null if there are none.
 std::shared_ptr<const Origin> untyped_input_nans(const Effects& effects);
@@ -16,4 +16,4 @@ void trace_untyped_copy(const Effects& effects);
 // Null unless NaNs that were followed lie at that address.
 std::shared_ptr<const Origin> origin_of_nan_at(const Contents& buffer, Address address);
 
-}  // namespace cuaudit::state
+}  // namespace cuaudit::rules
