@@ -58,13 +58,13 @@ std::size_t index_of(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
 void note_module(const CUpti_ResourceData& resource) {
   const auto* module = static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
   if (module == nullptr || module->pCubin == nullptr) return;
-  record::guarded([&] {
+  record::run_isolated([&] {
     process::note_module({reinterpret_cast<const std::uint8_t*>(module->pCubin), module->cubinSize});
   });
 }
 
 void note_shutdown() {
-  record::guarded([] {
+  record::run_isolated([] {
     if (record::Session* session = process::session())
       session->note_cupti_unavailable("CUPTI stopped after an error of its own");
   });

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <memory>
 
-#include "core/record/guard.h"
+#include "core/record/isolation.h"
 
 namespace cuaudit::cupti {
 namespace {
@@ -24,7 +24,7 @@ void defer_callbacks(std::function<void()> enable) { enabler = new std::function
 
 void enable_deferred_callbacks() {
   if (enabler.load(std::memory_order_relaxed) == nullptr) return;
-  if (const std::unique_ptr<std::function<void()>> enable{enabler.exchange(nullptr)}) record::guarded(*enable);
+  if (const std::unique_ptr<std::function<void()>> enable{enabler.exchange(nullptr)}) record::run_isolated(*enable);
 }
 
 }  // namespace cuaudit::cupti

@@ -96,7 +96,7 @@ void request_attachment() {
 void attach() noexcept {
   record::Session* session = process::session();
   if (session == nullptr) return;
-  record::guarded([&] {
+  record::run_isolated([&] {
     session->note_launch_blocking();
     if (session->conditions().sees_driver || session->options.cupti == "off") return;
     const std::string problem = subscribe_to_first(session->options.cupti);

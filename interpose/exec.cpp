@@ -11,7 +11,7 @@
 
 #include "core/platform/startup.h"
 #include "core/process/child_environment.h"
-#include "core/record/guard.h"
+#include "core/record/isolation.h"
 #include "interpose/life.h"
 #include "interpose/next.h"
 
@@ -64,7 +64,8 @@ template <class Run>
 auto with_exports(const char* command, const Run& run) {
   const process::ChildEnvironment* known = children;
   std::string amended;
-  if (known != nullptr && command != nullptr) record::guarded([&] { amended = known->with_exports(environ, command); });
+  if (known != nullptr && command != nullptr)
+    record::run_isolated([&] { amended = known->with_exports(environ, command); });
   return run(amended.empty() ? command : amended.c_str());
 }
 

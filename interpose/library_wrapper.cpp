@@ -38,7 +38,8 @@ __attribute__((no_sanitize("address"))) Result wrapper(Word a, Word b, Word c, W
   const record::LibraryCallInfo info{*function.library, function.name, CUAUDIT_RETURN_SLOT(), words};
   // A call that succeeds starts no session, since it need not have started CUDA.
   const auto with_recorder = [](const auto& work) {
-    if (record::Recorder* recorder = process::recorder()) record::guarded([&] { work(recorder->library_calls()); });
+    if (record::Recorder* recorder = process::recorder())
+      record::run_isolated([&] { work(recorder->library_calls()); });
   };
 
   std::optional<int> injected;

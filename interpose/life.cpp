@@ -39,7 +39,7 @@ void at_end_of_exit(int status, void* /*unused*/) {
   if (const int report_status = process::conclude(status); report_status != status) end_process(report_status);
 }
 
-[[gnu::constructor]] void on_load() { record::guarded(start_up); }
+[[gnu::constructor]] void on_load() { record::run_isolated(start_up); }
 
 }  // namespace
 
@@ -67,7 +67,7 @@ extern "C" [[gnu::used]] void* cuaudit_before_dlopen(const char* file, const Add
   if (record::in_own_code) return real;
   platform::libraries_opened++;
   if (file != nullptr && std::string_view(file).starts_with("libcuda.so") && !process::is_recording()) {
-    record::guarded([&] {
+    record::run_isolated([&] {
       start_up();
       on_driver_wanted(*return_slot, return_slot);
     });

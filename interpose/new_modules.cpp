@@ -9,7 +9,7 @@
 #include "core/platform/images.h"
 #include "core/platform/python.h"
 #include "core/process/process.h"
-#include "core/record/guard.h"
+#include "core/record/isolation.h"
 #include "interpose/libraries.h"
 #include "interpose/life.h"
 
@@ -31,7 +31,7 @@ void adopt_new_modules() {
 
 void on_module_start() {
   if (images_seen != 0 && images_seen != platform::images_added() && !record::in_own_code)
-    record::guarded(adopt_new_modules);
+    record::run_isolated(adopt_new_modules);
 }
 
 // A program built with -pg has the hook itself, and its symbol comes first. That hook acts only on its first call,

@@ -9,7 +9,7 @@
 
 #include "core/platform/stacks.h"
 #include "core/process/process.h"
-#include "core/record/guard.h"
+#include "core/record/isolation.h"
 #include "interpose/life.h"
 
 namespace cuaudit::interpose {
@@ -120,7 +120,7 @@ const LinkedRuntime* shared_runtime_for(Address caller) noexcept {
     if (entry.code.contains(caller) && entry.loads == loads) return entry.runtime;
   }
   const LinkedRuntime* runtime = nullptr;
-  record::guarded([&] {
+  record::run_isolated([&] {
     // A library's constructor can call CUDA before cuaudit's own has run.
     start_up();
     const auto module = platform::module_at(caller);

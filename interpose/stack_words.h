@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "core/platform/host_memory.h"
-#include "core/record/guard.h"
+#include "core/record/isolation.h"
 
 namespace cuaudit::interpose {
 
@@ -24,7 +24,7 @@ __attribute__((no_sanitize("address"))) StackWords<count> readable_part(const St
   const Range all{address_of(&words), sizeof words};
   const Bytes in_page = (page_size - raw(all.begin) % page_size) % page_size;
   bool readable = in_page >= all.size;
-  if (!readable) record::guarded([&] { readable = platform::is_readable(all, {Memory::stack}); });
+  if (!readable) record::run_isolated([&] { readable = platform::is_readable(all, {Memory::stack}); });
   if (readable) return words;
   StackWords<count> part{};
   std::memcpy(&part, &words, in_page);

@@ -27,7 +27,7 @@ double relative(const Snapshot& a, const Snapshot& b) {
                    relative(a.projection, b.projection, norm)});
 }
 
-Difference unknown(Gap gap) { return {.gap = gap}; }
+Difference unknown(SkipReason skip_reason) { return {.skip_reason = skip_reason}; }
 
 std::optional<double> as_floating(const Argument& argument) {
   if (argument.type == "float") return std::bit_cast<float>(static_cast<std::uint32_t>(argument.value));
@@ -57,16 +57,16 @@ void Differences::for_each_view(Both<Index> steps, FunctionRef<void(const View&,
 
 Difference Differences::contents(const View& a, const View& b, Index View::*snapshot) const {
   if (a.*snapshot == no_index || b.*snapshot == no_index)
-    return unknown(a.in_pool || b.in_pool ? Gap::pool : Gap::not_read);
+    return unknown(a.in_pool || b.in_pool ? SkipReason::pool : SkipReason::not_read);
   const Snapshot& first = traces[0].snapshots[a.*snapshot];
   const Snapshot& second = traces[1].snapshots[b.*snapshot];
   if (first.hash == second.hash) return {Outcome::same, 0};
   const bool has_addresses = traces[0].buffers[a.buffer].holds_pointers || traces[1].buffers[b.buffer].holds_pointers ||
                              (first.addresses != 0 && first.addresses == second.addresses);
-  if (has_addresses) return unknown(Gap::addresses);
-  if (a.contended || b.contended) return unknown(Gap::concurrent);
+  if (has_addresses) return unknown(SkipReason::addresses);
+  if (a.contended || b.contended) return unknown(SkipReason::concurrent);
   if (a.element == Element::unknown || b.element == Element::unknown)
-    return tolerance_ ? unknown(Gap::untyped) : Difference{Outcome::differs};
+    return tolerance_ ? unknown(SkipReason::untyped) : Difference{Outcome::differs};
   const double distance = relative(first, second);
   const bool close = tolerance_ && is_floating(a.element) && is_floating(b.element) && distance <= *tolerance_;
   return {close ? Outcome::close : Outcome::differs, distance};
@@ -74,7 +74,7 @@ Difference Differences::contents(const View& a, const View& b, Index View::*snap
 
 Difference Differences::before(const View& a, const View& b) const {
   const Difference difference = contents(a, b, &View::before);
-  return a.slice && difference.differs() ? unknown(Gap::pool) : difference;
+  return a.slice && difference.differs() ? unknown(SkipReason::pool) : difference;
 }
 
 Difference Differences::after(const View& a, const View& b) const { return contents(a, b, &View::after); }
@@ -88,20 +88,20 @@ Difference Differences::written(const View& a, const View& b) const {
   // The rest of such a buffer depends on the order of other threads' work, or on the pool's other blocks.
   const bool shared =
       a.slice || traces[0].buffers[a.buffer].has_several_threads || traces[1].buffers[b.buffer].has_several_threads;
-  return shared && !before(a, b).agrees() ? unknown(a.slice ? Gap::pool : Gap::concurrent) : difference;
+  return shared && !before(a, b).agrees() ? unknown(a.slice ? SkipReason::pool : SkipReason::concurrent) : difference;
 }
 
-// Digests decide. The figures of the buffer, where a reading gives them, can only bring it within the tolerance.
+// Digests decide. The statistics of the buffer, where a scan gives them, can only bring it within the tolerance.
 OutputDifference Differences::transferred(Both<Index> steps) const {
   const Step& first = traces[0].steps[steps[0]];
   const Step& second = traces[1].steps[steps[1]];
   const auto either = [&](Delivery delivery) { return first.delivery == delivery || second.delivery == delivery; };
   if (first.value && first.value == second.value)
-    return {either(Delivery::unverified) ? unknown(Gap::unverified) : Difference{Outcome::same, 0}};
+    return {either(Delivery::unverified) ? unknown(SkipReason::unverified) : Difference{Outcome::same, 0}};
   // No tolerance or address excuses a copy that did not deliver its source.
   if (either(Delivery::harmed) && first.value && second.value) return {{Outcome::differs}};
-  if (first.copies_addresses || second.copies_addresses) return {unknown(Gap::addresses)};
-  if (!first.value || !second.value) return {unknown(Gap::no_digest)};
+  if (first.copies_addresses || second.copies_addresses) return {unknown(SkipReason::addresses)};
+  if (!first.value || !second.value) return {unknown(SkipReason::no_digest)};
   OutputDifference output{{Outcome::differs}};
   if (first.view_count == 0 || second.view_count == 0) return output;
   const View& a = traces[0].views[first.first_view];
@@ -109,11 +109,11 @@ OutputDifference Differences::transferred(Both<Index> steps) const {
   output.views = {&a, &b};
   const Difference read = contents(a, b, a.writes ? &View::after : &View::before);
   output.relative = read.outcome != Outcome::same ? read.relative : std::nullopt;
-  if (read.outcome == Outcome::close && either(Delivery::unverified)) return {unknown(Gap::unverified)};
+  if (read.outcome == Outcome::close && either(Delivery::unverified)) return {unknown(SkipReason::unverified)};
   if (read.outcome == Outcome::close) output.outcome = Outcome::close;
   if (a.before != no_index && b.before != no_index) {
     const std::uint32_t addresses = traces[0].snapshots[a.before].addresses;
-    if (addresses != 0 && addresses == traces[1].snapshots[b.before].addresses) return {unknown(Gap::addresses)};
+    if (addresses != 0 && addresses == traces[1].snapshots[b.before].addresses) return {unknown(SkipReason::addresses)};
   }
   // A copy on the device only moves what other steps have made.
   if (tolerance_ && read.outcome == Outcome::unknown && traces[1].label_of(second).kind == StepKind::copy &&
@@ -125,9 +125,9 @@ OutputDifference Differences::transferred(Both<Index> steps) const {
 
 OutputDifference Differences::output(Both<Index> steps) const {
   if (!traces[1].label_of(traces[1].steps[steps[1]]).is_launch()) return transferred(steps);
-  if (!traces[0].has_summaries || !traces[1].has_summaries) return {unknown(Gap::not_deep)};
+  if (!traces[0].has_summaries || !traces[1].has_summaries) return {unknown(SkipReason::not_deep)};
   OutputDifference most;
-  std::optional<Gap> gap;
+  std::optional<SkipReason> skip_reason;
   std::size_t writes_to_visit = 0;
   for (const std::size_t run : {0U, 1U}) {
     const Trace& trace = traces.at(run);
@@ -138,13 +138,13 @@ OutputDifference Differences::output(Both<Index> steps) const {
     const Difference difference = written(a, b);
     const unsigned writes = (traces[0].may_have_changed(a) ? 1U : 0U) + (traces[1].may_have_changed(b) ? 1U : 0U);
     writes_to_visit -= writes;
-    if (difference.outcome == Outcome::unknown && writes != 0 && !gap) gap = difference.gap;
+    if (difference.outcome == Outcome::unknown && writes != 0 && !skip_reason) skip_reason = difference.skip_reason;
     if (std::pair(difference.outcome, difference.relative) > std::pair(most.outcome, most.relative))
       most = {difference, {&a, &b}};
   };
   for_each_view(steps, FunctionRef<void(const View&, const View&)>(compare));
-  if (most.differs() || (!gap && writes_to_visit == 0)) return most;
-  return {unknown(gap.value_or(Gap::not_read))};
+  if (most.differs() || (!skip_reason && writes_to_visit == 0)) return most;
+  return {unknown(skip_reason.value_or(SkipReason::not_read))};
 }
 
 std::optional<Both<Argument>> Differences::argument(Both<Index> steps) const {

@@ -9,7 +9,7 @@ namespace cuaudit::compare {
 enum class Outcome : std::uint8_t { unknown, same, close, differs };
 
 // Why the output of a step was not compared.
-enum class Gap : std::uint8_t {
+enum class SkipReason : std::uint8_t {
   not_deep,
   not_read,
   no_output,
@@ -21,12 +21,12 @@ enum class Gap : std::uint8_t {
   unverified,
   moved,  // it agrees, but in another stream or thread
 };
-inline constexpr std::size_t gap_count = raw(Gap::moved) + 1;
+inline constexpr std::size_t gap_count = raw(SkipReason::moved) + 1;
 
 struct Difference {
   Outcome outcome{};
-  std::optional<double> relative;  // where both have figures
-  Gap gap = Gap::no_output;        // if the outcome is unknown
+  std::optional<double> relative;                  // where both have statistics
+  SkipReason skip_reason = SkipReason::no_output;  // if the outcome is unknown
 
   [[nodiscard]] bool agrees() const { return outcome == Outcome::same || outcome == Outcome::close; }
   [[nodiscard]] bool differs() const { return outcome == Outcome::differs; }

@@ -47,9 +47,9 @@ class Search {
 
  private:
   void count(Both<Index> steps, const Label& label, const Difference& output) {
-    if (output.outcome == Outcome::unknown) return comparison_.not_compared.at(raw(output.gap)).add(label);
+    if (output.outcome == Outcome::unknown) return comparison_.not_compared.at(raw(output.skip_reason)).add(label);
     if (output.agrees() && !matching_.in_paired_sequences(differences_.traces, steps))
-      return comparison_.not_compared.at(raw(Gap::moved)).add(label);
+      return comparison_.not_compared.at(raw(SkipReason::moved)).add(label);
     comparison_.compared.add(label);
     if (output.outcome == Outcome::close) comparison_.within_tolerance.add(label);
   }

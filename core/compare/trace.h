@@ -55,7 +55,7 @@ struct Snapshot {
 
 // What only a finding needs of a snapshot.
 struct SnapshotDetails {
-  Figures figures;
+  Statistics statistics;
   Bytes size = 0, part_size = 0;
   std::array<std::uint32_t, 32> parts{};
 };

@@ -37,7 +37,7 @@ class StepRecorder final : public rules::Check {
     std::vector<Index> unread_writes;  // the views of the copies and fills that no reading has followed yet
   };
 
-  // A call's readings are for its first views, and for the writes that came before it.
+  // A call's scan results are for its first views, and for the writes that came before it.
   struct Due {
     Index first_view = 0;
     std::vector<std::pair<Index, Index>> writes;  // the view of each, and the view that reads it
@@ -99,21 +99,21 @@ class StepRecorder final : public rules::Check {
       trace_.views[view].contended |= trace_.views[view].buffer == buffer;
   }
 
-  // The call's watches become its step's first views.
+  // The call's scans become its step's first views.
   void add_watches(RuleContext& context) {
-    const auto is_live = [&](const Watch& watch) { return context.state.buffers.live_at(watch.buffer) != nullptr; };
-    if (!context.state.conditions.comparable || !context.call.succeeded() || context.call.watches.empty() ||
-        !std::ranges::all_of(context.call.watches, is_live)) {
+    const auto is_live = [&](const ScanRequest& scan) { return context.state.buffers.live_at(scan.buffer) != nullptr; };
+    if (!context.state.conditions.comparable || !context.call.succeeded() || context.call.scans.empty() ||
+        !std::ranges::all_of(context.call.scans, is_live)) {
       return;
     }
     Due& due = due_[context.state.now] = {static_cast<Index>(trace_.views.size())};
-    for (const Watch& watch : context.call.watches) {
-      const Buffer& buffer = *context.state.buffers.live_at(watch.buffer);
-      View& view = add_view(context, buffer, watch.read_after);
-      view.element = watch.element;
-      view.slice = watch.slice;
-      view.in_pool |= watch.contents != buffer.range();
-      if (watch.contents != buffer.range()) continue;
+    for (const ScanRequest& scan : context.call.scans) {
+      const Buffer& buffer = *context.state.buffers.live_at(scan.buffer);
+      View& view = add_view(context, buffer, scan.read_after);
+      view.element = scan.element;
+      view.slice = scan.slice;
+      view.in_pool |= scan.contents != buffer.range();
+      if (scan.contents != buffer.range()) continue;
       for (const Index write : std::exchange(known(buffer).unread_writes, {}))
         due.writes.emplace_back(write, static_cast<Index>(trace_.views.size() - 1));
     }
@@ -123,8 +123,8 @@ class StepRecorder final : public rules::Check {
     if (pointer.buffer == nullptr) return;
     const Index buffer = known(*pointer.buffer).index;
     const auto first = trace_.views.begin() + trace_.steps.back().first_view;
-    const auto watched = std::ranges::find(first, trace_.views.end(), buffer, &View::buffer);
-    View& view = watched != trace_.views.end() ? *watched : add_view(context, *pointer.buffer, pointer.may_write());
+    const auto scanned = std::ranges::find(first, trace_.views.end(), buffer, &View::buffer);
+    View& view = scanned != trace_.views.end() ? *scanned : add_view(context, *pointer.buffer, pointer.may_write());
     view.writes |= pointer.may_write() && context.call.succeeded();
     if (view.writes) known(*pointer.buffer).unread_writes.clear();
     if (view.argument != no_argument) return;
@@ -202,39 +202,41 @@ class StepRecorder final : public rules::Check {
     if (const std::optional<Digest> digest = arrived ? completion.after : completion.source) step.value = raw(*digest);
   }
 
-  Index snapshot_of(const state::BufferEffect& effect, const std::optional<Summary>& summary) {
+  Index snapshot_of(const state::BufferResult& buffer_result, const std::optional<Summary>& summary) {
     if (!summary) return no_index;
-    const Figures& figures = summary->figures;
-    SnapshotDetails details{figures, effect.watch.contents.size, summary->part_size};
+    const Statistics& statistics = summary->statistics;
+    SnapshotDetails details{statistics, buffer_result.scan.contents.size, summary->part_size};
     std::copy_n(summary->parts.begin(), std::min(summary->parts.size(), details.parts.size()), details.parts.begin());
     Hash hash = details.size;
     for (const std::uint32_t part : details.parts) hash = mixed(hash, part);
 
     Known freed;
-    const auto found = buffers_.find(effect.buffer->id);
+    const auto found = buffers_.find(buffer_result.buffer->id);
     Known& own = found != buffers_.end() ? found->second : freed;
-    if (own.snapshot != no_index && trace_.snapshots[own.snapshot].hash == hash && own.read_as == effect.watch.element)
+    if (own.snapshot != no_index && trace_.snapshots[own.snapshot].hash == hash &&
+        own.read_as == buffer_result.scan.element)
       return own.snapshot;
-    own.read_as = effect.watch.element;
-    return own.snapshot =
-               trace_.snapshots.add({hash, mixed(mixed(figures.count, figures.nans), figures.infinities),
-                                     figures.minimum, figures.maximum, figures.mean, summary->norm, summary->projection,
-                                     static_cast<float>(figures.count - figures.nans - figures.infinities),
-                                     static_cast<std::uint32_t>(summary->addresses)},
-                                    details);
+    own.read_as = buffer_result.scan.element;
+    return own.snapshot = trace_.snapshots.add(
+               {hash, mixed(mixed(statistics.count, statistics.nans), statistics.infinities), statistics.minimum,
+                statistics.maximum, statistics.mean, summary->norm, summary->projection,
+                static_cast<float>(statistics.count - statistics.nans - statistics.infinities),
+                static_cast<std::uint32_t>(summary->addresses)},
+               details);
   }
 
-  void on_effects(RuleContext& /*context*/, const state::Effects& effects) override {
-    const auto due = due_.extract(effects.epoch.tick);
+  void on_launch_result(RuleContext& /*context*/, const state::LaunchResult& launch_result) override {
+    const auto due = due_.extract(launch_result.epoch.tick);
     if (!due) return;
     trace_.has_summaries = true;
     Index next = due.mapped().first_view;
-    for (const auto* list : {&effects.buffers, &effects.slices}) {
-      for (const state::BufferEffect& effect : *list) {
+    for (const auto* list : {&launch_result.buffers, &launch_result.slices}) {
+      for (const state::BufferResult& buffer_result : *list) {
         View& view = trace_.views.at(next++);
-        view.before = snapshot_of(effect, effect.before);
-        view.after = snapshot_of(effect, effect.after);
-        if (effect.before && effect.after) view.change = change_between(*effect.before, *effect.after);
+        view.before = snapshot_of(buffer_result, buffer_result.before);
+        view.after = snapshot_of(buffer_result, buffer_result.after);
+        if (buffer_result.before && buffer_result.after)
+          view.change = change_between(*buffer_result.before, *buffer_result.after);
       }
     }
     for (const auto& [write, reader] : due.mapped().writes) {

@@ -14,10 +14,20 @@ constexpr std::string_view stored_name(std::string_view field) {
       {"declared", "side"},
       {"deep", "summaries"},
       {"first_copy", "first_ticket"},
+      {"from_poison", "from_fill"},
+      {"from_redzone", "from_guard"},
+      {"has_front_redzone", "guarded_in_front"},
+      {"has_redzone", "guarded"},
       {"kind", "origin"},
       {"notices", "gaps"},
       {"pointer", "place"},
+      {"poisoned", "filled"},
+      {"scan", "watch"},
+      {"scan_results", "readings"},
+      {"scans", "watches"},
+      {"skip_reason", "gap"},
       {"snapshots", "deep"},
+      {"statistics", "figures"},
   });
   for (const auto& [own, stored] : renamed) {
     if (own == field) return stored;

@@ -38,8 +38,8 @@ class SnapshotMigration {
   };
 
   void take_call(Call& call, const SnapshotFields::OfLaunch& stored);
-  void add_snapshots(Call& call, const SnapshotFields::OfLaunch& stored, Readings& readings);
-  void add_download(Call& call, const Copy& copy, Readings& readings);
+  void add_snapshots(Call& call, const SnapshotFields::OfLaunch& stored, ScanResults& scan_results);
+  void add_download(Call& call, const Copy& copy, ScanResults& scan_results);
   void note_write(Range range);
   Buffer* buffer_at(Address address);
 

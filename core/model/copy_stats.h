@@ -3,8 +3,8 @@
 
 #include <array>
 
-#include "core/model/figures.h"
 #include "core/model/names.h"
+#include "core/model/statistics.h"
 #include "core/model/summary.h"
 
 namespace cuaudit {
@@ -51,8 +51,8 @@ struct CopyStats {
 struct CopyValues {
   std::uint32_t index = 0;  // of the CopyStats
   Element element{};
-  Bytes bytes = 0;  // of the latest copy that has figures
-  Figures figures;
+  Bytes bytes = 0;  // of the latest copy that has statistics
+  Statistics statistics;
 };
 
 }  // namespace cuaudit

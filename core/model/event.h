@@ -32,7 +32,7 @@ struct Call {
   // Of a failed call: the `result` of each failed allocation whose variable has since been changed or gone out of
   // scope.
   std::vector<Address> dead_results;
-  std::vector<Watch> watches;
+  std::vector<ScanRequest> scans;
   bool log_only = false;  // it changed nothing that the audit follows, and is not counted
 
   // Sets every member as `Call{next}` has it, in a fraction of the time that the assignment takes.
@@ -48,7 +48,7 @@ struct Call {
     injected = log_only = false;
     operation = Other{};
     dead_results.clear();
-    watches.clear();
+    scans.clear();
   }
 
   [[nodiscard]] bool succeeded() const { return status == Status::success; }
@@ -65,7 +65,7 @@ struct Overrun {
 // The digests of one copy.
 struct Completion {
   CopyId copy_id{};
-  std::optional<Verdict> gap;  // why there are no digests
+  std::optional<Verdict> skip_reason;  // why there are no digests
   std::optional<Digest> source, before, after;
   bool source_at_call = false;         // a pinned source was hashed at the call, and not in stream order
   std::optional<Digest> source_later;  // taken again, after a mismatch
@@ -81,7 +81,7 @@ struct Conditions {
   bool deep = false;
   bool forked = false;           // after CUDA had started
   bool launch_blocking = false;  // CUDA_LAUNCH_BLOCKING is set, so a launch returns when its kernel has ended
-  bool comparable = false;       // summaries have figures, and their hashes do not depend on addresses
+  bool comparable = false;       // summaries have statistics, and their hashes do not depend on addresses
   bool sees_host_reads = false;  // every early read is an event
 };
 
@@ -126,7 +126,7 @@ struct PoisonLost {
   Address buffer{};
 };
 
-using Event = std::variant<Call, Overrun, Completion, Conditions, DriverAttempt, Progress, Readings, EarlyRead,
+using Event = std::variant<Call, Overrun, Completion, Conditions, DriverAttempt, Progress, ScanResults, EarlyRead,
                            Unchecked, PoisonLost>;
 
 }  // namespace cuaudit

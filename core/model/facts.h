@@ -305,7 +305,7 @@ struct KernelOverrun {
   bool work_beside = false;
 };
 
-struct GuardInOutput {
+struct RedzoneInOutput {
   static constexpr std::string_view kind = "guard-in-output";
   NumberedLaunch launch;
   Elements output;

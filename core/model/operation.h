@@ -65,8 +65,8 @@ struct Allocate {
   int device = -1;  // of pool memory, which need not be the current one
   // Set by --deep.
   Bytes padding = 0;  // after `range`
-  bool guarded = false, guarded_in_front = false;
-  bool filled = false;
+  bool has_redzone = false, has_front_redzone = false;
+  bool poisoned = false;
 };
 
 // How much more of the GPU's memory a buffer takes with that padding. A large one takes whole pages of 2 MiB.
@@ -148,9 +148,9 @@ struct Copy {
   bool peer = false;
   CopyId copy_id{};  // 0 if nothing is to move: the copy is empty or captured
   std::vector<Embedded> pointers;
-  bool more_pointers = false;      // than are listed
-  Handle node{};                   // in a graph
-  std::optional<Figures> figures;  // of a download, or of its start
+  bool more_pointers = false;            // than are listed
+  Handle node{};                         // in a graph
+  std::optional<Statistics> statistics;  // of a download, or of its start
 };
 
 // Goes by where an end really is, and by what the call says where that is not known.

@@ -6,8 +6,8 @@
 
 #include "core/model/basics.h"
 #include "core/model/element.h"
-#include "core/model/figures.h"
 #include "core/model/names.h"
+#include "core/model/statistics.h"
 
 namespace cuaudit {
 
@@ -15,11 +15,11 @@ template <>
 inline constexpr auto names_of<Element> = spelled("unknown", "int32", "int64", "float16", "bfloat16", "float32",
                                                   "float64");
 
-// The last bytes of a buffer's padding are the guard in front of the buffer that follows it.
-inline constexpr Bytes front_guard_size = 512;
+// The last bytes of a buffer's padding are the redzone in front of the buffer that follows it.
+inline constexpr Bytes front_redzone_size = 512;
 
 // One buffer of a call. Any of its ranges may be empty.
-struct Watch {
+struct ScanRequest {
   Address buffer{};
   Range contents;
   Range rear, front;  // outside the buffer, where the call has nothing to write
@@ -41,20 +41,20 @@ struct Summary {
   std::uint32_t unset_parts = 0, set_parts = 0, nan_parts = 0;  // a bit for each
   Bytes part_size = 0;
 
-  Occurrences unset;  // the bytes that still hold the fill of new memory
+  Occurrences unset;  // the bytes that still hold the poison of new memory
   std::uint64_t unset_runs = 0;
   Bytes set_begin = 0, set_end = 0;  // span all other bytes
 
   Occurrences nans;               // without the stored ones
   std::uint64_t stored_nans = 0;  // the constant NAN, which no arithmetic on a GPU gives
-  std::uint64_t marked_nans = 0;  // those of `nans` that lie where the fill is finite
+  std::uint64_t marked_nans = 0;  // those of `nans` that lie where the poison is finite
   Occurrences infinities;         // positive ones; minus infinity is commonly a mask
-  Occurrences from_fill;          // integers close to the fill, and doubles that have its payload
-  Occurrences from_guard;         // values of a guard
+  Occurrences from_poison;        // integers close to the poison, and doubles that have its payload
+  Occurrences from_redzone;       // values of a redzone
   std::uint64_t first_word = 0;
 
-  // Only for a call log. They leave out the fill.
-  Figures figures;
+  // Only for a call log. They leave out the poison.
+  Statistics statistics;
   double norm = 0;              // the root of the sum of squares
   double projection = 0;        // the sum with a pseudo-random sign for each element
   std::uint64_t addresses = 0;  // words that may point into the GPU's memory
@@ -65,21 +65,21 @@ struct Summary {
 
 struct Zone {
   Digest digest{};
-  Bytes begin = 0, end = 0;  // span the bytes that differ from a guard's
+  Bytes begin = 0, end = 0;  // span the bytes that differ from a redzone's
   std::uint64_t value = 0;   // the aligned eight bytes around `begin`
 };
 
-struct Reading {
-  std::uint16_t watch = 0;  // an index into the call's
+struct ScanResult {
+  std::uint16_t scan = 0;  // an index into the call's
   bool after = false;
   std::optional<Summary> contents;
   Zone rear, front;
 };
 
-// Follows each call that has watches. Readings that could not be taken are missing.
-struct Readings {
+// Follows each call that has scans. Those that could not be taken have no result.
+struct ScanResults {
   Tick of_call = 0;
-  std::vector<Reading> readings;
+  std::vector<ScanResult> scan_results;
 };
 
 }  // namespace cuaudit

@@ -15,9 +15,9 @@
 
 namespace cuaudit::process {
 
-using record::guarded;
 using record::in_own_code;
 using record::is_disabled;
+using record::run_isolated;
 using record::Session;
 
 constinit const char* cupti_absence = nullptr;
@@ -129,11 +129,11 @@ void collect_last(Session& current) {
 Session* session() {
   if (is_disabled()) return nullptr;
   if (Session* current = self.session.load(std::memory_order_acquire)) return current;
-  guarded([] {
+  run_isolated([] {
     const std::lock_guard guard(self.starting);
     if (self.session != nullptr || is_disabled()) return;
     Session* started = start();
-    record::guard_journal(&started->writer);
+    record::set_journal_to_cut(&started->writer);
     if (self.early_notes != nullptr) {
       for (const Note& note : *self.early_notes) note(*started);
     }
@@ -175,7 +175,7 @@ void forget_parent() noexcept {
   const Session* parent = self.session != nullptr ? self.session.load() : self.parent;
   std::vector<Note>* early_notes = self.early_notes;
   new (&self) Process{.parent = parent, .early_notes = early_notes};
-  record::guard_journal(nullptr);
+  record::set_journal_to_cut(nullptr);
 }
 
 int conclude(int status) noexcept {
@@ -183,7 +183,7 @@ int conclude(int status) noexcept {
   if (current == nullptr) return status;
   // `exit` from a signal handler may have interrupted this thread while it held a lock.
   const bool interrupted = in_own_code;
-  guarded([&] {
+  run_isolated([&] {
     if (!is_disabled() && !interrupted) collect_last(*current);
     status = finish_record(*current, status, true);
   });

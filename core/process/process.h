@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/record/guard.h"
+#include "core/record/isolation.h"
 #include "core/record/recorder.h"
 
 namespace cuaudit::process {

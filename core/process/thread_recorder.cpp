@@ -31,7 +31,7 @@ Recorder* recorder() noexcept {
   // After a fork, the parent's recorder is left alone: it may be in the middle of a call.
   current = nullptr;
   // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): `guarded` catches it
-  record::guarded([&] { pthread_setspecific(cleanup_key(), current = new Recorder(*now)); });
+  record::run_isolated([&] { pthread_setspecific(cleanup_key(), current = new Recorder(*now)); });
   return current;
 }
 

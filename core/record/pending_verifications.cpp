@@ -4,7 +4,7 @@
 #include <chrono>
 #include <mutex>
 #include <thread>
-#include "core/record/guard.h"
+#include "core/record/isolation.h"
 
 namespace cuaudit::record {
 
@@ -32,7 +32,7 @@ PendingVerifications::Queues::iterator PendingVerifications::take(Queues::iterat
 
 // Returns when all earlier batches have ended too. An empty batch has the number of the next one, and only waits.
 void PendingVerifications::finish(const Checks& taken, std::uint64_t batch) {
-  for (const auto& check : taken) guarded([&] { check->finish(probe::Complete(complete_)); });
+  for (const auto& check : taken) run_isolated([&] { check->finish(probe::Complete(complete_)); });
   while (batches_ended_.load(std::memory_order_acquire) < batch) std::this_thread::yield();
   count_ -= taken.size();
   if (!taken.empty()) batches_ended_.store(batch + 1, std::memory_order_release);

@@ -4,7 +4,7 @@
 
 namespace cuaudit::record {
 
-void Poisoner::queue(const probe::FillJob& job, probe::ProbeStream& stream) {
+void Poisoner::queue(const probe::PoisonJob& job, probe::ProbeStream& stream) {
   // Each holds a slot until it is collected.
   constexpr std::size_t queued_limit = 256;
   std::shared_ptr<probe::Gate> gate = probe::queue_poison(*probe::driver(), job, stream);

@@ -15,8 +15,8 @@ class Poisoner {
   // `lost` is called for each buffer whose kernel did not run in time.
   explicit Poisoner(std::function<void(Address)> lost) : lost_(std::move(lost)) {}
 
-  void queue(const probe::FillJob& job, probe::ProbeStream& stream);
-  void give_up(const probe::FillJob& job) { lost_(Address{job.begin}); }
+  void queue(const probe::PoisonJob& job, probe::ProbeStream& stream);
+  void give_up(const probe::PoisonJob& job) { lost_(Address{job.begin}); }
 
   // Waits for the kernels that no stream waits for. It must come before any work that could use a new buffer.
   void await();

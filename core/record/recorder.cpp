@@ -6,12 +6,12 @@
 
 #include "core/model/format.h"
 #include "core/probe/driver/driver.h"
-#include "core/record/guard.h"
+#include "core/record/isolation.h"
 
 namespace cuaudit::record {
 namespace {
 
-bool configures_launch(Api api) {
+bool constatistics_launch(Api api) {
   return api == Api::api___cudaPushCallConfiguration || api == Api::api_cudaConfigureCall;
 }
 
@@ -41,7 +41,7 @@ void run(const std::tuple<Hooks&...>& hooks, const Step& step) {
 }  // namespace
 
 auto Recorder::hooks() {
-  return std::tie(contexts_, deferred_, figures_, copies_, guards_, memory_, launches_, summaries_, graphs_,
+  return std::tie(contexts_, deferred_, statistics_, copies_, redzones_, memory_, launches_, summaries_, graphs_,
                   breadcrumbs_, injection_);
 }
 
@@ -61,7 +61,7 @@ bool Recorder::has_left_call(Api api, platform::ReturnSlot caller) noexcept {
   bool& known = known_nestings_[raw(*caller) ^ distance << 40U ^ raw(outer.info.api)];
   if (known) return false;
   bool left = false;
-  guarded([&] {
+  run_isolated([&] {
     const std::vector<platform::ReturnSlot> slots = platform::unwind(caller).slots;
     left = caller == outer.info.caller || *outer.info.caller != outer.return_address ||
            (slots.back() > outer.info.caller && std::ranges::count(slots, outer.info.caller) == 0);
@@ -91,12 +91,12 @@ void Recorder::find_context(Call& call) {
 }
 
 void Recorder::amend(CallFrame& frame, const CallInfo& call_info) {
-  if (guards_.is_used && call_info.parameters != nullptr) guards_.amend(frame, call_info);
+  if (redzones_.is_used && call_info.parameters != nullptr) redzones_.amend(frame, call_info);
 }
 
 void Recorder::amend_status_only(const CallInfo& call_info) noexcept {
-  if (call_info.api == Api::api_cuStreamAttachMemAsync && guards_.is_used && call_info.parameters != nullptr)
-    guarded([&] { guards_.amend_attachment(call_info); });
+  if (call_info.api == Api::api_cuStreamAttachMemAsync && redzones_.is_used && call_info.parameters != nullptr)
+    run_isolated([&] { redzones_.amend_attachment(call_info); });
 }
 
 void Recorder::begin(CallFrame& frame, Decoding decode) {
@@ -124,14 +124,14 @@ void Recorder::at_entry(CallFrame& frame, Decoding decode) noexcept {
   const ApiInfo& api = info(call_info.api);
   // Such a call may use new memory, or take memory away as cudaGraphicsUnmapResources does.
   if (api.has(trait::undecoded) && !api.has(trait::frequent))
-    guarded([&] {
+    run_isolated([&] {
       session_.poisoner.await();
       session_.open_table.flush();
     });
   amend_status_only(call_info);
   if (api.has(trait::status_only) && !injection_.may_choose(call_info)) return;
-  guarded([&] {
-    if (configures_launch(call_info.api)) {
+  run_isolated([&] {
+    if (constatistics_launch(call_info.api)) {
       decode(frame.request);
       configured_ = {sites_.of(Api::api___cudaPushCallConfiguration, call_info), *call_info.caller};
       return;
@@ -149,7 +149,7 @@ void Recorder::enter_nested(const CallInfo& call_info, Decoding decode) noexcept
   // The driver call inside a record or a wait adds nothing, and such calls can outnumber all others.
   if (!frame.begun || frame.operation<Order>() != nullptr) return;
   if (info(call_info.api).has(trait::status_only)) return;
-  guarded([&] {
+  run_isolated([&] {
     if (info(call_info.api).has(trait::decode_on_exit)) return amend(frame, call_info);
     reuse(inner_, call_info);
     decode(inner_);
@@ -185,11 +185,11 @@ void Recorder::log_success(CallFrame& frame, Decoding decode) {
 
 int Recorder::at_exit(CallFrame& frame, Decoding decode, int status) noexcept {
   status = injection_.with_injected_error(frame.info.api, status);
-  if (!configures_launch(frame.info.api)) {
+  if (!constatistics_launch(frame.info.api)) {
     if (must_record(frame, status)) {
-      guarded([&] { finish(frame, decode, status); });
+      run_isolated([&] { finish(frame, decode, status); });
     } else if (!session_.options.log.empty()) {
-      guarded([&] { log_success(frame, decode); });
+      run_isolated([&] { log_success(frame, decode); });
     }
   }
   return status;

@@ -5,18 +5,18 @@
 #include <optional>
 
 #include "core/model/function_ref.h"
-#include "core/record/guard.h"
 #include "core/record/hooks/breadcrumb_hook.h"
 #include "core/record/hooks/context_hook.h"
 #include "core/record/hooks/copy_hook.h"
 #include "core/record/hooks/deferred_hook.h"
-#include "core/record/hooks/figures_hook.h"
 #include "core/record/hooks/graph_hook.h"
-#include "core/record/hooks/guard_hook.h"
 #include "core/record/hooks/injection_hook.h"
 #include "core/record/hooks/launch_hook.h"
 #include "core/record/hooks/memory_hook.h"
+#include "core/record/hooks/redzone_hook.h"
+#include "core/record/hooks/statistics_hook.h"
 #include "core/record/hooks/summary_hook.h"
+#include "core/record/isolation.h"
 #include "core/record/library_calls.h"
 #include "core/record/session.h"
 
@@ -37,7 +37,7 @@ class Recorder {
   // Whether a call of that API would be recorded now. Inside another call it only adds detail to that one, unless
   // that one has no decoder: then the driver calls that it makes are what shows its effect.
   [[nodiscard]] bool takes(Api api, platform::ReturnSlot caller) noexcept {
-    if (depth_ != 0 && has_left_call(api, caller)) guarded([this] { abandon_calls(); });
+    if (depth_ != 0 && has_left_call(api, caller)) run_isolated([this] { abandon_calls(); });
     return depth_ == 0 || takes_inner(api);
   }
 
@@ -112,8 +112,8 @@ class Recorder {
   MemoryHook memory_{session_};
   LaunchHook launches_{session_, sites_};
   DeferredHook deferred_{session_};
-  FiguresHook figures_{session_};
-  GuardHook guards_{session_};
+  StatisticsHook statistics_{session_};
+  RedzoneHook redzones_{session_};
   SummaryHook summaries_{session_};
   BreadcrumbHook breadcrumbs_{session_};
   CopyHook copies_{session_};

@@ -15,7 +15,7 @@
 #include "core/probe/launch/breadcrumbs.h"
 #include "core/record/captured_blocks.h"
 #include "core/record/deferred_probes.h"
-#include "core/record/leases.h"
+#include "core/record/free_blocker.h"
 #include "core/record/open_table.h"
 #include "core/record/pending_verifications.h"
 #include "core/record/poisoner.h"
@@ -93,13 +93,13 @@ class Session {
   PendingVerifications pending{[this](const Completion& completion) { feed(completion); }};
   OpenTable open_table{pending};
   CapturedBlocks captured_blocks;
-  Leases leases;
+  FreeBlocker free_blocker;
   DeferredProbes deferred;
   Poisoner poisoner{[this](Address buffer) {
     feed(PoisonLost{buffer});
     feed(Unchecked{Omission::unprepared_buffers, "no kernel could write the redzone in time"});
   }};
-  std::atomic<int> watched_launches{0};  // without --deep
+  std::atomic<int> scanned_launches{0};  // without --deep
   probe::Breadcrumbs breadcrumbs;
   std::vector<std::atomic<std::uint64_t>> injection_counts;
   struct alignas(64) Launching {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/platform/own_thread.h"
-#include "core/record/guard.h"
+#include "core/record/isolation.h"
 #include "core/record/session.h"
 #include "core/state/hazards.h"
 
@@ -26,7 +26,7 @@ void StallMonitor::start_thread() {
   thread_ = platform::start_own_thread<std::jthread>("cuaudit-stalls", [this](const std::stop_token& stop) {
     while (!stop.stop_requested() && !is_disabled()) {
       std::this_thread::sleep_for(std::chrono::milliseconds(100));
-      guarded([this] { check(); });
+      run_isolated([this] { check(); });
     }
   });
   if (!thread_.joinable()) session_.add_notice("no thread could be started to watch for a kernel that hangs");

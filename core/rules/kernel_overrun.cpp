@@ -9,42 +9,42 @@ namespace cuaudit::rules {
 namespace {
 
 class KernelOverrun final : public Check {
-  void on_effects(RuleContext& context, const Effects& effects) override {
-    if (effects.launch == nullptr) return;
-    const facts::NumberedLaunch& launch = *effects.launch;
-    const auto raise = [&](facts::Facts facts, const BufferEffect& effect, bool certain) {
+  void on_launch_result(RuleContext& context, const LaunchResult& launch_result) override {
+    if (launch_result.launch == nullptr) return;
+    const facts::NumberedLaunch& launch = *launch_result.launch;
+    const auto raise = [&](facts::Facts facts, const BufferResult& buffer_result, bool certain) {
       return context.raise({.rule = Rule::kernel_overrun,
                             .facts = std::move(facts),
-                            .buffer = effect.buffer->id,
+                            .buffer = buffer_result.buffer->id,
                             .site = launch.site,
                             .level = certain ? Level::error : Level::warning,
                             .kernel = launch.kernel});
     };
     bool wrote_outside = false;
-    for (const BufferEffect& effect : effects.buffers) {
-      const bool in_neighbour = effect.neighbour != SiteId::none;
+    for (const BufferResult& buffer_result : launch_result.buffers) {
+      const bool in_neighbour = buffer_result.neighbour != SiteId::none;
       // Another stream or thread may have had reason to write the next buffer.
-      if (in_neighbour && (effects.work_beside || last_thread_change_ >= effects.epoch.tick)) continue;
-      for (const state::Damage& damage : effect.damage) {
-        const FindingId finding =
-            raise(facts::KernelOverrun{launch, damage.where, effect.neighbour, damage.earlier, effects.work_beside},
-                  effect, !in_neighbour && !damage.earlier && !effects.work_beside);
+      if (in_neighbour && (launch_result.work_beside || last_thread_change_ >= launch_result.epoch.tick)) continue;
+      for (const state::Damage& damage : buffer_result.damage) {
+        const FindingId finding = raise(facts::KernelOverrun{launch, damage.where, buffer_result.neighbour,
+                                                             damage.earlier, launch_result.work_beside},
+                                        buffer_result, !in_neighbour && !damage.earlier && !launch_result.work_beside);
         if (in_neighbour) inferred_.push_back({finding, context.state.now});
         if (inferred_.size() > inferred_limit) inferred_.pop_front();
         wrote_outside = true;
       }
     }
-    for (const BufferEffect& effect : effects.buffers) {
-      if (wrote_outside || lineage_of(*effect.buffer).new_origin == nullptr ||
-          lineage_of(*effect.buffer).new_origin->kind != Origin::Kind::guard)
+    for (const BufferResult& buffer_result : launch_result.buffers) {
+      if (wrote_outside || lineage_of(*buffer_result.buffer).new_origin == nullptr ||
+          lineage_of(*buffer_result.buffer).new_origin->kind != Origin::Kind::redzone)
         continue;
-      raise(facts::GuardInOutput{launch, lineage_of(*effect.buffer).new_origin->first}, effect,
-            is_floating(effect.watch.element) && !effects.work_beside);
+      raise(facts::RedzoneInOutput{launch, lineage_of(*buffer_result.buffer).new_origin->first}, buffer_result,
+            is_floating(buffer_result.scan.element) && !launch_result.work_beside);
     }
   }
 
-  // A call is seen only when it returns. One that another thread entered before the readings arrived may have written
-  // the next buffer between them, even in the launch's own stream.
+  // A call is seen only when it returns. One that another thread entered before the scan results arrived may have
+  // written the next buffer between them, even in the launch's own stream.
   void after_call(RuleContext& context) override {
     const Call& call = context.call;
     if (std::exchange(thread_, call.thread) == call.thread && !call.overlapped(context.state.now)) return;
@@ -74,8 +74,8 @@ constinit const RuleDefinition kernel_overrun{
             .details =
                 "By default the unused bytes after each output are compared across a line's first two launches. Where "
                 "there are none, the start of the next buffer is, if no kernel has reason to write it and no other "
-                "stream or thread is at work; that is a warning. With --deep, buffers have guards, every launch is "
-                "checked, and a guard's value in an output shows a read outside a buffer. Pitch padding and the "
+                "stream or thread is at work; that is a warning. With --deep, buffers have redzones, every launch is "
+                "checked, and a redzone's value in an output shows a read outside a buffer. Pitch padding and the "
                 "inside of a pool give no finding.",
             .faulty = "__global__ void clear(float* out, int n) { out[blockIdx.x * blockDim.x + threadIdx.x] = 1; }\n"
                       "clear<<<(n + 255) / 256, 256>>>(d, n);\n",

@@ -28,7 +28,7 @@ KernelRaces::Change KernelRaces::Shared::change_by(const Access& access) const {
   return found != changes.end() ? found->second : Change::unknown;
 }
 
-// Readings come after a free too, so the table is bounded by its size alone.
+// Scan results come after a free too, so the table is bounded by its size alone.
 KernelRaces::Shared& KernelRaces::shared(BufferId buffer) {
   if (buffers_.size() == buffer_limit && !buffers_.contains(buffer))
     std::erase_if(buffers_, [](const auto& entry) { return !entry.second.has_several_writers; });
@@ -81,18 +81,18 @@ void KernelRaces::judge(RuleContext& context, BufferId buffer, Shared& shared) {
   }
 }
 
-void KernelRaces::on_effects(RuleContext& context, const Effects& effects) {
-  if (!context.state.conditions.deep || effects.launch == nullptr) return;
-  for (const BufferEffect& effect : effects.buffers) {
-    Shared& known = shared(effect.buffer->id);
-    Change change = effect.changed.value_or(true) ? Change::some : Change::none;
-    if (effect.before && effect.after && effect.buffer->range().size >= smallest_buffer &&
-        std::ranges::equal(effect.before->parts, effect.after->parts, std::not_equal_to())) {
+void KernelRaces::on_launch_result(RuleContext& context, const LaunchResult& launch_result) {
+  if (!context.state.conditions.deep || launch_result.launch == nullptr) return;
+  for (const BufferResult& buffer_result : launch_result.buffers) {
+    Shared& known = shared(buffer_result.buffer->id);
+    Change change = buffer_result.changed.value_or(true) ? Change::some : Change::none;
+    if (buffer_result.before && buffer_result.after && buffer_result.buffer->range().size >= smallest_buffer &&
+        std::ranges::equal(buffer_result.before->parts, buffer_result.after->parts, std::not_equal_to())) {
       change = Change::all;
     }
     if (known.changes.size() == launch_limit) known.changes.pop_front();
-    known.changes.emplace_back(effects.epoch.tick, change);
-    judge(context, effect.buffer->id, known);
+    known.changes.emplace_back(launch_result.epoch.tick, change);
+    judge(context, buffer_result.buffer->id, known);
   }
 }
 

@@ -14,7 +14,7 @@ class KernelRaces {
  public:
   void on_transfer(RuleContext& context, const Transfer& transfer);
   void on_launch(RuleContext& context, const Kernel& kernel);
-  void on_effects(RuleContext& context, const Effects& effects);
+  void on_launch_result(RuleContext& context, const LaunchResult& launch_result);
 
  private:
   enum class Change : std::uint8_t { unknown, none, some, all };

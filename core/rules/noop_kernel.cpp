@@ -30,47 +30,47 @@ class NoopKernel final : public Check {
     const Buffer* buffer = downloaded_output(context.state, transfer);
     if (buffer == nullptr || context.blame().missed_write({buffer->id, buffer->range()}).finding != FindingId::none)
       return;
-    const Figures figures = transfer.copy->figures.value_or(Figures{});
-    if (figures.count < fewest || figures.zeros != figures.count) return;
+    const Statistics statistics = transfer.copy->statistics.value_or(Statistics{});
+    if (statistics.count < fewest || statistics.zeros != statistics.count) return;
     context.raise(
         {.rule = Rule::noop_kernel, .facts = facts::ZerosInDownload{buffer->last_writer}, .level = Level::note});
   }
 
   void on_transfer(RuleContext& context, const Transfer& transfer) override {
     note_zeros(context, transfer);
-    // A kernel's work may have gone to a variable or a surface, which is not watched.
+    // A kernel's work may have gone to a variable or a surface, which is not scanned.
     if (!context.state.conditions.deep || !transfer.source) return;
     const BoundEndpoint& source = *transfer.source;
     const bool is_symbol = source.buffer != nullptr && source.buffer->kind() == AllocationKind::symbol;
     if (!is_symbol && source.end.declared != DeclaredKind::symbol && source.end.declared != DeclaredKind::array) return;
-    if (!std::exchange(has_unwatched_output_, true)) {
+    if (!std::exchange(has_unscanned_output_, true)) {
       for (auto& [key, line] : lines_) clear(context, line);
     }
   }
 
-  void on_effects(RuleContext& context, const Effects& effects) override {
-    if (!context.state.conditions.deep || effects.launch == nullptr || effects.launch->graph) return;
-    const facts::NumberedLaunch& launch = *effects.launch;
-    const auto& buffers = effects.buffers;
+  void on_launch_result(RuleContext& context, const LaunchResult& launch_result) override {
+    if (!context.state.conditions.deep || launch_result.launch == nullptr || launch_result.launch->graph) return;
+    const facts::NumberedLaunch& launch = *launch_result.launch;
+    const auto& buffers = launch_result.buffers;
     const bool idle =
-        effects.complete && !has_unwatched_output_ && std::ranges::none_of(buffers, [](const BufferEffect& each) {
-          return each.watch.read_after && each.changed.value_or(true);
+        launch_result.complete && !has_unscanned_output_ && std::ranges::none_of(buffers, [](const BufferResult& each) {
+          return each.scan.read_after && each.changed.value_or(true);
         });
     Named& named = kernels_[launch.kernel];
     if (!idle) {
       named.changed_something = true;
       for (Line* warm_up : std::exchange(named.one_thread_lines, {})) clear(context, *warm_up);
     }
-    Line& line = lines_[{effects.caller, &named}];
+    Line& line = lines_[{launch_result.caller, &named}];
     if (line.changed_something) return;
 
-    const auto any_output = [&](bool BufferEffect::*property) {
-      return std::ranges::any_of(buffers, [&](const BufferEffect& each) { return each.named && each.*property; });
+    const auto any_output = [&](bool BufferResult::*property) {
+      return std::ranges::any_of(buffers, [&](const BufferResult& each) { return each.named && each.*property; });
     };
-    const auto output = std::ranges::find_if(buffers, &BufferEffect::named);
+    const auto output = std::ranges::find_if(buffers, &BufferResult::named);
     const bool one_thread = launch.call.grid.volume() == 1 && launch.call.block.volume() == 1;
-    const bool may_rewrite = any_output(&BufferEffect::held_kernel_result) &&
-                             (named.changed_something || !any_output(&BufferEffect::was_fresh));
+    const bool may_rewrite = any_output(&BufferResult::held_kernel_result) &&
+                             (named.changed_something || !any_output(&BufferResult::was_fresh));
     if (!idle || output == buffers.end() || may_rewrite || (one_thread && named.changed_something))
       return clear(context, line);
     if (one_thread && line.findings.empty()) named.one_thread_lines.push_back(&line);
@@ -81,7 +81,7 @@ class NoopKernel final : public Check {
                 .site = launch.site,
                 .kernel = launch.kernel,
                 .provisional = true};
-    for (const BufferEffect& each : buffers) {
+    for (const BufferResult& each : buffers) {
       if (each.named) draft.evidence.leaves_unwritten.push_back({each.buffer->id, each.buffer->range()});
     }
     line.findings[launch.site] = context.raise(std::move(draft));
@@ -89,7 +89,7 @@ class NoopKernel final : public Check {
 
   std::map<std::string, Named> kernels_;
   std::map<std::pair<Address, const Named*>, Line> lines_;
-  bool has_unwatched_output_ = false;
+  bool has_unscanned_output_ = false;
 };
 
 }  // namespace

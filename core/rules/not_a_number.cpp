@@ -10,15 +10,15 @@ class NotANumber final : public Check {
   void on_transfer(RuleContext& context, const Transfer& transfer) override {
     const Buffer* buffer = downloaded_output(context.state, transfer);
     if (buffer == nullptr) return;
-    const Figures figures = transfer.copy->figures.value_or(Figures{});
-    if (figures.nans == 0) return;
+    const Statistics statistics = transfer.copy->statistics.value_or(Statistics{});
+    if (statistics.nans == 0) return;
     context.raise({.rule = Rule::not_a_number,
-                   .facts = facts::NansInDownload{figures.nans, figures.first_nan, buffer->last_writer},
+                   .facts = facts::NansInDownload{statistics.nans, statistics.first_nan, buffer->last_writer},
                    .level = Level::note});
   }
 
-  void on_effects(RuleContext& context, const Effects& effects) override {
-    for (const Arrival& arrival : nans_reaching_host(effects)) {
+  void on_launch_result(RuleContext& context, const LaunchResult& launch_result) override {
+    for (const Arrival& arrival : nans_reaching_host(launch_result)) {
       const Origin& origin = *arrival.origin;
       if (origin.kind != Origin::Kind::nan && origin.kind != Origin::Kind::infinity) continue;
       facts::NotANumber facts{*origin.launch, origin.first,       std::nullopt,      arrival.download,

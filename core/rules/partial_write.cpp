@@ -17,10 +17,10 @@ void raise(RuleContext& context, const PartialWriter* partial, SiteId used) {
 }
 
 class PartialWrite final : public Check {
-  void on_effects(RuleContext& context, const Effects& effects) override {
-    if (unwritten_download(effects).size != 0)
-      raise(context, lineage_of(*effects.buffers.back().buffer).partial.get(), effects.site);
-    for (const Arrival& arrival : nans_reaching_host(effects))
+  void on_launch_result(RuleContext& context, const LaunchResult& launch_result) override {
+    if (unwritten_download(launch_result).size != 0)
+      raise(context, lineage_of(*launch_result.buffers.back().buffer).partial.get(), launch_result.site);
+    for (const Arrival& arrival : nans_reaching_host(launch_result))
       raise(context, arrival.origin->partial.get(), arrival.origin->launch->site);
   }
 };

@@ -83,7 +83,9 @@ class StreamRace final : public Check {
     }
   }
 
-  void on_effects(RuleContext& context, const Effects& effects) override { kernel_races_.on_effects(context, effects); }
+  void on_launch_result(RuleContext& context, const LaunchResult& launch_result) override {
+    kernel_races_.on_launch_result(context, launch_result);
+  }
 
   // A free of stream-ordered memory waits for nothing outside its own stream.
   void on_release(RuleContext& context, const Release& release) override {

@@ -35,10 +35,10 @@ class UninitializedInput final : public Check {
     }
   }
 
-  void on_effects(RuleContext& context, const Effects& effects) override {
-    for (const BufferEffect& effect : effects.buffers) {
-      const Origin* origin = lineage_of(*effect.buffer).new_origin.get();
-      if (origin == nullptr || origin->kind != Origin::Kind::fill) continue;
+  void on_launch_result(RuleContext& context, const LaunchResult& launch_result) override {
+    for (const BufferResult& buffer_result : launch_result.buffers) {
+      const Origin* origin = lineage_of(*buffer_result.buffer).new_origin.get();
+      if (origin == nullptr || origin->kind != Origin::Kind::poison) continue;
       // Integers and untyped values cannot be followed any further.
       if (!is_floating(origin->first.element)) {
         raise(context, *origin, Level::warning, SiteId::none);
@@ -46,8 +46,8 @@ class UninitializedInput final : public Check {
         notes_[origin->launch->site] = raise(context, *origin, Level::note, SiteId::none);
       }
     }
-    for (const Arrival& arrival : nans_reaching_host(effects)) {
-      if (arrival.origin->kind != Origin::Kind::fill) continue;
+    for (const Arrival& arrival : nans_reaching_host(launch_result)) {
+      if (arrival.origin->kind != Origin::Kind::poison) continue;
       context.withdraw(std::exchange(notes_[arrival.origin->launch->site], FindingId::none));
       raise(context, *arrival.origin, Level::warning, arrival.download);
     }

@@ -9,8 +9,8 @@ namespace cuaudit::rules {
 namespace {
 
 bool is_summarised(const Call& call, const Buffer& buffer, Range span) {
-  return buffer.allocation.filled && span.size >= sizeof(double) &&
-         std::ranges::any_of(call.watches, [](const Watch& watch) { return watch.read_before || watch.current; });
+  return buffer.allocation.poisoned && span.size >= sizeof(double) &&
+         std::ranges::any_of(call.scans, [](const ScanRequest& scan) { return scan.read_before || scan.current; });
 }
 
 class UninitializedRead final : public Check {
@@ -20,29 +20,30 @@ class UninitializedRead final : public Check {
     const Range span = transfer.source->span;
     if (buffer == nullptr || !sees_all_writes(context.state, *buffer) || !buffer->range().covers(span)) return;
     if (is_summarised(context.call, *buffer, span)) return;
-    const Range gap = buffer->written.longest_gap(span);
+    const Range unwritten_range = buffer->written.longest_gap(span);
     const bool has_padding = buffer->allocation.pitch != 0 || span.size != transfer.bytes();
     const Bytes enough = std::max(shortest_gap, span.size / 2);
-    if (gap.size < span.size && (has_padding || gap.size < enough)) return;
+    if (unwritten_range.size < span.size && (has_padding || unwritten_range.size < enough)) return;
 
-    context.raise({.rule = Rule::uninitialized_read,
-                   .facts = facts::UnwrittenDownload{gap.begin - buffer->range().begin, gap.size, gap.size == span.size,
-                                                     buffer->given_to_kernel},
-                   .buffer = buffer->id,
-                   .evidence = {.reads_unwritten = {{buffer->id, gap}}}});
+    context.raise(
+        {.rule = Rule::uninitialized_read,
+         .facts = facts::UnwrittenDownload{unwritten_range.begin - buffer->range().begin, unwritten_range.size,
+                                           unwritten_range.size == span.size, buffer->given_to_kernel},
+         .buffer = buffer->id,
+         .evidence = {.reads_unwritten = {{buffer->id, unwritten_range}}}});
   }
 
-  void on_effects(RuleContext& context, const Effects& effects) override {
-    const Range gap = unwritten_download(effects);
-    if (gap.size == 0) return;
-    const BufferEffect& source = effects.buffers.back();
+  void on_launch_result(RuleContext& context, const LaunchResult& launch_result) override {
+    const Range unwritten_range = unwritten_download(launch_result);
+    if (unwritten_range.size == 0) return;
+    const BufferResult& source = launch_result.buffers.back();
     const state::Contents& buffer = *source.buffer;
     context.raise({.rule = Rule::uninitialized_read,
-                   .facts = facts::UnwrittenDownload{gap.begin - buffer.range().begin, gap.size,
-                                                     gap == source.watch.contents, source.given_to_kernel},
+                   .facts = facts::UnwrittenDownload{unwritten_range.begin - buffer.range().begin, unwritten_range.size,
+                                                     unwritten_range == source.scan.contents, source.given_to_kernel},
                    .buffer = buffer.id,
-                   .site = effects.site,
-                   .evidence = {.reads_unwritten = {{buffer.id, gap}}}});
+                   .site = launch_result.site,
+                   .evidence = {.reads_unwritten = {{buffer.id, unwritten_range}}}});
   }
 
   // A kernel gives no sign of what it reads, so this needs an upload to the buffer that failed.

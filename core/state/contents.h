@@ -11,18 +11,18 @@ namespace cuaudit::state {
 
 using LaunchFacts = std::shared_ptr<const facts::NumberedLaunch>;
 
-// It outlives its buffer while readings are due.
+// It outlives its buffer while scan results are due.
 struct Contents {
   BufferId id = BufferId::none;
   Allocate allocation;
   SiteId site = SiteId::none;
 
   // As of the latest call.
-  Tick watched = 0;
+  Tick scanned = 0;
   Tick read_alone = 0;  // the latest call that had all of it read while no other stream had work
   Element read_as{};
 
-  // As of the latest call whose readings have been applied.
+  // As of the latest call whose scan results have been applied.
   Tick applied = 0;
   std::optional<Summary> summary;
   std::optional<Digest> rear, front;

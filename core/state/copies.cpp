@@ -42,7 +42,7 @@ facts::Race race_at(const Call& call, const Stream& stream, const Streams& strea
 }
 
 Verdict verdict_of(const PendingCopy& copy, const Completion& completion, const Streams& streams) {
-  if (completion.gap) return *completion.gap;
+  if (completion.skip_reason) return *completion.skip_reason;
   if (!completion.source || !completion.after) return Verdict::unfinished;
   if (completion.source == completion.after) return Verdict::verified;
   if (copy.in_graph) return Verdict::captured;

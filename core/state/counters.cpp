@@ -73,7 +73,7 @@ void Counters::close_copy(std::uint32_t index, Bytes bytes, Verdict verdict, con
 
 void Counters::set_values(std::uint32_t index, Element element, const Copy* copy) {
   CopyValues values{index, element};
-  if (copy != nullptr && copy->figures) values = {index, element, copy->shape.bytes(), *copy->figures};
+  if (copy != nullptr && copy->statistics) values = {index, element, copy->shape.bytes(), *copy->statistics};
   sink_.put(values);
 }
 

@@ -1,7 +1,7 @@
 // How the tracker shows each event to the rules: with its buffers looked up, and before the state changes.
 #pragma once
 
-#include "core/state/effects.h"
+#include "core/state/launch_result.h"
 #include "core/state/state.h"
 
 namespace cuaudit::state {
@@ -36,8 +36,8 @@ class Observer {
   virtual void on_retired(const Buffer& buffer) = 0;
   // After the change.
   virtual void on_allocated(const Buffer& buffer) = 0;
-  // Of an earlier call, once its readings have arrived. Its buffers may have been freed since.
-  virtual void on_effects(Effects& effects) = 0;
+  // Of an earlier call, once its scan results have arrived. Its buffers may have been freed since.
+  virtual void on_launch_result(LaunchResult& launch_result) = 0;
 };
 
 }  // namespace cuaudit::state

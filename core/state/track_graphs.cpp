@@ -45,7 +45,7 @@ void Tracker::queue_graph(const Call& call, Stream& stream, Graph& graph, CopyId
   for (const Handle event : graph.build.awaited_events)
     ordering_.apply({Ordering::stream_waits_for_event, event}, call, state_.now);
   observer_.on_graph_launch(graph, stream);
-  watch_graph(call, stream);
+  expect_graph_scans(call, stream);
   queue_graph_transfers(call, stream, graph, first);
   for (const Launch& launch : graph.summary.launches) {
     queue_kernel(call, stream, bind_arguments(state_.buffers, launch, pointers_, true),

@@ -1,6 +1,6 @@
 // The tracker's handling of kernels.
+#include "core/state/scan_plan.h"
 #include "core/state/tracker.h"
-#include "core/state/watches.h"
 
 namespace cuaudit::state {
 
@@ -76,7 +76,7 @@ void Tracker::apply(const Call& call, const Launch& launch) {
   const Kernel kernel = bind_arguments(state_.buffers, launch, pointers_, ran_);
   const KernelId id = state_.kernels.identify(launch);
   observer_.on_launch(kernel, *stream);
-  if (ran_) watch_launch(call, *stream, kernel, id);
+  if (ran_) expect_launch_scans(call, *stream, kernel, id);
   queue_kernel(call, *stream, kernel, id);
   if (!ran_) return;
 

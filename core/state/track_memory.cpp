@@ -44,7 +44,7 @@ void Tracker::retire(const Call& call, Buffer& buffer) {
   add_step(call, nullptr, buffer, Action::freed, buffer.range());
   histories_.close(buffer.id);
   if (buffer.escaped) std::erase(state_.escaped, buffer.range().begin);
-  buffer.watched.reset();
+  buffer.scanned.reset();
   state_.buffers.retire(buffer, call, state_.now);
 }
 
@@ -98,8 +98,8 @@ void Tracker::apply(const PoisonLost& lost) {
   Buffer* buffer = state_.buffers.live_at(lost.buffer);
   if (buffer == nullptr) return;
   Allocate& allocation = buffer->allocation;
-  allocation.filled = allocation.guarded = allocation.guarded_in_front = false;
-  if (buffer->watched != nullptr) buffer->watched->allocation = allocation;
+  allocation.poisoned = allocation.has_redzone = allocation.has_front_redzone = false;
+  if (buffer->scanned != nullptr) buffer->scanned->allocation = allocation;
 }
 
 void Tracker::apply(const Call& call, const Reset& reset) {

@@ -100,7 +100,7 @@ void Tracker::order_across_contexts(const Call& call, Stream& stream, const Tran
 void Tracker::apply_transfer(const Call& call, Stream& stream, const Transfer& transfer) {
   if (call.succeeded() && transfer.is(Direction::on_device)) order_across_contexts(call, stream, transfer);
   observer_.on_transfer(transfer, stream);
-  watch_copy(call, stream, transfer);
+  expect_copy_scans(call, stream, transfer);
   queue_transfer(call, stream, transfer, transfer.copy != nullptr ? transfer.copy->copy_id : CopyId{});
   if (!call.succeeded() || !blocks_host(call, transfer)) return;
   const bool staged = transfer.is(Direction::upload) && is_pageable(transfer.copy->from.pointer.memory) &&
@@ -149,7 +149,7 @@ std::vector<Completion> Tracker::take_released() {
 std::optional<ClosedCopy> Tracker::apply(const Completion& completion) {
   constexpr std::size_t held_limit = 256;
   const PendingCopy* pending = completion.source != completion.after ? state_.copies.find(completion.copy_id) : nullptr;
-  if (pending != nullptr && !completion.gap && is_held(*pending) && held_.size() < held_limit) {
+  if (pending != nullptr && !completion.skip_reason && is_held(*pending) && held_.size() < held_limit) {
     held_.push_back(completion);
     return std::nullopt;
   }

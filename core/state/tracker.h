@@ -5,7 +5,7 @@
 #include "core/state/histories.h"
 #include "core/state/observer.h"
 #include "core/state/ordering.h"
-#include "core/state/readings.h"
+#include "core/state/pending_scans.h"
 
 namespace cuaudit::state {
 
@@ -24,7 +24,7 @@ class Tracker {
   void apply(const Call& call);
   void apply(const Conditions& conditions) { state_.conditions = conditions; }
   void apply(const Progress& progress);
-  void apply(const Readings& readings);
+  void apply(const ScanResults& scan_results);
   void apply(const PoisonLost& lost);
   void apply(const Unchecked& unchecked) { sink_.add(unchecked); }
   // Empty for a copy that is not pending, and for a download that is held: its ends differ, but the host may be polling
@@ -87,13 +87,13 @@ class Tracker {
   void queue_graph(const Call& call, Stream& stream, Graph& graph, CopyId first);
   void queue_graph_transfers(const Call& call, Stream& stream, const Graph& graph, CopyId first);
 
-  // track_watches.cpp. These come before the call's writes are added to its buffers.
-  void watch_launch(const Call& call, const Stream& stream, const Kernel& kernel, KernelId id);
-  void watch_graph(const Call& call, const Stream& stream);
-  void watch_copy(const Call& call, const Stream& stream, const Transfer& transfer);
-  Effects effects_of(const Call& call, const Stream& stream);
-  void expect(Effects effects);
-  void add_change(const Effects& effects, const BufferEffect& effect);
+  // track_scans.cpp. These come before the call's writes are added to its buffers.
+  void expect_launch_scans(const Call& call, const Stream& stream, const Kernel& kernel, KernelId id);
+  void expect_graph_scans(const Call& call, const Stream& stream);
+  void expect_copy_scans(const Call& call, const Stream& stream, const Transfer& transfer);
+  LaunchResult launch_result_of(const Call& call, const Stream& stream);
+  void expect(LaunchResult launch_result);
+  void add_change(const LaunchResult& launch_result, const BufferResult& buffer_result);
 
   // track_faults.cpp
   [[nodiscard]] bool is_in_fault(const Call& call) const;
@@ -112,7 +112,7 @@ class Tracker {
   bool ran_ = false;        // the current call succeeded, or is a launch that ran and faulted
   Handle known_context_{};  // the latest to be put in the state
   std::vector<Completion> held_;
-  PendingReadings readings_;
+  PendingScans pending_scans_;
   Progress at_fault_;
   std::optional<Epoch> running_;  // the first of the launches that the record lists as running
 };

@@ -106,9 +106,9 @@ Report compared_report(Both<Trace>& traces, std::optional<double> tolerance, con
                                                  .unmatched = extra,
                                                  .tolerance = tolerance,
                                                  .launch_differences = std::move(comparison.launch_differences)});
-  for (std::size_t gap = 0; gap < compare::gap_count; gap++) {
-    const std::uint64_t count = comparison.not_compared.at(gap).total();
-    if (count != 0) report.add({Omission::not_compared, std::string(gap_reasons.at(gap)), count});
+  for (std::size_t skip_reason = 0; skip_reason < compare::gap_count; skip_reason++) {
+    const std::uint64_t count = comparison.not_compared.at(skip_reason).total();
+    if (count != 0) report.add({Omission::not_compared, std::string(gap_reasons.at(skip_reason)), count});
     counts.not_compared += count;
   }
   if (extra != 0) report.add({Omission::not_compared, "only one run has the call", extra});

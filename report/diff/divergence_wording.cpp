@@ -246,7 +246,7 @@ class DivergenceWriter {
       const Element element = views.at(run).element;
       if (element == Element::unknown) continue;
       say(formatted("{:{}} {}", traces_.at(run).name + ':', width,
-                    describe_figures(read.at(run).figures, element, width_of(element) == 8 ? 15 : 9)));
+                    describe_statistics(read.at(run).statistics, element, width_of(element) == 8 ? 15 : 9)));
     }
     if (output.relative && is_floating(views[1].element))
       say(formatted("the relative difference is about {:.2g}", *output.relative));

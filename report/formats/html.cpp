@@ -77,7 +77,7 @@ void add_copy_row(pugi::xml_node table, const CopySite& site, Bytes most) {
     add_element(bar, "span", {{"class", tone}, {"style", formatted("width:{:.1f}%", share)}});
   }
   add_element(row, "td", {{"class", "verdict"}}, describe(site.counts));
-  std::vector<std::string> lines{describe_figures(site), describe_first_values(site),
+  std::vector<std::string> lines{describe_statistics(site), describe_first_values(site),
                                  hexadecimal(site.first_bytes, " ")};
   std::erase(lines, "");
   if (lines.empty()) return;

@@ -128,17 +128,17 @@ Json counts_json(const CopyCounts& counts) {
                        {"verified_bytes", counts.verified_bytes}});
 }
 
-Json figures_json(const Figures& figures) {
-  if (figures.count == 0) return {};
-  const bool has_finite = plus(figures.nans, figures.infinities) < figures.count;
+Json statistics_json(const Statistics& statistics) {
+  if (statistics.count == 0) return {};
+  const bool has_finite = plus(statistics.nans, statistics.infinities) < statistics.count;
   const auto finite = [&](double value) { return has_finite ? Json(value) : Json(); };
-  return Json::object({{"count", figures.count},
-                       {"zeros", figures.zeros},
-                       {"nans", figures.nans},
-                       {"infinities", figures.infinities},
-                       {"minimum", finite(figures.minimum)},
-                       {"maximum", finite(figures.maximum)},
-                       {"mean", finite(figures.mean)}});
+  return Json::object({{"count", statistics.count},
+                       {"zeros", statistics.zeros},
+                       {"nans", statistics.nans},
+                       {"infinities", statistics.infinities},
+                       {"minimum", finite(statistics.minimum)},
+                       {"maximum", finite(statistics.maximum)},
+                       {"mean", finite(statistics.mean)}});
 }
 
 Json copy_site_json(const CopySite& site) {
@@ -149,7 +149,7 @@ Json copy_site_json(const CopySite& site) {
        {"digest", site.digest ? Json(formatted("{:016x}", raw(*site.digest))) : Json()},
        {"first_bytes", text_or_null(hexadecimal(site.first_bytes, ""))},
        {"element", site.values.element != Element::unknown ? Json(name_of(site.values.element)) : Json()},
-       {"figures", figures_json(site.values.figures)}});
+       {"figures", statistics_json(site.values.statistics)}});
 }
 
 Json process_json(const Process& process) {

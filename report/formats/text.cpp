@@ -93,7 +93,7 @@ class Writer {
     for (const CopySite& site : report_->copy_sites) {
       plain_line(formatted("  {} {}: {}{}", brief_place(site.at), name_of(site.direction), describe(site.counts),
                            site.digest ? formatted(", digest {:016x}", raw(*site.digest)) : ""));
-      for (const std::string& text : {describe_figures(site), describe_first_values(site)}) {
+      for (const std::string& text : {describe_statistics(site), describe_first_values(site)}) {
         if (!text.empty()) plain_line("    " + text);
       }
       const std::span bytes(site.first_bytes);

@@ -5,22 +5,22 @@
 
 namespace cuaudit::report {
 
-std::string describe_figures(const CopySite& site) {
+std::string describe_statistics(const CopySite& site) {
   const CopyValues& values = site.values;
-  if (values.figures.count == 0) return {};
-  return (values.bytes / width_of(values.element) > values.figures.count ? "the first " : "") +
-         describe_figures(values.figures, values.element, 6);
+  if (values.statistics.count == 0) return {};
+  return (values.bytes / width_of(values.element) > values.statistics.count ? "the first " : "") +
+         describe_statistics(values.statistics, values.element, 6);
 }
 
-std::string describe_figures(const Figures& figures, Element element, int digits) {
-  std::vector<std::string> parts{counted(figures.count, formatted("{} value", name_of(element)))};
-  if (figures.zeros == figures.count) return parts.front() + ": all zeros";
-  if (plus(figures.nans, figures.infinities) < figures.count)
-    parts.front() += formatted(" from {0:.{3}g} to {1:.{3}g}, mean {2:.{3}g}", figures.minimum, figures.maximum,
-                               figures.mean, digits);
-  if (figures.zeros != 0) parts.push_back(counted(figures.zeros, "zero"));
-  if (figures.nans != 0) parts.push_back(counted(figures.nans, "NaN"));
-  if (figures.infinities != 0) parts.push_back(counted(figures.infinities, "infinity", "infinities"));
+std::string describe_statistics(const Statistics& statistics, Element element, int digits) {
+  std::vector<std::string> parts{counted(statistics.count, formatted("{} value", name_of(element)))};
+  if (statistics.zeros == statistics.count) return parts.front() + ": all zeros";
+  if (plus(statistics.nans, statistics.infinities) < statistics.count)
+    parts.front() += formatted(" from {0:.{3}g} to {1:.{3}g}, mean {2:.{3}g}", statistics.minimum, statistics.maximum,
+                               statistics.mean, digits);
+  if (statistics.zeros != 0) parts.push_back(counted(statistics.zeros, "zero"));
+  if (statistics.nans != 0) parts.push_back(counted(statistics.nans, "NaN"));
+  if (statistics.infinities != 0) parts.push_back(counted(statistics.infinities, "infinity", "infinities"));
   return joined(parts, ", ");
 }
 

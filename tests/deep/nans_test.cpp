@@ -78,14 +78,14 @@ TEST_F(Nans, AreNotLookedForInABufferOfSeveralTypes) {
 TEST_F(Nans, AreTracedWhenReadingsArriveOutOfOrder) {
   auto* data = make<float>(64, -1);
   auto* out = make<float>(64);
-  std::vector<Readings>& late = held.emplace();
+  std::vector<ScanResults>& late = held.emplace();
   const SiteId site = kernel(
       64, [&](int i) { data[i] = on_gpu(std::log(data[i])); }, data);
   kernel(
       64, [&](int i) { out[i] = on_gpu(data[i] + 1); }, as_input(data), out);
   download(out, 64);
   call(Api::api_cudaFree, Release{AllocationKind::device, {address_of(data)}});
-  std::for_each(late.rbegin(), late.rend(), [&](const Readings& each) { feed(each); });
+  std::for_each(late.rbegin(), late.rend(), [&](const ScanResults& each) { feed(each); });
   EXPECT_EQ(alarms(), "warning[not-a-number]");
   EXPECT_EQ(finding(Rule::not_a_number).site, site);
 }

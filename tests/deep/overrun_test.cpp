@@ -3,9 +3,9 @@
 namespace cuaudit::test {
 namespace {
 
-using Guards = Simulation;
+using Redzones = Simulation;
 
-TEST_F(Guards, GiveTheElementAndItsValue) {
+TEST_F(Redzones, GiveTheElementAndItsValue) {
   auto* out = make<float>(1000);
   const SiteId site = kernel(
       1024, [&](int i) { out[i] = 2.5; }, out);
@@ -15,7 +15,7 @@ TEST_F(Guards, GiveTheElementAndItsValue) {
   EXPECT_EQ(std::tuple(written.offset, written.count, written.bits), std::tuple(4000, 24, 0x40200000));
 }
 
-TEST_F(Guards, DoNotBlameTheNextLaunchAgain) {
+TEST_F(Redzones, DoNotBlameTheNextLaunchAgain) {
   auto* out = make<int>(128);
   kernel(
       129, [&](int i) { out[i] = i; }, out);
@@ -24,7 +24,7 @@ TEST_F(Guards, DoNotBlameTheNextLaunchAgain) {
   EXPECT_EQ(alarms(), "error[kernel-overrun]");
 }
 
-TEST_F(Guards, CatchAWriteBeforeTheStart) {
+TEST_F(Redzones, CatchAWriteBeforeTheStart) {
   make<int>(100);
   auto* out = make<int>(100, 0);
   kernel(
@@ -33,7 +33,7 @@ TEST_F(Guards, CatchAWriteBeforeTheStart) {
   EXPECT_EQ(facts_of<facts::KernelOverrun>(Rule::kernel_overrun).written.offset, -4);
 }
 
-TEST_F(Guards, AnOverrunIntoTheNextBufferIsOneFault) {
+TEST_F(Redzones, AnOverrunIntoTheNextBufferIsOneFault) {
   auto* first = make<int>(128);
   auto* second = make<int>(1024, 0);
   kernel(
@@ -43,7 +43,7 @@ TEST_F(Guards, AnOverrunIntoTheNextBufferIsOneFault) {
   EXPECT_EQ(alarms(), "error[kernel-overrun]");
 }
 
-TEST_F(Guards, CatchACopyFromOneGuardIntoAnother) {
+TEST_F(Redzones, CatchACopyFromOneGuardIntoAnother) {
   auto* in = make<int>(100, 1);
   auto* out = make<int>(100);
   kernel(
@@ -51,17 +51,17 @@ TEST_F(Guards, CatchACopyFromOneGuardIntoAnother) {
   EXPECT_EQ(alarms(), "error[kernel-overrun]");
 }
 
-TEST_F(Guards, ShowInTheOutputOfAKernelThatReadsThem) {
+TEST_F(Redzones, ShowInTheOutputOfAKernelThatReadsThem) {
   auto* in = make<double>(100, 1);
   auto* out = make<double>(100);
   kernel(
       100, [&](int i) { out[i] = in[i + 1] - in[i]; }, as_input(in), out);
   download(out, 100);
   EXPECT_EQ(alarms(), "error[kernel-overrun]");
-  EXPECT_EQ(facts_of<facts::GuardInOutput>(Rule::kernel_overrun).output.offset, 99 * 8);
+  EXPECT_EQ(facts_of<facts::RedzoneInOutput>(Rule::kernel_overrun).output.offset, 99 * 8);
 }
 
-TEST_F(Guards, GiveOnlyAWarningBesideAnotherStream) {
+TEST_F(Redzones, GiveOnlyAWarningBesideAnotherStream) {
   auto* other = make<int>(128, 0);
   auto* out = make<int>(128);
   create_stream();
@@ -73,11 +73,11 @@ TEST_F(Guards, GiveOnlyAWarningBesideAnotherStream) {
   EXPECT_EQ(alarms(), "warning[kernel-overrun]");
 }
 
-struct WithoutGuards : Simulation {
-  WithoutGuards() : Simulation(false) {}
+struct WithoutRedzones : Simulation {
+  WithoutRedzones() : Simulation(false) {}
 };
 
-TEST_F(WithoutGuards, TheUnusedBytesAreCompared) {
+TEST_F(WithoutRedzones, TheUnusedBytesAreCompared) {
   auto* out = make<int>(1000);
   kernel(
       1000, [&](int i) { out[i] = i; }, out);
@@ -87,7 +87,7 @@ TEST_F(WithoutGuards, TheUnusedBytesAreCompared) {
   EXPECT_EQ(alarms(), "error[kernel-overrun]");
 }
 
-TEST_F(WithoutGuards, TheNextBufferIsComparedIfNoKernelMayWriteIt) {
+TEST_F(WithoutRedzones, TheNextBufferIsComparedIfNoKernelMayWriteIt) {
   auto* out = make<int>(128);
   auto* table = make<int>(128, 5);
   kernel(
@@ -95,7 +95,7 @@ TEST_F(WithoutGuards, TheNextBufferIsComparedIfNoKernelMayWriteIt) {
   EXPECT_EQ(alarms(), "warning[kernel-overrun]");
 }
 
-TEST_F(WithoutGuards, ANeighbourThatTheKernelMayWriteIsNoEvidence) {
+TEST_F(WithoutRedzones, ANeighbourThatTheKernelMayWriteIsNoEvidence) {
   auto* out = make<int>(128);
   auto* next = make<int>(128, 5);
   kernel(
@@ -106,19 +106,19 @@ TEST_F(WithoutGuards, ANeighbourThatTheKernelMayWriteIsNoEvidence) {
 }
 
 // A second thread has `table`, which lies after `out`, and both threads use the legacy stream.
-struct TwoThreads : WithoutGuards {
+struct TwoThreads : WithoutRedzones {
   int* out = make<int>(128);
   int* table = make<int>(128, 5);
 
-  // The table changes between the launch's readings, and `meanwhile` comes before the launch returns.
+  // The table changes between the launch's scan results, and `meanwhile` comes before the launch returns.
   template <class Calls>
   void launch(const Calls& meanwhile) {
     const Tick entered = tick();
     const auto body = [&](int /*i*/) {
       table[0]++;
-      const auto watches = std::exchange(now.watches, {});
+      const auto scans = std::exchange(now.scans, {});
       meanwhile();
-      now.watches = watches;
+      now.scans = scans;
       in_thread(0).overlap(tick() - entered);
     };
     kernel(1, body, out);
@@ -136,10 +136,10 @@ TEST_F(TwoThreads, AnUploadThatReturnsDuringTheLaunchExplainsTheChange) {
 }
 
 TEST_F(TwoThreads, SoDoesOneThatReturnsBeforeTheReadingsArrive) {
-  auto& readings = held.emplace();
+  auto& scan_results = held.emplace();
   launch([] {});
   upload_table(1);
-  feed(readings.front());
+  feed(scan_results.front());
   EXPECT_EQ(alarms(), "");
 }
 
@@ -174,7 +174,7 @@ TEST_F(TwoThreads, TheUnusedBytesAreStillCompared) {
   EXPECT_EQ(alarms(), "error[kernel-overrun]");
 }
 
-TEST_F(WithoutGuards, AnUnwrittenInputIsANote) {
+TEST_F(WithoutRedzones, AnUnwrittenInputIsANote) {
   auto* in = make<int>(128);
   auto* out = make<int>(128);
   kernel(

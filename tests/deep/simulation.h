@@ -9,7 +9,7 @@
 #include <cstring>
 #include <memory>
 
-#include "core/state/watches.h"
+#include "core/state/scan_plan.h"
 #include "tests/rules/program.h"
 #include "tests/support/host_kernels.h"
 
@@ -45,8 +45,8 @@ class Simulation : public testing::Test, public Program {
     const Bytes rounding = (512 - range.size % 512) % 512;
     const Bytes padding = deep_ ? 2048 + rounding : 0;
     used_ += range.size + (deep_ ? padding : rounding);
-    if (deep_) fill_new(range, padding);
-    call(Api::api_cudaMalloc, Allocate{.range = range, .padding = padding, .guarded = deep_, .filled = deep_});
+    if (deep_) poison_new(range, padding);
+    call(Api::api_cudaMalloc, Allocate{.range = range, .padding = padding, .has_redzone = deep_, .poisoned = deep_});
     return as_pointer<T*>(range.begin);
   }
 
@@ -105,8 +105,8 @@ class Simulation : public testing::Test, public Program {
     return std::get<Facts>(finding(rule).facts);
   }
 
-  // While it is set, readings are kept here and not fed.
-  std::optional<std::vector<Readings>> held;
+  // While it is set, scan results are kept here and not fed.
+  std::optional<std::vector<ScanResults>> held;
 
  private:
   static Endpoint on_device(const void* data) {
@@ -136,26 +136,26 @@ class Simulation : public testing::Test, public Program {
   template <class Work>
   SiteId run(Api api, const Operation& operation, const Work& work) {
     now.operation = operation;
-    if (deep_ || is_launch(operation)) now.watches = state::plan_watches(state(), now).watches;
-    Readings readings;
+    if (deep_ || is_launch(operation)) now.scans = state::plan_scans(state(), now).scans;
+    ScanResults scan_results;
     const auto read = [&](bool after) {
-      for (std::size_t i = 0; i < now.watches.size(); i++) {
-        if (!(after ? now.watches[i].read_after : now.watches[i].read_before)) continue;
-        readings.readings.push_back(read_on_host(now.watches[i]));
-        readings.readings.back().watch = static_cast<std::uint16_t>(i);
-        readings.readings.back().after = after;
+      for (std::size_t i = 0; i < now.scans.size(); i++) {
+        if (!(after ? now.scans[i].read_after : now.scans[i].read_before)) continue;
+        scan_results.scan_results.push_back(read_on_host(now.scans[i]));
+        scan_results.scan_results.back().scan = static_cast<std::uint16_t>(i);
+        scan_results.scan_results.back().after = after;
       }
     };
     read(false);
     work();
     read(true);
     const SiteId site = call(api, operation);
-    now.watches.clear();
-    readings.of_call = tick();
+    now.scans.clear();
+    scan_results.of_call = tick();
     if (held) {
-      held->push_back(readings);
+      held->push_back(scan_results);
     } else {
-      feed(readings);
+      feed(scan_results);
     }
     return site;
   }

@@ -5,7 +5,7 @@
 #include <climits>
 #include <cmath>
 
-#include "core/model/figures.h"
+#include "core/model/statistics.h"
 #include "tests/support/host_kernels.h"
 
 namespace cuaudit::test {
@@ -26,12 +26,12 @@ struct alignas(512) Block {
 
 TEST(Tally, NewMemoryIsUnsetInEveryType) {
   Block block;
-  fill_new(block.range(0, 4096), 2048);
+  poison_new(block.range(0, 4096), 2048);
   for (std::size_t element = 0; element < names_of<Element>.size(); element++) {
     const Summary summary = block.summary(static_cast<Element>(element));
     EXPECT_EQ(summary.unset.count, 4096);
     EXPECT_EQ(summary.unset_runs, 1);
-    EXPECT_EQ(summary.set_end + summary.nans.count + summary.from_fill.count + summary.from_guard.count, 0);
+    EXPECT_EQ(summary.set_end + summary.nans.count + summary.from_poison.count + summary.from_redzone.count, 0);
   }
 }
 
@@ -63,7 +63,7 @@ TEST(Tally, FindsTheNansOfSixteenBitTypes) {
 TEST(Tally, CommonIntegersAreNotTakenForTheFill) {
   Block block;
   std::ranges::copy(std::array{INT_MAX, INT_MIN, 0, 0, INT_MAX - 1, -1, 0x7F7F7F7F, 0x3F3F3F3F}, block.as<int>());
-  EXPECT_EQ(block.summary(Element::int32).from_fill.count, 0);
+  EXPECT_EQ(block.summary(Element::int32).from_poison.count, 0);
 }
 
 RC_GTEST_PROP(Tally, SeesAChangedByteOnlyInsideItsRange, ()) {
@@ -81,24 +81,25 @@ RC_GTEST_PROP(Tally, FindsAnyByteOfAGuard, ()) {
   Block block;
   const auto size = *rc::gen::inRange<Bytes>(1, 2048);
   const auto changed = *rc::gen::inRange<Bytes>(0, 1536);
-  fill_new(block.range(0, size), 4096 - size);
-  const Watch watch{.rear = block.range(size, 1536)};
-  RC_ASSERT(read_on_host(watch).rear.end == Bytes{0});
+  poison_new(block.range(0, size), 4096 - size);
+  const ScanRequest scan{.rear = block.range(size, 1536)};
+  RC_ASSERT(read_on_host(scan).rear.end == Bytes{0});
   block.bytes.at(size + changed) ^= 1U;
-  RC_ASSERT(read_on_host(watch).rear.begin == changed);
-  RC_ASSERT(read_on_host(watch).rear.end == changed + 1);
+  RC_ASSERT(read_on_host(scan).rear.begin == changed);
+  RC_ASSERT(read_on_host(scan).rear.end == changed + 1);
 }
 
-TEST(Figures, LeaveOutWhatIsNotFinite) {
+TEST(Statistics, LeaveOutWhatIsNotFinite) {
   Block block;
   std::ranges::copy(std::array{0.0F, -2.0F, INFINITY, NAN, 8.0F}, block.as<float>());
-  const Figures figures = figures_of(std::span(block.bytes).first(22), Element::float32);
-  EXPECT_EQ(std::tuple(figures.count, figures.zeros, figures.nans, figures.infinities, figures.first_nan),
-            std::tuple(5, 1, 1, 1, 3));
-  EXPECT_EQ(std::tuple(figures.minimum, figures.maximum, figures.mean), std::tuple(-2, 8, 2));
+  const Statistics statistics = statistics_of(std::span(block.bytes).first(22), Element::float32);
+  EXPECT_EQ(
+      std::tuple(statistics.count, statistics.zeros, statistics.nans, statistics.infinities, statistics.first_nan),
+      std::tuple(5, 1, 1, 1, 3));
+  EXPECT_EQ(std::tuple(statistics.minimum, statistics.maximum, statistics.mean), std::tuple(-2, 8, 2));
 }
 
-TEST(Figures, NumbersAreShownInTheirOwnType) {
+TEST(Statistics, NumbersAreShownInTheirOwnType) {
   EXPECT_EQ(format_number(Element::int32, 0xFFFFFFFF), "-1");
   EXPECT_EQ(format_number(Element::float16, 0xC100), "-2.5");
   EXPECT_EQ(format_number(Element::bfloat16, 0x3FC0), "1.5");

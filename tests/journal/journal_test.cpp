@@ -132,8 +132,8 @@ TEST_F(Journal, KeepsTheLatestCountOfLaunchesAndFiguresOfCopies) {
   }
   const ProcessRecord record = read_journal(writer_.path());
   EXPECT_THAT(record.launches, testing::ElementsAre(testing::Pair(KernelId{1}, 40U)));
-  EXPECT_EQ(record.values.at(0).figures.count, 40U);
-  EXPECT_EQ(record.values.at(0).figures.mean, 2.5);
+  EXPECT_EQ(record.values.at(0).statistics.count, 40U);
+  EXPECT_EQ(record.values.at(0).statistics.mean, 2.5);
 }
 
 TEST_F(Journal, KeepsAPathThatIsNotUtf8) {

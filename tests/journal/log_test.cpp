@@ -50,7 +50,13 @@ void expect_sample(const std::string& text, const ProcessRecord& sample = migrat
   EXPECT_EQ(encoded(seen.events), encoded(sample_events()));
 }
 
-std::string version_1_log() { return contents_of(CORPUS "/log/version-1.jsonl"); }
+std::string version_1_deep_log() { return contents_of(CORPUS "/log/version-1.jsonl"); }
+
+std::string version_1_log() {
+  constexpr std::string_view deep = R"("deep":true,)";
+  std::string text = version_1_deep_log();
+  return text.erase(text.find(deep), deep.size());
+}
 
 std::string header() { return version_1_log().substr(0, version_1_log().find('\n') + 1); }
 
@@ -58,12 +64,26 @@ TEST(Log, RoundTrips) { expect_sample(log_of(sample_events(), TemporaryFolder().
 
 TEST(Log, Version1Opens) { expect_sample(version_1_log()); }
 
+TEST(Log, TheSnapshotsOfVersion1BecomeScans) {
+  const std::vector<Event> events = visit(version_1_deep_log()).events;
+  EXPECT_TRUE(std::get<Conditions>(events.at(0)).deep);
+  const auto is_call = [](const Event& event) { return std::holds_alternative<Call>(event); };
+  EXPECT_EQ(std::ranges::count_if(events, is_call), sample_operations().size());
+  const auto changed_a_buffer = [](const Event& event) {
+    const auto* scanned = std::get_if<ScanResults>(&event);
+    if (scanned == nullptr || scanned->scan_results.size() != 2) return false;
+    const auto parts = [&](std::size_t i) { return scanned->scan_results[i].contents.value_or(Summary{}).parts; };
+    return parts(0) != parts(1);
+  };
+  EXPECT_EQ(std::ranges::count_if(events, changed_a_buffer), 1);
+}
+
 std::vector<Event> events_since_version_1() {
   const Summary summary{.parts = {1, UINT32_MAX}, .part_size = 512, .nans = {2, 8}, .first_word = UINT64_MAX};
   const Zone zone{Digest{UINT64_MAX}, 4, 8, UINT64_MAX - 1};
   return {
       Progress{Progress::Occasion::stalled, {{3, 5}}, true},
-      Readings{7, {{1, true, summary, zone}}},
+      ScanResults{7, {{1, true, summary, zone}}},
       EarlyRead{SiteId{1}, Address{0x5000}, Element::float64, 0, UINT64_MAX, SiteId{2}, "scale(double*)"},
       PoisonLost{Address{0x5000}},
       Unchecked{Omission::skipped_launches, "a reason", 2},
@@ -76,10 +96,11 @@ TEST(Log, KeepsTheEventsSinceVersion1) {
 }
 
 TEST(Log, KeepsAnInfiniteFigure) {
-  const Copy copy{.figures = Figures{.count = 2, .minimum = 0.1, .mean = HUGE_VAL}};
+  const Copy copy{.statistics = Statistics{.count = 2, .minimum = 0.1, .mean = HUGE_VAL}};
   const auto line = decode_log_line(encode<Event>(Call{.operation = copy}));
-  const Figures figures = std::get<Copy>(std::get<Call>(std::get<Event>(line)).operation).figures.value_or(Figures{});
-  EXPECT_EQ(std::pair(figures.minimum, figures.mean), std::pair(0.1, HUGE_VAL));
+  const Statistics statistics =
+      std::get<Copy>(std::get<Call>(std::get<Event>(line)).operation).statistics.value_or(Statistics{});
+  EXPECT_EQ(std::pair(statistics.minimum, statistics.mean), std::pair(0.1, HUGE_VAL));
 }
 
 TEST(Log, TakesAFunctionOfANewerToolkit) {

@@ -26,7 +26,7 @@ class Choice : public testing::Test {
   }
 
   [[nodiscard]] std::vector<Method> methods(const Copy& copy, bool destination) const {
-    const Methods chosen = methods_for(copy, destination, situation_, scratch_);
+    const Methods chosen = methods_for(copy, destination, context_, scratch_);
     return {chosen.list().begin(), chosen.list().end()};
   }
 
@@ -36,7 +36,7 @@ class Choice : public testing::Test {
   const Endpoint pageable_ = end_at(heap_.data());
   const Endpoint device_ = end_at(driver_.allocate(large));
   const Endpoint pinned_ = end_at(driver_.allocate(large, CU_MEMORYTYPE_HOST));
-  Situation situation_{.nothing_can_overtake = true};
+  CopyContext context_{.nothing_can_overtake = true};
 };
 
 TEST_F(Choice, PageableMemoryIsHashedAtOnceAndDeviceMemoryByTheKernel) {
@@ -52,8 +52,8 @@ TEST_F(Choice, AKernelIsInTheStreamOnlyWhenNothingCanOvertakeIt) {
 }
 
 TEST_F(Choice, NoKernelIsUsedWhileAnEarlierOneFindsNoMultiprocessor) {
-  situation_ = {.asynchronous = true};
-  situation_.hazards.blocks_beside = scratch_.multiprocessors;
+  context_ = {.asynchronous = true};
+  context_.hazards.blocks_beside = scratch_.multiprocessors;
   scratch_.starved_probes = 1;
   for (const bool destination : {false, true}) {
     EXPECT_THAT(methods({pinned_, device_, {large}}, destination),
@@ -62,14 +62,14 @@ TEST_F(Choice, NoKernelIsUsedWhileAnEarlierOneFindsNoMultiprocessor) {
 }
 
 TEST_F(Choice, APinnedSourceThatQueuedWorkMayWriteIsReadInStreamOrder) {
-  situation_ = {.asynchronous = true};
+  context_ = {.asynchronous = true};
   EXPECT_TRUE(is_immediate(methods({device_, pinned_, {large}}, false).at(0)));
-  situation_.source_stable = false;
+  context_.source_stable = false;
   EXPECT_FALSE(is_immediate(methods({device_, pinned_, {large}}, false).at(0)));
 }
 
 TEST_F(Choice, NothingIsReadPastTheEndOfABuffer) {
-  const Methods chosen = methods_for({device_, pageable_, {large + 1}}, true, situation_, scratch_);
+  const Methods chosen = methods_for({device_, pageable_, {large + 1}}, true, context_, scratch_);
   EXPECT_TRUE(chosen.list().empty());
   EXPECT_EQ(chosen.why_none, Verdict::unreadable);
 }

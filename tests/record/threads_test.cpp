@@ -120,7 +120,7 @@ class QueuedCheck final : public probe::PendingCheck {
 
   [[nodiscard]] bool ready() const override { return ended_ == nullptr || *ended_; }
   [[nodiscard]] unsigned operations() const override { return 1; }
-  void finish(probe::Complete complete) override { complete({.copy_id = copy_id_, .gap = Verdict::busy}); }
+  void finish(probe::Complete complete) override { complete({.copy_id = copy_id_, .skip_reason = Verdict::busy}); }
 
  private:
   CopyId copy_id_;

@@ -53,7 +53,7 @@ TEST_F(Verdicts, SuchAKernelMayHaveChangedALargeOne) {
 
 TEST_F(Verdicts, AHistoryDoesNotCallRepeatsVerifiedIfOneWasNot) {
   Completion skipped;
-  skipped.gap = Verdict::busy;
+  skipped.skip_reason = Verdict::busy;
   upload(skipped);
   repeat_site();
   upload_leaving(new_contents);

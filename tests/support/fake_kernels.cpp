@@ -49,8 +49,8 @@ std::function<void()> fake_kernel(std::string_view name, unsigned grid_x, unsign
       }
     });
   }
-  return behind_gate<FillJob>(argument, [](const FillJob& job, bool may_write) {
-    if (may_write) fill_on_host(job);
+  return behind_gate<PoisonJob>(argument, [](const PoisonJob& job, bool may_write) {
+    if (may_write) poison_on_host(job);
   });
 }
 

@@ -9,13 +9,13 @@
 
 namespace cuaudit::test {
 
-inline void fill_on_host(const probe::FillJob& job) {
+inline void poison_on_host(const probe::PoisonJob& job) {
   for (std::uint64_t address = job.first; address < job.last; address += probe::unit_size)
     *as_pointer<std::uint64_t*>(Address{address}) = probe::new_unit(job, address);
 }
 
-inline void fill_new(Range buffer, Bytes padding) {
-  fill_on_host({raw(buffer.begin), raw(buffer.end()) + padding, raw(buffer.begin), raw(buffer.end())});
+inline void poison_new(Range buffer, Bytes padding) {
+  poison_on_host({raw(buffer.begin), raw(buffer.end()) + padding, raw(buffer.begin), raw(buffer.end())});
 }
 
 inline probe::Parts digest_on_host(const probe::DeviceJob& job) {
@@ -59,9 +59,9 @@ inline probe::Tally tally_on_host(const probe::SummaryJob& job) {
   return tally;
 }
 
-inline Reading read_on_host(const Watch& watch) {
-  const probe::SummaryJob job = probe::job_for(watch, true);
-  return probe::reading_of(job, tally_on_host(job));
+inline ScanResult read_on_host(const ScanRequest& scan) {
+  const probe::SummaryJob job = probe::job_for(scan, true);
+  return probe::scan_result_of(job, tally_on_host(job));
 }
 
 }  // namespace cuaudit::test

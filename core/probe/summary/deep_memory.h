@@ -22,17 +22,17 @@ class DeepMemory {
   [[nodiscard]] CUdeviceptr accumulators() const { return accumulators_.load(std::memory_order_acquire); }
 
   // Notes in `allocation` which patterns the job gives it.
-  [[nodiscard]] FillJob plan_poison(Allocate& allocation) const;
+  [[nodiscard]] PoisonJob plan_poison(Allocate& allocation) const;
 
  private:
   std::once_flag once_;
   std::atomic<CUdeviceptr> accumulators_{0};
   // Small buffers follow one another, each behind the padding of the last. This one is made first, to guard the next.
-  CUdeviceptr first_guard_ = 0;
+  CUdeviceptr first_redzone_ = 0;
 };
 
 // Null if the kernel could not be queued. The stream's placement must be one that has a gate.
-std::shared_ptr<Gate> queue_poison(const Driver& api, FillJob job, ProbeStream& stream);
+std::shared_ptr<Gate> queue_poison(const Driver& api, PoisonJob job, ProbeStream& stream);
 
 // Managed memory gets no poison, which the host would read with nothing to notice it. The host writes its redzone.
 void write_managed_redzone(Allocate& allocation);

@@ -17,7 +17,7 @@ constexpr std::uint64_t divided_up(std::uint64_t count, std::uint64_t by) { retu
 
 Span span_of(Range range) { return range.size == 0 ? Span{} : Span{raw(range.begin), raw(range.end())}; }
 
-void add_figures(Summary& summary, const SummaryJob& job, const Tally& tally) {
+void add_statistics(Summary& summary, const SummaryJob& job, const Tally& tally) {
   const auto& words = tally.words;
   summary.addresses = words[word::addresses];
   if (job.element == Element::unknown) return;
@@ -25,14 +25,14 @@ void add_figures(Summary& summary, const SummaryJob& job, const Tally& tally) {
   const std::uint64_t finite = words[word::finite];
   const std::uint64_t set = (job.contents.end - job.contents.begin - summary.unset.count) / width_of(job.element);
   const std::uint64_t nans = is_floating(job.element) ? summary.nans.count + summary.stored_nans +
-                                                            summary.from_fill.count + summary.from_guard.count
+                                                            summary.from_poison.count + summary.from_redzone.count
                                                       : 0;
-  summary.figures = {
+  summary.statistics = {
       .count = set, .zeros = words[word::zeros], .nans = nans, .infinities = set - std::min(set, finite + nans)};
   if (finite == 0) return;
-  summary.figures.minimum = 0 - from_ordered(words[word::minimum]);
-  summary.figures.maximum = from_ordered(words[word::maximum]);
-  summary.figures.mean = same_bits<double>(words[word::sum]) / static_cast<double>(finite);
+  summary.statistics.minimum = 0 - from_ordered(words[word::minimum]);
+  summary.statistics.maximum = from_ordered(words[word::maximum]);
+  summary.statistics.mean = same_bits<double>(words[word::sum]) / static_cast<double>(finite);
   summary.norm = std::sqrt(same_bits<double>(words[word::squares]));
   summary.projection = same_bits<double>(words[word::projection]);
 }
@@ -52,12 +52,12 @@ Summary summary_of(const SummaryJob& job, const Tally& tally) {
                   .stored_nans = words[word::stored_nans],
                   .marked_nans = words[word::marked_nans],
                   .infinities = {words[word::infinities], offset(word::first_infinity)},
-                  .from_fill = {words[word::fills], offset(word::first_fill)},
-                  .from_guard = {words[word::guards], offset(word::first_guard)},
+                  .from_poison = {words[word::poisons], offset(word::first_poison)},
+                  .from_redzone = {words[word::redzones], offset(word::first_redzone)},
                   .first_word = words[word::first_unit]};
   for (unsigned part = 0; part < job.blocks / job.blocks_per_part; part++)
     summary.parts.push_back(static_cast<std::uint32_t>(words[word::parts + part]));
-  if (job.figures) add_figures(summary, job, tally);
+  if (job.statistics) add_statistics(summary, job, tally);
   return summary;
 }
 
@@ -67,11 +67,11 @@ Zone zone_of(Span span, std::uint64_t hash, std::uint64_t begin, std::uint64_t e
 
 }  // namespace
 
-SummaryJob job_for(const Watch& watch, bool with_figures) {
-  SummaryJob job{span_of(watch.contents), span_of(watch.rear), span_of(watch.front), 0, 1, 1,
-                 watch.element,           with_figures,        watch.slice};
-  if (watch.contents.size == 0) return job;
-  const Bytes read = watch.contents.size + raw(watch.contents.begin) % (2 * unit_size);
+SummaryJob job_for(const ScanRequest& scan, bool with_statistics) {
+  SummaryJob job{span_of(scan.contents), span_of(scan.rear), span_of(scan.front), 0, 1, 1,
+                 scan.element,           with_statistics,    scan.slice};
+  if (scan.contents.size == 0) return job;
+  const Bytes read = scan.contents.size + raw(scan.contents.begin) % (2 * unit_size);
   job.part_size = divided_up(read, summary_parts * smallest_part) * smallest_part;
   job.blocks_per_part =
       static_cast<unsigned>(std::min(divided_up(job.part_size, bytes_per_block), most_blocks_per_part));
@@ -79,14 +79,14 @@ SummaryJob job_for(const Watch& watch, bool with_figures) {
   return job;
 }
 
-Reading reading_of(const SummaryJob& job, const Tally& tally) {
+ScanResult scan_result_of(const SummaryJob& job, const Tally& tally) {
   const auto& words = tally.words;
-  Reading reading{.rear = zone_of(job.rear, words[word::rear_hash], words[word::rear_begin], words[word::rear_end],
-                                  words[word::rear_unit]),
-                  .front = zone_of(job.front, words[word::front_hash], words[word::front_begin], words[word::front_end],
-                                   words[word::front_unit])};
-  if (job.contents.end != 0) reading.contents = summary_of(job, tally);
-  return reading;
+  ScanResult scan_result{.rear = zone_of(job.rear, words[word::rear_hash], words[word::rear_begin],
+                                         words[word::rear_end], words[word::rear_unit]),
+                         .front = zone_of(job.front, words[word::front_hash], words[word::front_begin],
+                                          words[word::front_end], words[word::front_unit])};
+  if (job.contents.end != 0) scan_result.contents = summary_of(job, tally);
+  return scan_result;
 }
 
 }  // namespace cuaudit::probe

@@ -1,4 +1,4 @@
-// Turns a watch into a job for the summary kernel, and the job's tally into a reading.
+// Turns a scan request into a job for the summary kernel, and the job's tally into its result.
 #pragma once
 
 #include "core/model/summary.h"
@@ -6,9 +6,9 @@
 
 namespace cuaudit::probe {
 
-SummaryJob job_for(const Watch& watch, bool with_figures = false);
+SummaryJob job_for(const ScanRequest& scan, bool with_statistics = false);
 
 // The caller sets which watch it is of, and when it was taken.
-Reading reading_of(const SummaryJob& job, const Tally& tally);
+ScanResult scan_result_of(const SummaryJob& job, const Tally& tally);
 
 }  // namespace cuaudit::probe

@@ -1,4 +1,4 @@
-// How the summary kernel takes a buffer's figures. The host compiles this too, to read the result and for tests.
+// How the summary kernel takes a buffer's statistics. The host compiles this too, to read the result and for tests.
 #pragma once
 
 #include <cstring>

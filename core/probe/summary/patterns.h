@@ -1,6 +1,6 @@
-// What --deep puts in new memory and in guards, as a function of the address.
+// What --deep puts in new memory and in redzones, as a function of the address.
 //
-// Both are NaN in every floating type, and far from any common integer. One unit in sixteen of the fill is a huge
+// Both are NaN in every floating type, and far from any common integer. One unit in sixteen of the poison is a huge
 // finite number instead: a sum into new memory leaves it finite, while a kernel that computes NaN by itself does not.
 #pragma once
 
@@ -11,21 +11,21 @@ namespace cuaudit::probe {
 // Memory is read and written in aligned units of eight bytes.
 inline constexpr std::uint64_t unit_size = 8;
 
-inline constexpr std::uint64_t nan_fill = 0x7FF57FF57FF57FF5;
-inline constexpr std::uint64_t finite_fill = 0x7A5C7A5C7A5C7A5C;
-inline constexpr std::uint32_t guard_word = 0x7FF67FE8;
-inline constexpr std::uint32_t guard_variants = 7;  // the bits that vary
+inline constexpr std::uint64_t nan_poison = 0x7FF57FF57FF57FF5;
+inline constexpr std::uint64_t finite_poison = 0x7A5C7A5C7A5C7A5C;
+inline constexpr std::uint32_t redzone_word = 0x7FF67FE8;
+inline constexpr std::uint32_t redzone_variants = 7;  // the bits that vary
 
-CUAUDIT_BOTH constexpr bool has_finite_fill(std::uint64_t address) { return address / unit_size % 16 == 1; }
+CUAUDIT_BOTH constexpr bool has_finite_poison(std::uint64_t address) { return address / unit_size % 16 == 1; }
 
-CUAUDIT_BOTH constexpr std::uint64_t fill_at(std::uint64_t address) {
-  return has_finite_fill(address) ? finite_fill : nan_fill;
+CUAUDIT_BOTH constexpr std::uint64_t poison_at(std::uint64_t address) {
+  return has_finite_poison(address) ? finite_poison : nan_poison;
 }
 
-// It varies, so that a kernel which copies one buffer's guard into another's changes that.
-CUAUDIT_BOTH constexpr std::uint64_t guard_at(std::uint64_t address) {
+// It varies, so that a kernel which copies one buffer's redzone into another's changes that.
+CUAUDIT_BOTH constexpr std::uint64_t redzone_at(std::uint64_t address) {
   const std::uint64_t bits = address / unit_size * 0x9E3779B97F4A7C15U >> 58U;
-  return (guard_word | bits >> 3U) << 32U | guard_word | (bits & guard_variants);
+  return (redzone_word | bits >> 3U) << 32U | redzone_word | (bits & redzone_variants);
 }
 
 // The bytes of the unit at `address` that lie from `begin` up to `end`.
@@ -36,15 +36,15 @@ CUAUDIT_BOTH constexpr std::uint64_t byte_mask(std::uint64_t address, std::uint6
 }
 
 // The argument of the kernel that writes them. The units from `first` up to `last` are written.
-struct FillJob {
+struct PoisonJob {
   std::uint64_t first, last;
-  std::uint64_t begin, end;  // of the buffer; the rest is guard
+  std::uint64_t begin, end;  // of the buffer; the rest is redzone
   Signal signal;
 };
 
-CUAUDIT_BOTH constexpr std::uint64_t new_unit(const FillJob& job, std::uint64_t address) {
+CUAUDIT_BOTH constexpr std::uint64_t new_unit(const PoisonJob& job, std::uint64_t address) {
   const std::uint64_t inside = byte_mask(address, job.begin, job.end);
-  return inside == UINT64_MAX ? fill_at(address) : (fill_at(address) & inside) | (guard_at(address) & ~inside);
+  return inside == UINT64_MAX ? poison_at(address) : (poison_at(address) & inside) | (redzone_at(address) & ~inside);
 }
 
 }  // namespace cuaudit::probe

@@ -11,7 +11,7 @@ SummaryCheck::Queued::~Queued() {
 }
 
 bool SummaryCheck::Queued::is_done() const {
-  for (std::size_t job = 0; job < watches.size(); job++) {
+  for (std::size_t job = 0; job < scans.size(); job++) {
     if (__atomic_load_n(&tally(job).words[word::done], __ATOMIC_ACQUIRE) == 0) return false;
   }
   return true;
@@ -26,12 +26,12 @@ void SummaryCheck::launch(std::shared_ptr<Queued> queued, ProbeStream& stream, F
   } while (queued->results == nullptr && free_a_block());
   if (queued->results == nullptr) return;
   SummaryArguments& arguments = queued->arguments;
-  KernelLaunch kernel{scratch.summary_kernel(), 1,          static_cast<unsigned>(queued->watches.size()),
+  KernelLaunch kernel{scratch.summary_kernel(), 1,          static_cast<unsigned>(queued->scans.size()),
                       summary_threads,          &arguments, &arguments.signal};
-  for (std::size_t job = 0; job < queued->watches.size(); job++) {
+  for (std::size_t job = 0; job < queued->scans.size(); job++) {
     queued->tally(job).words[word::done] = 0;
     kernel.grid_x = std::max(kernel.grid_x, arguments.jobs[job].blocks);
-    kernel.reads += watches_[queued->watches[job]].contents.size;
+    kernel.reads += scans_[queued->scans[job]].contents.size;
   }
   const CUdeviceptr accumulators = scratch.deep.accumulators();
   if (kernel.grid_x > 1 && accumulators == 0) return;
@@ -45,15 +45,15 @@ void SummaryCheck::launch(std::shared_ptr<Queued> queued, ProbeStream& stream, F
 void SummaryCheck::queue(bool after, ProbeStream& stream, FunctionRef<bool()> free_a_block) {
   const unsigned earlier_operations = stream.operations;
   auto next = std::make_shared<Queued>();
-  for (std::size_t i = 0; i < watches_.size(); i++) {
-    if (!(after ? watches_[i].read_after : watches_[i].read_before)) continue;
-    next->arguments.jobs[next->watches.size()] = job_for(watches_[i], with_figures_);
+  for (std::size_t i = 0; i < scans_.size(); i++) {
+    if (!(after ? scans_[i].read_after : scans_[i].read_before)) continue;
+    next->arguments.jobs[next->scans.size()] = job_for(scans_[i], with_statistics_);
     next->after = after;
-    next->watches.push_back(static_cast<std::uint16_t>(i));
-    if (next->watches.size() == jobs_per_launch)
+    next->scans.push_back(static_cast<std::uint16_t>(i));
+    if (next->scans.size() == jobs_per_launch)
       launch(std::exchange(next, std::make_shared<Queued>()), stream, free_a_block);
   }
-  if (!next->watches.empty()) launch(std::move(next), stream, free_a_block);
+  if (!next->scans.empty()) launch(std::move(next), stream, free_a_block);
   operations_ += stream.operations - earlier_operations;
 }
 
@@ -62,18 +62,19 @@ bool SummaryCheck::ready() const {
 }
 
 void SummaryCheck::finish(Complete /*complete*/) {
-  std::vector<Reading> readings;
+  std::vector<ScanResult> scan_results;
   for (const auto& queued : launches_) {
     if (!queued->is_done() || queued->is_abandoned()) continue;
-    for (std::size_t job = 0; job < queued->watches.size(); job++) {
-      Reading& reading = readings.emplace_back(reading_of(queued->arguments.jobs[job], queued->tally(job)));
-      reading.watch = queued->watches[job];
-      reading.after = queued->after;
+    for (std::size_t job = 0; job < queued->scans.size(); job++) {
+      ScanResult& scan_result =
+          scan_results.emplace_back(scan_result_of(queued->arguments.jobs[job], queued->tally(job)));
+      scan_result.scan = queued->scans[job];
+      scan_result.after = queued->after;
     }
   }
-  const bool whole = std::ssize(readings) == std::ranges::count_if(watches_, &Watch::read_before) +
-                                                 std::ranges::count_if(watches_, &Watch::read_after);
-  deliver_(std::move(readings), whole);
+  const bool whole = std::ssize(scan_results) == std::ranges::count_if(scans_, &ScanRequest::read_before) +
+                                                     std::ranges::count_if(scans_, &ScanRequest::read_after);
+  deliver_(std::move(scan_results), whole);
 }
 
 }  // namespace cuaudit::probe

@@ -1,4 +1,4 @@
-// The readings of one call's watches, taken by the summary kernel.
+// One call's scans, taken by the summary kernel.
 #pragma once
 
 #include <functional>
@@ -12,13 +12,13 @@ namespace cuaudit::probe {
 
 class SummaryCheck final : public PendingCheck {
  public:
-  using Deliver = std::function<void(std::vector<Reading>, bool whole)>;
+  using Deliver = std::function<void(std::vector<ScanResult>, bool whole)>;
 
-  SummaryCheck(std::vector<Watch> watches, bool with_figures)
-      : watches_(std::move(watches)), with_figures_(with_figures) {}
+  SummaryCheck(std::vector<ScanRequest> scans, bool with_statistics)
+      : scans_(std::move(scans)), with_statistics_(with_statistics) {}
 
-  // Queues the readings that are due before the call, or after it. `free_a_block` is asked when pinned memory has run
-  // out, and says whether it is worth another try.
+  // Queues the scans that are due before the call, or after it. `free_a_block` is asked when pinned memory has
+  // run out, and says whether it is worth another try.
   void queue(bool after, ProbeStream& stream, FunctionRef<bool()> free_a_block);
   void deliver_to(Deliver deliver) { deliver_ = std::move(deliver); }
 
@@ -35,7 +35,7 @@ class SummaryCheck final : public PendingCheck {
     Block results;
     bool after = false;
     SummaryArguments arguments{};
-    std::vector<std::uint16_t> watches;  // one for each job
+    std::vector<std::uint16_t> scans;  // one for each job
 
     [[nodiscard]] Tally& tally(std::size_t job) const { return reinterpret_cast<Tally*>(results.get())[job]; }
     [[nodiscard]] bool is_done() const;
@@ -44,8 +44,8 @@ class SummaryCheck final : public PendingCheck {
 
   void launch(std::shared_ptr<Queued> queued, ProbeStream& stream, FunctionRef<bool()> free_a_block);
 
-  std::vector<Watch> watches_;
-  bool with_figures_;
+  std::vector<ScanRequest> scans_;
+  bool with_statistics_;
   unsigned operations_ = 0;
   std::vector<std::shared_ptr<Queued>> launches_;
   Deliver deliver_;

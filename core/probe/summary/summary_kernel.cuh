@@ -68,8 +68,8 @@ __device__ __forceinline__ void merge_threads(Counts& block, const Counts& own) 
   }
 }
 
-// A pass of its own, which leaves the registers of the first pass free when no figures are wanted.
-__device__ __noinline__ void take_figures(Tally& tally, const SummaryJob job, unsigned part) {
+// A pass of its own, which leaves the registers of the first pass free when no statistics are wanted.
+__device__ __noinline__ void take_statistics(Tally& tally, const SummaryJob job, unsigned part) {
   Moments own{};
   with_element(job.element, [&](auto constant) {
     read_part(job, part, [&](std::uint64_t address, std::uint64_t unit) {
@@ -139,7 +139,7 @@ extern "C" __global__ void __launch_bounds__(summary_threads, 2) cuaudit_summary
     tally.words[threadIdx.x] = threadIdx.x < word::unset_parts ? block.words[threadIdx.x] : 0;
   __syncthreads();
   if (threadIdx.x == 0) mark_part(tally, block, part);
-  if (job.figures) take_figures(tally, job, part);
+  if (job.statistics) take_statistics(tally, job, part);
   __syncthreads();
   if (job.blocks > 1 && !merge_blocks(tally, reinterpret_cast<Tally*>(arguments.accumulators)[blockIdx.y], job.blocks))
     return;
@@ -158,7 +158,7 @@ extern "C" __global__ void __launch_bounds__(summary_threads, 2) cuaudit_summary
   open_gate(arguments.signal, gridDim.y);
 }
 
-extern "C" __global__ void __launch_bounds__(summary_threads) cuaudit_fill(const FillJob job) {
+extern "C" __global__ void __launch_bounds__(summary_threads) cuaudit_poison(const PoisonJob job) {
   const std::uint64_t last = is_abandoned_for_block(job.signal) ? 0 : job.last;
   for (std::uint64_t address = job.first + (blockIdx.x * summary_threads + threadIdx.x) * unit_size; address < last;
        address += gridDim.x * summary_threads * unit_size) {

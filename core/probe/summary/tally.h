@@ -21,8 +21,8 @@ enum : unsigned {
   stored_nans,
   marked_nans,
   infinities,
-  fills,
-  guards,
+  poisons,
+  redzones,
   rear_hash,
   front_hash,
   hash,
@@ -30,8 +30,8 @@ enum : unsigned {
   first_unset,
   first_nan,
   first_infinity,
-  first_fill,
-  first_guard,
+  first_poison,
+  first_redzone,
   set_begin,
   set_end,
   rear_begin,
@@ -49,7 +49,7 @@ enum : unsigned {
   done,
   // The hash of each part, summed.
   parts = 32,
-  // The figures, if the job asks for them. These are summed as integers,
+  // The statistics, if the job asks for them. These are summed as integers,
   finite = parts + summary_parts,
   zeros,
   addresses,
@@ -82,7 +82,7 @@ struct SummaryJob {
   std::uint64_t part_size;  // parts count from the multiple of 16 at or below the contents
   unsigned blocks_per_part, blocks;
   Element element;
-  bool figures;
+  bool statistics;
   bool nans_only;
 };
 
@@ -110,7 +110,7 @@ template <Element element>
 struct Numbers {
   static constexpr bool floating = is_floating(element);
   static constexpr unsigned width = element == Element::unknown ? 4 : width_of(element);
-  static constexpr unsigned fill_width = width == 8 ? 8 : 4;  // less than this could equal the fill by chance
+  static constexpr unsigned fill_width = width == 8 ? 8 : 4;  // less than this could equal the poison by chance
   static constexpr std::uint64_t mask = UINT64_MAX >> (64 - 8 * width);
   static constexpr std::uint64_t fill_mask = UINT64_MAX >> (64 - 8 * fill_width);
   static constexpr std::uint64_t magnitude = mask >> 1U;
@@ -128,7 +128,7 @@ struct Numbers {
     bool ordinary = true;
     for (unsigned at = 0; at < unit_size; at += width) {
       const std::uint64_t value = unit >> 8 * at & mask;
-      ordinary &= floating ? (value & infinity) != infinity && value != (finite_fill & mask)
+      ordinary &= floating ? (value & infinity) != infinity && value != (finite_poison & mask)
                            : (value >> (8 * width - 8)) - 0x78 >= 0x10 && value != host_nan;
     }
     return ordinary;
@@ -136,24 +136,24 @@ struct Numbers {
 
   static CUAUDIT_BOTH bool is_unset(std::uint64_t unit, std::uint64_t address) {
     const std::uint64_t value = unit >> 8 * (address % unit_size) & fill_mask;
-    return value == (nan_fill & fill_mask) || value == (finite_fill & fill_mask);
+    return value == (nan_poison & fill_mask) || value == (finite_poison & fill_mask);
   }
 
   // Arithmetic keeps the payload of a double's NaN.
-  static CUAUDIT_BOTH bool is_from_guard(std::uint64_t value) {
+  static CUAUDIT_BOTH bool is_from_redzone(std::uint64_t value) {
     constexpr std::uint64_t both = 0x100000001;
     constexpr std::uint64_t compared = element == Element::float64 ? magnitude & ~quiet : mask;
-    return width >= 4 && ((value ^ guard_word * both) & compared & ~(guard_variants * both)) == 0;
+    return width >= 4 && ((value ^ redzone_word * both) & compared & ~(redzone_variants * both)) == 0;
   }
 
-  static CUAUDIT_BOTH bool is_from_fill(std::uint64_t value, std::uint64_t address) {
-    if (element == Element::float64) return ((value ^ nan_fill) & magnitude & ~quiet) == 0;
+  static CUAUDIT_BOTH bool is_from_poison(std::uint64_t value, std::uint64_t address) {
+    if (element == Element::float64) return ((value ^ nan_poison) & magnitude & ~quiet) == 0;
     if (floating) return false;
     constexpr std::uint64_t below = width == 8 ? std::uint64_t{1} << 40U : 1U << 22U;
     // The two fills' ranges do not meet, so integers that only have their top bit set are not near both.
-    const std::uint64_t above = width == 8 ? std::uint64_t{1} << 50U : 1U << (has_finite_fill(address) ? 26U : 27U);
+    const std::uint64_t above = width == 8 ? std::uint64_t{1} << 50U : 1U << (has_finite_poison(address) ? 26U : 27U);
     constexpr std::uint64_t sentinels = 4096;  // programs keep INT_MAX and INT_MIN, and values close to them
-    return ((value - fill_at(address) + below) & mask) < below + above &&
+    return ((value - poison_at(address) + below) & mask) < below + above &&
            ((value - magnitude + sentinels) & mask) > 2 * sentinels;
   }
 };
@@ -167,19 +167,19 @@ CUAUDIT_BOTH void count_at(Counts& counts, std::uint64_t address, std::uint64_t 
 template <Element element>
 CUAUDIT_BOTH void count_number(Counts& counts, std::uint64_t value, std::uint64_t address) {
   using Type = Numbers<element>;
-  if (Type::is_from_guard(value)) return count_at<word::guards, word::first_guard>(counts, address);
-  if (Type::is_from_fill(value, address)) return count_at<word::fills, word::first_fill>(counts, address);
+  if (Type::is_from_redzone(value)) return count_at<word::redzones, word::first_redzone>(counts, address);
+  if (Type::is_from_poison(value, address)) return count_at<word::poisons, word::first_poison>(counts, address);
   // Of an unknown type only the NaNs are counted that a float gets from a GPU's arithmetic, or from the host.
   if (element == Element::unknown && (value & Type::magnitude) == (Type::infinity | Type::quiet))
     counts.words[word::stored_nans]++;
   if (!Type::floating && (element != Element::unknown || value != Type::magnitude)) return;
-  if ((value & Type::magnitude) < Type::infinity || value == (nan_fill & Type::mask)) return;
+  if ((value & Type::magnitude) < Type::infinity || value == (nan_poison & Type::mask)) return;
   if (value == Type::infinity) return count_at<word::infinities, word::first_infinity>(counts, address);
   if (value == (Type::infinity | Type::quiet)) {
     counts.words[word::stored_nans]++;
   } else if ((value & Type::magnitude) != Type::infinity) {
     count_at<word::nans, word::first_nan>(counts, address);
-    counts.words[word::marked_nans] += has_finite_fill(address) ? 1U : 0U;
+    counts.words[word::marked_nans] += has_finite_poison(address) ? 1U : 0U;
   }
 }
 
@@ -230,7 +230,7 @@ CUAUDIT_BOTH void count_zone(Counts& counts, Span zone, unsigned first, unsigned
     const std::uint64_t mask = byte_mask(address, zone.begin, zone.end);
     const std::uint64_t unit = unit_at(address) & mask;
     counts.words[hash] += unit_hash(unit, address);
-    const std::uint64_t differing = unit ^ (guard_at(address) & mask);
+    const std::uint64_t differing = unit ^ (redzone_at(address) & mask);
     for (unsigned byte = 0; differing != 0 && byte < unit_size; byte++) {
       if ((differing >> 8 * byte & 0xFFU) == 0) continue;
       keep_greater(counts.words[begin], ~(address + byte));

@@ -8,16 +8,16 @@
 
 namespace cuaudit::probe {
 
-std::optional<TableCopy> TableCopy::of(const Copy& copy, const Situation& situation, const Scratch& scratch) {
+std::optional<TableCopy> TableCopy::of(const Copy& copy, const CopyContext& context, const Scratch& scratch) {
   if (!copy.shape.flat() || scratch.table_kernel() == nullptr || scratch.starved_probes != 0 ||
       !kernel_can_read(copy.to, copy.shape, scratch))
     return std::nullopt;
   TableCopy entry{copy.copy_id, device_address_of(copy.to), copy.from.address, copy.shape.width};
-  if (is_host(copy.from.pointer.memory) && situation.source_stable) {
+  if (is_host(copy.from.pointer.memory) && context.source_stable) {
     if (!platform::is_readable(copy.from.span(copy.shape), copy.from.pointer)) return std::nullopt;
     entry.source = host_digest(copy.from, copy.shape);
     entry.pinned_source = copy.from.pointer.memory == Memory::pinned;
-    entry.maybe_raced = situation.may_stage_late && !entry.pinned_source;
+    entry.maybe_raced = context.may_stage_late && !entry.pinned_source;
   } else if (kernel_can_read(copy.from, copy.shape, scratch)) {
     entry.from = device_address_of(copy.from);
   } else {
@@ -78,19 +78,19 @@ void CopyTable::launch(const Driver& api) {
 }
 
 void CopyTable::finish(Complete complete) {
-  std::optional<Verdict> gap;
+  std::optional<Verdict> skip_reason;
   if (gate_ == nullptr) {
-    gap = Verdict::no_resources;
+    skip_reason = Verdict::no_resources;
   } else if (const bool done = gate_->is_done(); gate_->is_abandoned() || !done) {
-    gap = gate_->is_abandoned() ? Verdict::busy : Verdict::unfinished;
+    skip_reason = gate_->is_abandoned() ? Verdict::busy : Verdict::unfinished;
   }
   const TableRow* row = rows().data();
   for (const TableCopy& copy : copies_) {
-    Completion result{.copy_id = copy.id, .gap = gap, .source_at_call = copy.pinned_source};
+    Completion result{.copy_id = copy.id, .skip_reason = skip_reason, .source_at_call = copy.pinned_source};
     const Parts& after = (row++)->parts;
     const Parts& source = copy.source ? *copy.source : (row++)->parts;
-    if (!gap) compare_ends(result, source, after, {.address = copy.from}, {copy.bytes});
-    if (copy.maybe_raced && result.source != result.after) result.gap = Verdict::raced;
+    if (!skip_reason) compare_ends(result, source, after, {.address = copy.from}, {copy.bytes});
+    if (copy.maybe_raced && result.source != result.after) result.skip_reason = Verdict::raced;
     complete(result);
   }
 }

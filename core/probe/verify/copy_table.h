@@ -19,7 +19,7 @@ struct TableCopy {
 
   // Empty unless the copy is flat, and each end is hashed by the kernel or, for a source, at once. Hashes such a
   // source.
-  static std::optional<TableCopy> of(const Copy& copy, const Situation& situation, const Scratch& scratch);
+  static std::optional<TableCopy> of(const Copy& copy, const CopyContext& context, const Scratch& scratch);
 };
 
 class CopyTable final : public PendingCheck {

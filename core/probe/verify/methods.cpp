@@ -49,47 +49,47 @@ bool suits_kernel(const Copy& copy, const Endpoint& end, Placement placement, co
          kernel_can_read(end, copy.shape, scratch);
 }
 
-Methods for_host(const Copy& copy, const Endpoint& end, bool destination, const Situation& situation,
+Methods for_host(const Copy& copy, const Endpoint& end, bool destination, const CopyContext& context,
                  const Scratch& scratch) {
   const Range span = end.span(copy.shape);
   if (!platform::is_readable(span, end.pointer)) return none(Verdict::unreadable);
   const bool pinned = end.pointer.memory == Memory::pinned;
-  const bool queued = pinned && situation.asynchronous && direction_of(copy) != Direction::on_host;
-  const bool in_stream_order = situation.after_the_fact || (queued && (destination || !situation.source_stable));
-  const Placement placement = placement_for(situation.nothing_can_overtake, scratch);
+  const bool queued = pinned && context.asynchronous && direction_of(copy) != Direction::on_host;
+  const bool in_stream_order = context.after_the_fact || (queued && (destination || !context.source_stable));
+  const Placement placement = placement_for(context.nothing_can_overtake, scratch);
 
   Methods methods;
   if (!in_stream_order) {
     const bool large = pinned && span.size > min_bytes_for_gpu_assist && is_contiguous(end, copy.shape);
     // The kernel's share must not queue behind other work, and a destination is read before the call too.
-    const bool shared = large && placement == Placement::in_stream && !situation.asynchronous &&
-                        !(destination && situation.hazards.stream_busy) && kernel_can_read(end, copy.shape, scratch);
+    const bool shared = large && placement == Placement::in_stream && !context.asynchronous &&
+                        !(destination && context.hazards.stream_busy) && kernel_can_read(end, copy.shape, scratch);
     methods.allow(shared ? Method::shared : Method::now);
     return methods;
   }
   if (!pinned) return none(Verdict::captured);
-  const Bytes most = situation.hazards.work_beside ? kernel_reads_pinned_beside_work : kernel_reads_pinned_up_to;
+  const Bytes most = context.hazards.work_beside ? kernel_reads_pinned_beside_work : kernel_reads_pinned_up_to;
   // With one processor, a host step competes with the program.
   const bool host_is_quicker = span.size > most && platform::usable_processors() > 1;
-  if (!host_is_quicker && !situation.kernel_may_be_late && suits_kernel(copy, end, placement, scratch))
+  if (!host_is_quicker && !context.kernel_may_be_late && suits_kernel(copy, end, placement, scratch))
     methods.allow(Method::kernel);
   methods.allow(Method::host_step);
   return methods;
 }
 
-Methods for_device(const Copy& copy, const Endpoint& end, const Situation& situation, const Scratch& scratch) {
+Methods for_device(const Copy& copy, const Endpoint& end, const CopyContext& context, const Scratch& scratch) {
   if (end.declared != DeclaredKind::array) {
     const PointerInfo pointer = locate(end.address).pointer;
     const bool closed = pointer.memory == Memory::managed && !scratch.shares_managed_memory;
     if (!pointer.block.covers(end.span(copy.shape)) || closed) return none(Verdict::unreadable);
   }
   const Bytes bytes = copy.shape.bytes();
-  const Placement placement = placement_for(situation.nothing_can_overtake, scratch);
+  const Placement placement = placement_for(context.nothing_can_overtake, scratch);
   const bool by_kernel = suits_kernel(copy, end, placement, scratch);
   // The copy engine answers a tiny copy sooner than a kernel does.
-  const bool engine_first = situation.kernel_may_be_late || bytes <= chunk_size;
+  const bool engine_first = context.kernel_may_be_late || bytes <= chunk_size;
   const bool host_waits =
-      situation.waits_for_peer_copy || (!situation.asynchronous && direction_of(copy) != Direction::on_device);
+      context.waits_for_peer_copy || (!context.asynchronous && direction_of(copy) != Direction::on_device);
   Methods methods = none(placement == Placement::nowhere ? Verdict::busy
                          : scratch.kernel() == nullptr   ? Verdict::no_resources
                                                          : Verdict::unreadable);
@@ -113,11 +113,11 @@ bool kernel_can_read(const Endpoint& end, const Shape& shape, const Scratch& scr
   return (pinned || located.pointer.device == scratch.home.device) && is_wholly_accessible(*driver(), span);
 }
 
-Methods methods_for(const Copy& copy, bool destination, const Situation& situation, const Scratch& scratch) {
+Methods methods_for(const Copy& copy, bool destination, const CopyContext& context, const Scratch& scratch) {
   const Endpoint& end = destination ? copy.to : copy.from;
-  if (is_host(end.pointer.memory)) return for_host(copy, end, destination, situation, scratch);
+  if (is_host(end.pointer.memory)) return for_host(copy, end, destination, context, scratch);
   if (end.pointer.memory == Memory::unknown || end.pointer.memory == Memory::unmapped) return none(Verdict::unreadable);
-  return for_device(copy, end, situation, scratch);
+  return for_device(copy, end, context, scratch);
 }
 
 }  // namespace cuaudit::probe

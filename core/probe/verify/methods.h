@@ -12,7 +12,7 @@
 namespace cuaudit::probe {
 
 // What is known of a copy as it is queued.
-struct Situation {
+struct CopyContext {
   CUstream stream = nullptr;
   bool asynchronous = false;
   state::StreamHazards hazards;
@@ -45,6 +45,6 @@ class Methods {
 // Whether the end is linear memory that a kernel of the scratch's context can read whole.
 bool kernel_can_read(const Endpoint& end, const Shape& shape, const Scratch& scratch);
 
-Methods methods_for(const Copy& copy, bool destination, const Situation& situation, const Scratch& scratch);
+Methods methods_for(const Copy& copy, bool destination, const CopyContext& context, const Scratch& scratch);
 
 }  // namespace cuaudit::probe

@@ -15,7 +15,7 @@ void compare_ends(Completion& result, const Parts& source, const Parts& after, c
   if (const std::optional<Parts> later = digest_if_mapped(from, shape)) {
     result.source_later = fold(*later);
   } else {
-    result.gap = Verdict::raced;
+    result.skip_reason = Verdict::raced;
   }
 }
 

@@ -25,9 +25,9 @@ bool multiprocessor_is_free(const Driver& api, const std::shared_ptr<Scratch>& s
   const std::lock_guard guard(scratch->ping_lock);
   std::shared_ptr<Gate> gate = scratch->latest_ping.lock();
   if (gate != nullptr && !gate->is_done()) return false;
-  FillJob nothing{};
+  PoisonJob nothing{};
   ProbeStream stream{scratch, nullptr, Placement::apart};
-  if (!stream.launch(api, {scratch->fill_kernel(), 1, 1, threads_per_block, &nothing, &nothing.signal}, gate))
+  if (!stream.launch(api, {scratch->poison_kernel(), 1, 1, threads_per_block, &nothing, &nothing.signal}, gate))
     return false;
   for (const auto deadline = Gate::Clock::now() + std::chrono::microseconds(100); Gate::Clock::now() < deadline;) {
     if (gate->is_done()) return true;

@@ -46,7 +46,7 @@ void Scratch::load_kernel(const Driver& api) {
       api.cuModuleGetFunction(&function, module, "cuaudit_digest") == CUDA_SUCCESS &&
       api.cuModuleGetFunction(&table_kernel_, module, "cuaudit_digest_table") == CUDA_SUCCESS &&
       api.cuModuleGetFunction(&summary_kernel_, module, "cuaudit_summary") == CUDA_SUCCESS &&
-      api.cuModuleGetFunction(&fill_kernel_, module, "cuaudit_fill") == CUDA_SUCCESS && slots.take(api)) {
+      api.cuModuleGetFunction(&poison_kernel_, module, "cuaudit_poison") == CUDA_SUCCESS && slots.take(api)) {
     api.cuModuleGetGlobal(&spare_word_, nullptr, module, "cuaudit_spare_word");
     kernel_.store(function, std::memory_order_release);
   }

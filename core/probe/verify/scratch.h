@@ -39,7 +39,7 @@ class Scratch {
   [[nodiscard]] CUfunction kernel() const;
   [[nodiscard]] CUfunction table_kernel() const { return kernel() != nullptr ? table_kernel_ : nullptr; }
   [[nodiscard]] CUfunction summary_kernel() const { return kernel() != nullptr ? summary_kernel_ : nullptr; }
-  [[nodiscard]] CUfunction fill_kernel() const { return kernel() != nullptr ? fill_kernel_ : nullptr; }
+  [[nodiscard]] CUfunction poison_kernel() const { return kernel() != nullptr ? poison_kernel_ : nullptr; }
   [[nodiscard]] CUdeviceptr spare_word() const { return kernel() != nullptr ? spare_word_ : 0; }
 
   // A stream for the kernel that is to open `gate` in `stream`, where if possible it waits for no other stream's probe.
@@ -87,7 +87,7 @@ class Scratch {
   std::mutex lock_;
   CUfunction table_kernel_ = nullptr;
   CUfunction summary_kernel_ = nullptr;
-  CUfunction fill_kernel_ = nullptr;
+  CUfunction poison_kernel_ = nullptr;
   CUdeviceptr spare_word_ = 0;
   std::array<LargeBlocks, 8> large_blocks_;  // each is pinned when those before it have run out
   CUstream own_stream_ = nullptr;

@@ -42,18 +42,18 @@ bool stream_falls_idle(CUstream stream) {
 
 }  // namespace
 
-Verification::Verification(const Copy& copy, const Situation& situation, std::shared_ptr<Scratch> scratch)
+Verification::Verification(const Copy& copy, const CopyContext& context, std::shared_ptr<Scratch> scratch)
     : copy_{copy.to, copy.from, copy.shape, copy.peer, copy.copy_id},
-      situation_(situation),
-      stream_{std::move(scratch), situation.stream},
-      source_methods_(methods_for(copy, false, situation, *stream_.scratch)),
-      destination_methods_(methods_for(copy, true, situation, *stream_.scratch)) {
-  stream_.placement = placement_for(situation.nothing_can_overtake, *stream_.scratch);
+      context_(context),
+      stream_{std::move(scratch), context.stream},
+      source_methods_(methods_for(copy, false, context, *stream_.scratch)),
+      destination_methods_(methods_for(copy, true, context, *stream_.scratch)) {
+  stream_.placement = placement_for(context.nothing_can_overtake, *stream_.scratch);
   for (const Methods* methods : {&source_methods_, &destination_methods_}) {
-    if (methods->list().empty()) gap_ = methods->why_none;
+    if (methods->list().empty()) skip_reason_ = methods->why_none;
   }
-  if (gap_ || situation.after_the_fact) return;
-  const bool tiny = !situation.asynchronous && copy.shape.flat() && copy.shape.bytes() <= chunk_size;
+  if (skip_reason_ || context.after_the_fact) return;
+  const bool tiny = !context.asynchronous && copy.shape.flat() && copy.shape.bytes() <= chunk_size;
   if (tiny && source_methods_.immediate() != destination_methods_.immediate()) {
     const Endpoint& host = source_methods_.immediate() ? copy.from : copy.to;
     expected_ = {as_pointer<const std::byte*>(host.address), copy.shape.bytes()};
@@ -61,7 +61,7 @@ Verification::Verification(const Copy& copy, const Situation& situation, std::sh
   // A peer copy waits for the other device's work, which a probe queued ahead of it would not. Two ends that the kernel
   // reads are read by one launch.
   const bool one_launch = source_methods_.prefers(Method::kernel) && destination_methods_.prefers(Method::kernel);
-  source_read_first_ = source_methods_.immediate() ? situation.source_stable : !copy.peer && !one_launch;
+  source_read_first_ = source_methods_.immediate() ? context.source_stable : !copy.peer && !one_launch;
   if (source_read_first_ && !source_methods_.immediate()) source_ = read(copy_.from, source_methods_);
   read_before();
   // The pool hashes a host source while the transfer runs.
@@ -69,13 +69,13 @@ Verification::Verification(const Copy& copy, const Situation& situation, std::sh
 }
 
 Task Verification::read(const Endpoint& end, const Methods& methods) {
-  if (gap_) return nullptr;
+  if (skip_reason_) return nullptr;
   for (const Method method : methods.list()) {
     Task task = method == Method::read_back ? start_read_back(end, copy_.shape, stream_, expected_)
                                             : start_digest(method, end, copy_.shape, stream_);
     if (task != nullptr) return task;
   }
-  gap_ = end.declared == DeclaredKind::array ? Verdict::array : Verdict::no_resources;
+  skip_reason_ = end.declared == DeclaredKind::array ? Verdict::array : Verdict::no_resources;
   return nullptr;
 }
 
@@ -85,23 +85,22 @@ void Verification::read_before() {
   constexpr Bytes largest_beside_other_work = Bytes{1} << 20U;
   const Bytes bytes = copy_.shape.bytes();
   const bool on_host = is_host(copy_.to.pointer.memory);
-  if (gap_ || situation_.before) return;
-  const bool if_cheap = !situation_.needs_before;
-  if (if_cheap && on_host && situation_.asynchronous && situation_.hazards.work_beside &&
-      bytes > largest_beside_other_work)
+  if (skip_reason_ || context_.before) return;
+  const bool if_cheap = !context_.needs_before;
+  if (if_cheap && on_host && context_.asynchronous && context_.hazards.work_beside && bytes > largest_beside_other_work)
     return;
   for (Method method : destination_methods_.list()) {
     if (on_host && method != Method::shared) method = Method::now;
     if (if_cheap && method == Method::kernel && stream_.placement != Placement::in_stream) return;
     const bool is_large = method == Method::staged || (method == Method::read_back && bytes > small_read_back);
-    if (if_cheap && is_large && (copy_.to.declared != DeclaredKind::array || situation_.asynchronous)) return;
+    if (if_cheap && is_large && (copy_.to.declared != DeclaredKind::array || context_.asynchronous)) return;
     before_ = start_digest(method, copy_.to, copy_.shape, stream_);
     if (before_ != nullptr) return before_->release_memory(stream_);
   }
 }
 
 void Verification::read_after() {
-  if (!gap_ && !source_read_first_ && source_methods_.prefers(Method::kernel) &&
+  if (!skip_reason_ && !source_read_first_ && source_methods_.prefers(Method::kernel) &&
       destination_methods_.prefers(Method::kernel)) {
     auto [source, after] = start_kernel_on_both(copy_, stream_);
     source_ = std::move(source);
@@ -113,30 +112,30 @@ void Verification::read_after() {
 }
 
 void Verification::call_returned(bool succeeded) {
-  if (!succeeded) gap_ = Verdict::failed;
+  if (!succeeded) skip_reason_ = Verdict::failed;
   // An asynchronous copy within the host may still be waiting for its stream.
   const bool on_host = direction_of(copy_) == Direction::on_host;
-  const bool may_be_queued = on_host && situation_.asynchronous && situation_.hazards.stream_busy &&
-                             !situation_.after_the_fact && !gap_ && !stream_falls_idle(situation_.stream);
-  stream_.follows_long_transfer = situation_.asynchronous && copy_.shape.bytes() >= long_transfer &&
+  const bool may_be_queued = on_host && context_.asynchronous && context_.hazards.stream_busy &&
+                             !context_.after_the_fact && !skip_reason_ && !stream_falls_idle(context_.stream);
+  stream_.follows_long_transfer = context_.asynchronous && copy_.shape.bytes() >= long_transfer &&
                                   is_host(copy_.to.pointer.memory) != is_host(copy_.from.pointer.memory);
   read_after();
   // The pool must be done with the program's memory before the program can change it.
   if (source_ != nullptr) source_->release_memory(stream_);
   if (after_ != nullptr) after_->release_memory(stream_);
-  const bool blocking = !situation_.asynchronous && (direction_of(copy_) != Direction::on_device ||
-                                                     has_managed_end(copy_) || situation_.waits_for_peer_copy);
-  fence(blocking && !gap_ && copy_.shape.bytes() <= chunk_size &&
-        (polled_readback_arrives() || stream_falls_idle(situation_.stream)));
-  if (gap_) return;
+  const bool blocking = !context_.asynchronous && (direction_of(copy_) != Direction::on_device ||
+                                                   has_managed_end(copy_) || context_.waits_for_peer_copy);
+  fence(blocking && !skip_reason_ && copy_.shape.bytes() <= chunk_size &&
+        (polled_readback_arrives() || stream_falls_idle(context_.stream)));
+  if (skip_reason_) return;
   if (source_methods_.immediate() || destination_methods_.immediate())
     take_sample(source_methods_.immediate() ? copy_.from : copy_.to);
 
-  result_.source_at_call = situation_.asynchronous && copy_.from.pointer.memory == Memory::pinned &&
+  result_.source_at_call = context_.asynchronous && copy_.from.pointer.memory == Memory::pinned &&
                            source_methods_.immediate() && !destination_methods_.immediate();
-  if (situation_.asynchronous) {
+  if (context_.asynchronous) {
     const bool pageable = is_pageable(copy_.to.pointer.memory) || is_pageable(copy_.from.pointer.memory);
-    maybe_raced_ = situation_.may_stage_late ? pageable || on_host : may_be_queued;
+    maybe_raced_ = context_.may_stage_late ? pageable || on_host : may_be_queued;
   } else if (blocking) {
     await();
   }
@@ -156,13 +155,13 @@ void Verification::fence(bool stream_idle) {
   for (auto* task : {&source_, &before_, &after_}) {
     if (*task == nullptr || (*task)->fence(stream_, stream_idle)) continue;
     task->reset();
-    gap_ = gap_.value_or(Verdict::no_resources);
+    skip_reason_ = skip_reason_.value_or(Verdict::no_resources);
   }
 }
 
 void Verification::await() {
   const Clock::time_point start = Clock::now();
-  const Clock::time_point deadline = start + timeout_for(copy_, situation_.hazards.stream_busy);
+  const Clock::time_point deadline = start + timeout_for(copy_, context_.hazards.stream_busy);
   for (Clock::time_point now = start; !ready(); now = Clock::now()) {
     if (now > deadline) {
       maybe_raced_ = copy_.to.pointer.memory == Memory::managed ||
@@ -180,7 +179,7 @@ void Verification::locate_mismatch() {
   const auto within = first_difference(source_->parts(), after_->parts(), copy_.shape.bytes());
   const Driver* api = driver();
   if (api == nullptr || !within) return;
-  if (const auto offset = find_difference(*api, copy_, raw(within->begin), situation_.stream)) {
+  if (const auto offset = find_difference(*api, copy_, raw(within->begin), context_.stream)) {
     result_.first_bad = Range{Address{*offset}, 1};
   } else {
     maybe_raced_ = true;
@@ -189,7 +188,7 @@ void Verification::locate_mismatch() {
 
 void Verification::take_sample(const Endpoint& end) {
   const Range head{end.address, std::min<Bytes>(copy_.shape.width, CopyStats::sample_limit)};
-  if (!situation_.keep_sample || !platform::is_readable(head)) return;
+  if (!context_.keep_sample || !platform::is_readable(head)) return;
   const auto* bytes = as_pointer<const std::uint8_t*>(head.begin);
   result_.sample.assign(bytes, bytes + head.size);
 }
@@ -203,12 +202,12 @@ bool Verification::is_abandoned() const { return source_->abandoned() || after_-
 
 void Verification::finish(Complete complete) {
   result_.copy_id = copy_.copy_id;
-  result_.gap = gap_ || ready() ? gap_ : Verdict::unfinished;
-  if (!result_.gap && is_abandoned()) result_.gap = Verdict::busy;
-  if (!result_.gap) {
-    result_.before = before_ != nullptr && !before_->abandoned() ? fold(before_->parts()) : situation_.before;
+  result_.skip_reason = skip_reason_ || ready() ? skip_reason_ : Verdict::unfinished;
+  if (!result_.skip_reason && is_abandoned()) result_.skip_reason = Verdict::busy;
+  if (!result_.skip_reason) {
+    result_.before = before_ != nullptr && !before_->abandoned() ? fold(before_->parts()) : context_.before;
     compare_ends(result_, source_->parts(), after_->parts(), copy_.from, copy_.shape);
-    if (result_.source != result_.after && maybe_raced_) result_.gap = Verdict::raced;
+    if (result_.source != result_.after && maybe_raced_) result_.skip_reason = Verdict::raced;
     if (result_.source == result_.after && result_.sample.empty() && is_host(copy_.to.pointer.memory))
       take_sample(copy_.to);
   }

@@ -12,14 +12,14 @@ namespace cuaudit::probe {
 class Verification final : public PendingCheck {
  public:
   // A copy that gets no digests, for this reason.
-  Verification(CopyId copy_id, Verdict gap) : gap_(gap) { copy_.copy_id = copy_id; }
+  Verification(CopyId copy_id, Verdict skip_reason) : skip_reason_(skip_reason) { copy_.copy_id = copy_id; }
 
   // Before the call.
-  Verification(const Copy& copy, const Situation& situation, std::shared_ptr<Scratch> scratch);
+  Verification(const Copy& copy, const CopyContext& context, std::shared_ptr<Scratch> scratch);
 
   // After the call, and before the program goes on. A blocking copy waits a bounded time for its digests.
   void call_returned(bool succeeded);
-  void give_up(Verdict why) { gap_ = why; }
+  void give_up(Verdict why) { skip_reason_ = why; }
 
   [[nodiscard]] bool ready() const override;
   [[nodiscard]] unsigned operations() const override { return stream_.operations; }
@@ -41,12 +41,12 @@ class Verification final : public PendingCheck {
   void take_sample(const Endpoint& end);
 
   Copy copy_;
-  Situation situation_;
+  CopyContext context_;
   ProbeStream stream_;
   Methods source_methods_, destination_methods_;
   Task source_, before_, after_;
   std::span<const std::byte> expected_;  // the host end of a tiny blocking copy
-  std::optional<Verdict> gap_;
+  std::optional<Verdict> skip_reason_;
   bool source_read_first_ = false;
   bool maybe_raced_ = false;  // the program may have changed an end before its digest was taken
   Completion result_;

@@ -6,7 +6,7 @@
 #include "core/model/format.h"
 #include "core/model/text.h"
 #include "core/probe/probes.h"
-#include "core/record/guard.h"
+#include "core/record/isolation.h"
 #include "core/state/hazards.h"
 
 namespace cuaudit::record {
@@ -18,7 +18,7 @@ constinit thread_local std::string* reason = nullptr;
 void on_driver_log(void* /*data*/, int level, char* message, std::size_t length) {
   constexpr std::size_t longest = 400;
   if (in_own_code || reason == nullptr || level != 0) return;
-  guarded([&] {
+  run_isolated([&] {
     const std::string_view text = trim({message, strnlen(message, std::min(length, longest))});
     if (reason->empty() && !text.starts_with("Returning ")) *reason = text;
   });

@@ -5,7 +5,7 @@
 #include "core/platform/heap.h"
 #include "core/probe/driver/pointers.h"
 #include "core/probe/probes.h"
-#include "core/record/guard.h"
+#include "core/record/isolation.h"
 #include "core/state/hazards.h"
 
 namespace cuaudit::record {
@@ -19,7 +19,7 @@ void finish_hashing_at_exit() {
   static const int pid = getpid();
   [[maybe_unused]] static const int registered = std::atexit([] {
     if (in_own_code || getpid() != pid) return;
-    guarded([] { probe::probes().gates.cancel_host_steps(); });
+    run_isolated([] { probe::probes().gates.cancel_host_steps(); });
   });
 }
 
@@ -89,12 +89,12 @@ void CopyEvidence::skip(CopyId copy, Verdict why) {
 }
 
 // Until a burst's table is launched, neither the host nor a running kernel may change what it is to read.
-bool CopyEvidence::suits_table(const Copy& copy, const probe::Situation& situation) {
+bool CopyEvidence::suits_table(const Copy& copy, const probe::CopyContext& context) {
   if (std::holds_alternative<CopyBatch>(request_.call.operation)) return copies().size() > separate_copy_limit;
   const Memory source = copy.from.pointer.memory;
-  return in_burst_ && !situation.needs_before && !situation.keep_sample && !copy.peer &&
-         situation.hazards.blocks_beside == 0 && copy.to.pointer.memory == Memory::device &&
-         (source == Memory::device || (is_host(source) && situation.source_stable));
+  return in_burst_ && !context.needs_before && !context.keep_sample && !copy.peer &&
+         context.hazards.blocks_beside == 0 && copy.to.pointer.memory == Memory::device &&
+         (source == Memory::device || (is_host(source) && context.source_stable));
 }
 
 // A copy within the device may need a multiprocessor itself, and is far quicker than reading it back.
@@ -130,7 +130,7 @@ void CopyEvidence::start(Copy& copy) {
   if (scratch_ == nullptr) return skip(copy.copy_id, Verdict::no_resources);
 
   finish_hashing_at_exit();
-  const probe::Situation situation{
+  const probe::CopyContext context{
       .stream = stream,
       .asynchronous = call.is_async(),
       .hazards = hazards,
@@ -143,8 +143,7 @@ void CopyEvidence::start(Copy& copy) {
       .keep_sample = session_.options.values,
       .needs_before = ends.contested || (early_at_site_ && !batched),
       .before = in_graph ? std::nullopt : ends.before};
-  if (const auto entry =
-          suits_table(copy, situation) ? probe::TableCopy::of(copy, situation, *scratch_) : std::nullopt) {
+  if (const auto entry = suits_table(copy, context) ? probe::TableCopy::of(copy, context, *scratch_) : std::nullopt) {
     return table_copies_.push_back(*entry);
   }
   if (++separate_copies_ > separate_copy_limit ||
@@ -152,7 +151,7 @@ void CopyEvidence::start(Copy& copy) {
     return skip(copy.copy_id, Verdict::busy);
   Copy probed = copy;
   probed.peer |= ends.between_contexts;
-  verifications_.push_back(std::make_unique<probe::Verification>(probed, situation, scratch_));
+  verifications_.push_back(std::make_unique<probe::Verification>(probed, context, scratch_));
 }
 
 void CopyEvidence::before_call(const Runtime* runtime) {
@@ -222,8 +221,8 @@ void CopyEvidence::after_call() {
   if (auto* launch = std::get_if<GraphLaunch>(&call.operation); launch != nullptr && call.succeeded())
     start_graph(*launch);
   if (deferred_ && driver_copies_ == 0) {
-    const Verdict gap = has_array(*deferred_) ? Verdict::array : Verdict::unreadable;
-    skip(deferred_->copy_id, probe::driver() != nullptr ? gap : Verdict::disabled);
+    const Verdict skip_reason = has_array(*deferred_) ? Verdict::array : Verdict::unreadable;
+    skip(deferred_->copy_id, probe::driver() != nullptr ? skip_reason : Verdict::disabled);
   }
   if (auto* copy = std::get_if<Copy>(&call.operation); copy != nullptr && call.succeeded() && !captured_)
     probe::find_pointers(*copy);

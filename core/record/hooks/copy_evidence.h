@@ -30,7 +30,7 @@ class CopyEvidence {
   std::span<Copy> copies();
   void start(Copy& copy);
   void skip(CopyId copy, Verdict why);
-  [[nodiscard]] bool suits_table(const Copy& copy, const probe::Situation& situation);
+  [[nodiscard]] bool suits_table(const Copy& copy, const probe::CopyContext& context);
   [[nodiscard]] bool kernel_may_be_late(const Copy& copy, const state::StreamHazards& hazards) const;
   void start_graph(GraphLaunch& launch);
 

@@ -55,7 +55,8 @@ DeferredProbe::Place place_behind(Session& session, CallFrame& frame, std::share
 void DeferredHook::before(CallFrame& frame) {
   const Call& call = frame.call();
   if (info(call.api).has(trait::decode_on_exit)) return;
-  if (const auto* release = frame.operation<Release>()) session_.leases.begin_free(*(freeing_ = release->range.begin));
+  if (const auto* release = frame.operation<Release>())
+    session_.free_blocker.begin_free(*(freeing_ = release->range.begin));
   session_.poisoner.await();
   if (probe::GateThread& gates = probe::probes().gates; !gates.is_asleep() && queues_work(call))
     gates.note_stream(as_pointer<CUstream>(call.stream));
@@ -66,7 +67,7 @@ void DeferredHook::before(CallFrame& frame) {
 }
 
 void DeferredHook::recorded(CallFrame& frame) {
-  if (freeing_) session_.leases.end_free(*std::exchange(freeing_, std::nullopt));
+  if (freeing_) session_.free_blocker.end_free(*std::exchange(freeing_, std::nullopt));
   const Call& call = frame.call();
   if (is_sticky(call.status)) return session_.deferred.drop_all();
   if (call.is_async() || !is_any<Order, Release>(call.operation)) return;

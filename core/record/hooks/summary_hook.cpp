@@ -7,12 +7,12 @@
 
 #include "core/record/hooks/deferred_hook.h"
 #include "core/state/hazards.h"
-#include "core/state/watches.h"
+#include "core/state/scan_plan.h"
 
 namespace cuaudit::record {
 namespace {
 
-// Without --deep only a line's first launches are watched, and only so many in a process.
+// Without --deep only a line's first launches are scanned, and only so many in a process.
 constexpr int launches_per_process = 512;
 
 bool is_deep_kernel(const Options& options, std::string_view kernel) {
@@ -50,7 +50,7 @@ bool SummaryHook::is_chosen(const Call& call, const Launch& launch) {
   if (options.deep && !is_deep_kernel(options, launch.kernel)) return false;
   if (!options.kernel.empty() && !std::exchange(has_matched_, true)) session_.note_match(options.inject.size());
   if (options.deep || !launch.arguments_known) return launch.arguments_known;
-  return launches_.take(call.site) && session_.watched_launches.load(std::memory_order_relaxed) < launches_per_process;
+  return launches_.take(call.site) && session_.scanned_launches.load(std::memory_order_relaxed) < launches_per_process;
 }
 
 void SummaryHook::start(Call& call) {
@@ -62,24 +62,24 @@ void SummaryHook::start(Call& call) {
   const auto make_plan = [&] {
     plan = session_.query([&](const state::State& state) {
       hazards = state::stream_hazards(state, call);
-      return state::plan_watches(state, call);
+      return state::plan_scans(state, call);
     });
-    return std::move(plan.watches);
+    return std::move(plan.scans);
   };
-  call.watches = session_.leases.take(FunctionRef<std::vector<Watch>()>(make_plan));
+  call.scans = session_.free_blocker.take(FunctionRef<std::vector<ScanRequest>()>(make_plan));
   skipped_ = plan.skipped;
   skipped_buffer_ = plan.skipped_buffer;
-  if (call.watches.empty()) return;
+  if (call.scans.empty()) return;
   const auto scratch = probe::is_live(*driver, stream) ? probe::Scratch::current(!hazards.kernels_pending) : nullptr;
   const bool usable = scratch != nullptr && scratch->kernel() != nullptr &&
                       (!session_.options.deep || scratch->deep.prepare(*driver, *scratch));
   if (!usable || !session_.pending.make_room(StreamKey::of(call), hazards.may_be_gated)) {
-    session_.leases.give_back(std::exchange(call.watches, {}));
+    session_.free_blocker.give_back(std::exchange(call.scans, {}));
     skipped_ = usable ? "the stream made no progress in time" : "cuaudit could run no kernel of its own";
     return;
   }
-  session_.watched_launches.fetch_add(session_.options.deep ? 0 : 1, std::memory_order_relaxed);
-  check_ = std::make_unique<probe::SummaryCheck>(call.watches, session_.options.deep && !session_.options.log.empty());
+  session_.scanned_launches.fetch_add(session_.options.deep ? 0 : 1, std::memory_order_relaxed);
+  check_ = std::make_unique<probe::SummaryCheck>(call.scans, session_.options.deep && !session_.options.log.empty());
   scratch_ = scratch;
   probe::ProbeStream before{scratch, stream,
                             probe::placement_for(session_.nothing_can_overtake(call, hazards), *scratch)};
@@ -116,22 +116,22 @@ void SummaryHook::after(CallFrame& frame) { count_skipped(frame.call()); }
 void SummaryHook::recorded(CallFrame& frame) {
   if (check_ == nullptr) return;
   const Call& call = frame.call();
-  check_->deliver_to(
-      [&session = session_, tick = frame.tick, ran = call.succeeded()](std::vector<Reading> readings, bool whole) {
-        session.poisoner.collect();
-        if (!whole && ran && session.options.deep)
-          session.feed(Unchecked{Omission::skipped_buffers, "a summary could not be taken in time"});
-        session.feed(Readings{tick, std::move(readings)});
-      });
-  if (call.succeeded() && std::ranges::any_of(call.watches, &Watch::read_after)) {
+  check_->deliver_to([&session = session_, tick = frame.tick, ran = call.succeeded()](
+                         std::vector<ScanResult> scan_results, bool whole) {
+    session.poisoner.collect();
+    if (!whole && ran && session.options.deep)
+      session.feed(Unchecked{Omission::skipped_buffers, "a summary could not be taken in time"});
+    session.feed(ScanResults{tick, std::move(scan_results)});
+  });
+  if (call.succeeded() && std::ranges::any_of(call.scans, &ScanRequest::read_after)) {
     DeferredProbe::Place place = place_behind(session_, frame, scratch_);
-    for (const Watch& watch : call.watches) place.buffers.push_back(watch.buffer);
+    for (const ScanRequest& scan : call.scans) place.buffers.push_back(scan.buffer);
     session_.deferred.add(std::make_unique<SummariesBehindLaunch>(std::move(place), session_, std::move(check_)));
   } else {
     session_.pending.add(StreamKey::of(call), std::move(check_));
   }
   scratch_.reset();
-  session_.leases.give_back(call.watches);
+  session_.free_blocker.give_back(call.scans);
   if (!call.is_async()) session_.pending.collect_all();
 }
 

@@ -1,4 +1,4 @@
-// Queues the readings of a call's buffers around it.
+// Queues the scans of a call's buffers around it.
 #pragma once
 
 #include <memory>

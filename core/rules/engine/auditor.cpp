@@ -67,9 +67,9 @@ void Auditor::feed(const DriverAttempt& attempt) {
   notify(&Check::on_driver_attempt, attempt);
 }
 
-void Auditor::feed(const Readings& readings) {
+void Auditor::feed(const ScanResults& scan_results) {
   begin(no_call_);
-  tracker_.apply(readings);
+  tracker_.apply(scan_results);
 }
 
 void Auditor::feed(const EarlyRead& read) {
@@ -141,9 +141,9 @@ void Auditor::on_graph_launch(const Graph& graph, const Stream& stream) {
   notify(&Check::on_graph_launch, graph);
 }
 
-void Auditor::on_effects(Effects& effects) {
-  trace(effects);
-  notify(&Check::on_effects, effects);
+void Auditor::on_launch_result(LaunchResult& launch_result) {
+  trace(launch_result);
+  notify(&Check::on_launch_result, launch_result);
 }
 
 void Auditor::on_retired(const Buffer& buffer) {

@@ -24,7 +24,7 @@ class Auditor final : private state::Observer {
   void feed(const Conditions& conditions) { tracker_.apply(conditions); }
   void feed(const DriverAttempt& attempt);
   void feed(const Progress& progress) { tracker_.apply(progress); }
-  void feed(const Readings& readings);
+  void feed(const ScanResults& scan_results);
   void feed(const EarlyRead& read);
   void feed(const PoisonLost& lost) { tracker_.apply(lost); }
   void feed(const Unchecked& unchecked) { tracker_.apply(unchecked); }
@@ -40,7 +40,7 @@ class Auditor final : private state::Observer {
   void on_release(const Release& release) override { notify(&Check::on_release, release); }
   void on_retired(const Buffer& buffer) override;
   void on_allocated(const Buffer& buffer) override { notify(&Check::on_allocated, buffer); }
-  void on_effects(Effects& effects) override;
+  void on_launch_result(LaunchResult& launch_result) override;
 
   RuleContext& begin(const Call& call) { return context_.emplace(state(), call, findings_, blame_, histories_); }
   RuleContext& context() { return *context_; }  // NOLINT(bugprone-unchecked-optional-access): `begin` comes first

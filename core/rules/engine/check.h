@@ -14,12 +14,12 @@ using state::Accessor;
 using state::BoundArgument;
 using state::BoundEndpoint;
 using state::Buffer;
-using state::BufferEffect;
-using state::Effects;
+using state::BufferResult;
 using state::Epoch;
 using state::Fault;
 using state::Graph;
 using state::Kernel;
+using state::LaunchResult;
 using state::PendingCopy;
 using state::State;
 using state::Stream;
@@ -102,7 +102,7 @@ class Check {
   virtual void on_allocated(RuleContext& /*context*/, const Buffer& /*buffer*/) {}
   virtual void on_completion(RuleContext& /*context*/, const PendingCopy& /*copy*/, const Completion& /*completion*/,
                              Verdict /*verdict*/) {}
-  virtual void on_effects(RuleContext& /*context*/, const Effects& /*effects*/) {}
+  virtual void on_launch_result(RuleContext& /*context*/, const LaunchResult& /*launch_result*/) {}
   virtual void after_call(RuleContext& /*context*/) {}
 };
 

@@ -3,7 +3,8 @@
 namespace cuaudit::rules {
 
 const state::Buffer* downloaded_output(const state::State& state, const state::Transfer& transfer) {
-  if (state.conditions.deep || transfer.copy == nullptr || !transfer.copy->figures || !transfer.source) return nullptr;
+  if (state.conditions.deep || transfer.copy == nullptr || !transfer.copy->statistics || !transfer.source)
+    return nullptr;
   const state::Buffer* buffer = transfer.source->buffer;
   return buffer != nullptr && is_by_kernel(buffer->last_write_was) ? buffer : nullptr;
 }

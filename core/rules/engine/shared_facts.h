@@ -5,7 +5,7 @@
 
 namespace cuaudit::rules {
 
-// The buffer of a download that has figures and fetches what a kernel may have written; otherwise null. Under --deep
+// The buffer of a download that has statistics and fetches what a kernel may have written; otherwise null. Under --deep
 // the summaries say more, so there is none.
 const state::Buffer* downloaded_output(const state::State& state, const state::Transfer& transfer);
 

@@ -1,14 +1,14 @@
 // Which launches a buffer's NaNs, infinities and unwritten bytes came from.
 #pragma once
 
-#include "core/state/effects.h"
+#include "core/state/launch_result.h"
 
 namespace cuaudit::rules {
 
-using state::BufferEffect;
+using state::BufferResult;
 using state::Contents;
-using state::Effects;
 using state::LaunchFacts;
+using state::LaunchResult;
 
 // The latest launch that wrote some of a buffer's unset bytes and left others.
 struct PartialWriter {
@@ -26,8 +26,8 @@ struct Origin {
     intended,  // uploaded, or stored as a constant
     nan,
     infinity,
-    fill,
-    guard,
+    poison,
+    redzone,
   };
 
   Kind kind{};
@@ -38,7 +38,7 @@ struct Origin {
   bool nans_nearby = false;
   LaunchFacts made_nan;  // out of the infinities
 
-  // Of the fill: the buffer that held it, its elements if that is another one, and the launch that left them.
+  // Of the poison: the buffer that held it, its elements if that is another one, and the launch that left them.
   BufferId unset_buffer = BufferId::none;
   Range unset_range;
   std::optional<facts::Elements> input;

@@ -9,7 +9,7 @@ namespace cuaudit::rules {
 inline constexpr Bytes shortest_gap = 256;
 
 // Updates the lineage of the call's buffers. It comes before the rules see the call.
-void trace(Effects& effects);
+void trace(LaunchResult& launch_result);
 
 // NaNs that were not intended, in a download or newly in managed memory.
 struct Arrival {
@@ -17,9 +17,9 @@ struct Arrival {
   std::uint64_t count;
   SiteId download;
 };
-std::vector<Arrival> nans_reaching_host(const Effects& effects);
+std::vector<Arrival> nans_reaching_host(const LaunchResult& launch_result);
 
 // The unset bytes that a download fetches, unless they are padding, a border or the rest of a compaction.
-Range unwritten_download(const Effects& effects);
+Range unwritten_download(const LaunchResult& launch_result);
 
 }  // namespace cuaudit::rules

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/state/watches.h"
+#include "core/state/scan_plan.h"
 
 namespace cuaudit::rules {
 namespace {
@@ -11,10 +11,11 @@ namespace {
 constexpr std::size_t span_limit = 256;
 
 template <class Visit>
-void for_each_untyped(const Effects& effects, const Visit& visit) {
-  for (const auto* list : {&effects.buffers, &effects.slices}) {
-    for (const BufferEffect& effect : *list) {
-      if (effect.before && effect.watch.element == Element::unknown) visit(effect, *effect.before);
+void for_each_untyped(const LaunchResult& launch_result, const Visit& visit) {
+  for (const auto* list : {&launch_result.buffers, &launch_result.slices}) {
+    for (const BufferResult& buffer_result : *list) {
+      if (buffer_result.before && buffer_result.scan.element == Element::unknown)
+        visit(buffer_result, *buffer_result.before);
     }
   }
 }
@@ -55,12 +56,12 @@ bool writes_float32(const facts::NumberedLaunch& launch, Address pointer) {
 }
 
 // The parts that hold NaNs and that the launch changed.
-Range written_nans(const BufferEffect& effect, const Summary& before, const Summary& after) {
+Range written_nans(const BufferResult& buffer_result, const Summary& before, const Summary& after) {
   std::uint32_t parts = 0;
   for (std::size_t part = 0; part < std::min(before.parts.size(), after.parts.size()); part++)
     parts |= before.parts[part] != after.parts[part] ? after.nan_parts & 1U << part : 0;
   if (parts == 0) return {};
-  const Range read = effect.watch.contents;
+  const Range read = buffer_result.scan.contents;
   const Bytes begin = std::max(after.nans.first, times(static_cast<Bytes>(std::countr_zero(parts)), after.part_size));
   const Bytes end = std::min(read.size, times(static_cast<Bytes>(std::bit_width(parts)), after.part_size));
   return {read.begin + begin, end - std::min(begin, end)};
@@ -73,58 +74,60 @@ std::shared_ptr<const Origin> origin_of_nan_at(const Contents& buffer, Address a
   return span != nullptr ? span->origin : nullptr;
 }
 
-std::shared_ptr<const Origin> untyped_input_nans(const Effects& effects) {
+std::shared_ptr<const Origin> untyped_input_nans(const LaunchResult& launch_result) {
   std::shared_ptr<const Origin> found;
   const auto take = [&](const std::shared_ptr<const Origin>& origin) {
     if (found == nullptr || found->kind == Origin::Kind::intended) found = origin;
   };
-  for_each_untyped(effects, [&](const BufferEffect& effect, const Summary& before) {
-    if (before.stored_nans != 0 || (effect.after && effect.after->stored_nans != 0)) take(intended_origin());
-    if (!may_have_read(before, effect.after)) return;
-    const Address pointer = effect.watch.contents.begin;
-    const NanSpan* span = span_at(*effect.buffer, pointer + before.nans.first);
+  for_each_untyped(launch_result, [&](const BufferResult& buffer_result, const Summary& before) {
+    if (before.stored_nans != 0 || (buffer_result.after && buffer_result.after->stored_nans != 0))
+      take(intended_origin());
+    if (!may_have_read(before, buffer_result.after)) return;
+    const Address pointer = buffer_result.scan.contents.begin;
+    const NanSpan* span = span_at(*buffer_result.buffer, pointer + before.nans.first);
     // NaNs that were written through a later pointer belong to the next block.
     if (span == nullptr)
-      take(lineage_of(*effect.buffer).nans != nullptr ? lineage_of(*effect.buffer).nans : intended_origin());
+      take(lineage_of(*buffer_result.buffer).nans != nullptr ? lineage_of(*buffer_result.buffer).nans
+                                                             : intended_origin());
     if (span != nullptr && span->base <= pointer) take(span->origin);
   });
   return found;
 }
 
-void trace_untyped_launch(const Effects& effects, const std::shared_ptr<const Origin>& inherited) {
+void trace_untyped_launch(const LaunchResult& launch_result, const std::shared_ptr<const Origin>& inherited) {
   bool nans_nearby = false;
-  for_each_untyped(effects, [&](const BufferEffect& effect, const Summary& before) {
-    nans_nearby |= may_have_read(before, effect.after);
+  for_each_untyped(launch_result, [&](const BufferResult& buffer_result, const Summary& before) {
+    nans_nearby |= may_have_read(before, buffer_result.after);
   });
-  for_each_untyped(effects, [&](const BufferEffect& effect, const Summary& before) {
-    const Contents& buffer = *effect.buffer;
-    const Range read = effect.watch.contents;
-    const Summary& now = effect.after ? *effect.after : before;
+  for_each_untyped(launch_result, [&](const BufferResult& buffer_result, const Summary& before) {
+    const Contents& buffer = *buffer_result.buffer;
+    const Range read = buffer_result.scan.contents;
+    const Summary& now = buffer_result.after ? *buffer_result.after : before;
     if (now.nans.count == 0)
       std::erase_if(lineage_of(buffer).nan_spans, [&](const NanSpan& span) { return read.covers(span.range); });
-    const Range written = has_same_nans(before, now) ? Range{} : written_nans(effect, before, now);
+    const Range written = has_same_nans(before, now) ? Range{} : written_nans(buffer_result, before, now);
     if (written.size == 0) return;
 
     std::shared_ptr<const Origin> origin = inherited;
-    if (origin == nullptr && (effect.watch.slice || lineage_of(*effect.buffer).new_origin == nullptr) &&
-        !effects.launch->graph && writes_float32(*effects.launch, read.begin)) {
+    if (origin == nullptr && (buffer_result.scan.slice || lineage_of(*buffer_result.buffer).new_origin == nullptr) &&
+        !launch_result.launch->graph && writes_float32(*launch_result.launch, read.begin)) {
       const std::uint64_t older = may_have_read(before, now) ? before.nans.count : 0;
       facts::Elements first = buffer.elements(Element::float32, static_cast<std::int64_t>(written.begin - read.begin),
                                               now.nans.count - older);
       first.in_pool = true;
       first.parts.clear();
-      origin = std::make_shared<Origin>(
-          Origin{Origin::Kind::nan, effects.launch, BufferId::none, first, effects.work_beside, nans_nearby});
+      origin = std::make_shared<Origin>(Origin{Origin::Kind::nan, launch_result.launch, BufferId::none, first,
+                                               launch_result.work_beside, nans_nearby});
     }
     add_span(buffer, {read.begin, written, origin != nullptr ? origin : intended_origin()});
   });
 }
 
-void trace_untyped_copy(const Effects& effects) {
-  const Range from = effects.copied_from;
-  const Range to = effects.copied_to;
-  const std::vector<NanSpan> spans = lineage_of(*effects.buffers.back().buffer).nan_spans;
-  const Contents& destination = *effects.buffers.front().buffer;
+void trace_untyped_copy(const LaunchResult& launch_result) {
+  const Range from = launch_result.copied_from;
+  const Range to = launch_result.copied_to;
+  const std::vector<NanSpan> spans = lineage_of(*launch_result.buffers.back().buffer).nan_spans;
+  const Contents& destination = *launch_result.buffers.front().buffer;
   std::erase_if(lineage_of(destination).nan_spans, [&](const NanSpan& span) { return to.covers(span.range); });
   for (const NanSpan& span : spans) {
     if (!span.range.overlaps(from)) continue;

@@ -89,10 +89,10 @@ Wording word(const Subject& subject, const facts::KernelOverrun& facts) {
   return finished(subject, std::move(wording), facts.launch, {&written});
 }
 
-Wording word(const Subject& subject, const facts::GuardInOutput& facts) {
+Wording word(const Subject& subject, const facts::RedzoneInOutput& facts) {
   return finished(subject,
                   {launch_phrase(facts.launch) + " read outside a buffer",
-                   {{formatted("{} holds a value of the guards that --deep puts around buffers",
+                   {{formatted("{} holds a value of the redzones that --deep puts around buffers",
                                position_phrase(subject, facts.output))}},
                    "check the indices of the kernel's first and last threads"},
                   facts.launch, {&facts.output});

@@ -1,4 +1,4 @@
-#include "core/state/watches.h"
+#include "core/state/scan_plan.h"
 
 #include <algorithm>
 #include <map>
@@ -9,7 +9,7 @@
 namespace cuaudit::state {
 namespace {
 
-constexpr std::size_t watch_limit = 32;
+constexpr std::size_t scan_limit = 32;
 constexpr Bytes allocation_alignment = 512;
 constexpr Bytes large_page = Bytes{2} << 20U;
 // Reading managed memory moves it to the GPU.
@@ -24,23 +24,23 @@ class Planner {
     if (!state_.conditions.deep && (hazards_.work_beside || hazards_.may_be_gated)) return {};
     if (const auto* launch = std::get_if<Launch>(&call_.operation)) add(*launch);
     if (const auto* launch = std::get_if<GraphLaunch>(&call_.operation)) add(*launch);
-    if (const auto* copy = std::get_if<Copy>(&call_.operation)) plan_.watches = watches_of(*copy);
-    // A reading behind a kernel that waits for the host could hold up the work that is to release it.
-    if (hazards_.may_wait_for_host && (!uses_.empty() || !plan_.watches.empty()))
+    if (const auto* copy = std::get_if<Copy>(&call_.operation)) plan_.scans = scans_of(*copy);
+    // A scan behind a kernel that waits for the host could hold up the work that is to release it.
+    if (hazards_.may_wait_for_host && (!uses_.empty() || !plan_.scans.empty()))
       plan_.skipped = "queued work may have been waiting for the host";
     if (plan_.skipped != nullptr) return {.skipped = plan_.skipped};
 
-    std::vector<Watch>& watches = plan_.watches;
-    std::vector<Watch> slices;
+    std::vector<ScanRequest>& scans = plan_.scans;
+    std::vector<ScanRequest> slices;
     for (const Use& use : uses_) {
-      const Watch watch = watch_of(use);
+      const ScanRequest scan = scan_of(use);
       const bool sliced = add_slices(use, slices);
-      if (watch.contents.size != 0 || watch.rear.size != 0 || sliced) watches.push_back(watch);
-      if (watch.contents.size == 0)
+      if (scan.contents.size != 0 || scan.rear.size != 0 || sliced) scans.push_back(scan);
+      if (scan.contents.size == 0)
         plan_.skipped_buffer =
             use.mixed ? "a buffer holds several types, as a pool does" : "a managed buffer has over 256 MiB";
     }
-    watches.insert(watches.end(), slices.begin(), slices.end());
+    scans.insert(scans.end(), slices.begin(), slices.end());
     return std::move(plan_);
   }
 
@@ -64,7 +64,7 @@ class Planner {
   Use* use_of(const Buffer& buffer) {
     const auto found = std::ranges::find(uses_, &buffer, &Use::buffer);
     if (found != uses_.end()) return &*found;
-    if (uses_.size() < watch_limit) return &uses_.emplace_back(Use{&buffer, buffer.element, buffer.mixed});
+    if (uses_.size() < scan_limit) return &uses_.emplace_back(Use{&buffer, buffer.element, buffer.mixed});
     plan_.skipped_buffer = "a launch has over 32 buffers";
     return nullptr;
   }
@@ -116,25 +116,25 @@ class Planner {
   }
 
   [[nodiscard]] bool is_current(const Buffer& buffer, Element element) const {
-    const Contents* known = buffer.watched.get();
+    const Contents* known = buffer.scanned.get();
     return known != nullptr && known->read_alone != 0 && known->read_as == element && !hazards_.work_beside &&
            known->read_alone >= std::max(buffer.last_write, state_.last_unbounded_write) &&
            buffer.kind() != AllocationKind::managed && !buffer.exported && !is_escaped(state_, buffer);
   }
 
-  [[nodiscard]] Range front_guard(const Buffer& buffer) const {
+  [[nodiscard]] Range front_redzone(const Buffer& buffer) const {
     const Address begin = buffer.range().begin;
     if (raw(begin) % large_page == 0 || buffer.kind() == AllocationKind::pooled) return {};
-    const Range guard{Address{raw(begin) - front_guard_size}, front_guard_size};
+    const Range guard{Address{raw(begin) - front_redzone_size}, front_redzone_size};
     const Buffer* previous = state_.buffers.last_before(begin);
-    const bool padded = previous != nullptr && previous->allocation.guarded &&
+    const bool padded = previous != nullptr && previous->allocation.has_redzone &&
                         previous->range().end() + previous->allocation.padding == begin;
-    return buffer.allocation.guarded_in_front || padded ? guard : Range{};
+    return buffer.allocation.has_front_redzone || padded ? guard : Range{};
   }
 
   // The bytes up to the next multiple of the alignment are unused. Failing those, the next buffer serves if no kernel
   // has reason to write it.
-  [[nodiscard]] Range unguarded_rear(const Use& use) const {
+  [[nodiscard]] Range rear_without_redzone(const Use& use) const {
     const Buffer& buffer = *use.buffer;
     const Address end = buffer.range().end();
     if (buffer.kind() != AllocationKind::device || !use.typed || raw(end) % large_page == 0) return {};
@@ -149,38 +149,38 @@ class Planner {
     const bool given =
         std::ranges::any_of(uses_, [&](const Use& each) { return each.buffer == next && each.writable; });
     std::vector<BoundArgument> pointers;
-    if (given || launch == nullptr || uses_.size() == watch_limit) return {};
+    if (given || launch == nullptr || uses_.size() == scan_limit) return {};
     const Kernel kernel = bind_arguments(state_.buffers, *launch, pointers, true);
     if (kernel.may_write_any || kernel.may_have_hidden_pointers) return {};
     return {end, std::min(next->range().size, allocation_alignment)};
   }
 
-  [[nodiscard]] Watch watch_of(const Use& use) const {
+  [[nodiscard]] ScanRequest scan_of(const Use& use) const {
     const Buffer& buffer = *use.buffer;
     const Allocate& allocation = buffer.allocation;
     const bool managed = buffer.kind() == AllocationKind::managed;
-    Watch watch{.buffer = buffer.range().begin, .element = use.mixed ? Element::unknown : use.element};
+    ScanRequest scan{.buffer = buffer.range().begin, .element = use.mixed ? Element::unknown : use.element};
     if (state_.conditions.deep && !use.mixed && !(managed && buffer.range().size > largest_managed)) {
-      watch.contents = buffer.range();
-      watch.current = is_current(buffer, watch.element);
-      watch.read_before = !watch.current;
+      scan.contents = buffer.range();
+      scan.current = is_current(buffer, scan.element);
+      scan.read_before = !scan.current;
     }
-    if (!use.writable) return watch;
-    watch.read_after = true;
-    if (allocation.guarded) {
-      watch.rear = {buffer.range().end(), allocation.padding - front_guard_size};
-      watch.front = front_guard(buffer);
-      watch.read_before |= managed;
+    if (!use.writable) return scan;
+    scan.read_after = true;
+    if (allocation.has_redzone) {
+      scan.rear = {buffer.range().end(), allocation.padding - front_redzone_size};
+      scan.front = front_redzone(buffer);
+      scan.read_before |= managed;
     } else if (!use.mixed) {
-      watch.rear = unguarded_rear(use);
-      watch.read_before |= watch.rear.size != 0;
+      scan.rear = rear_without_redzone(use);
+      scan.read_before |= scan.rear.size != 0;
     }
-    return watch;
+    return scan;
   }
 
   // A pool does not say where its blocks end. So a slice runs to the launch's next pointer, or as far as its threads
   // are likely to reach. Returns whether it added any.
-  bool add_slices(const Use& use, std::vector<Watch>& slices) const {
+  bool add_slices(const Use& use, std::vector<ScanRequest>& slices) const {
     constexpr std::size_t slice_limit = 16;
     constexpr Bytes bytes_a_thread = 512;
     constexpr Bytes shortest = Bytes{1} << 20U;
@@ -209,7 +209,7 @@ class Planner {
     return slices.size() != before;
   }
 
-  std::vector<Watch> watches_of(const Copy& copy) {
+  std::vector<ScanRequest> scans_of(const Copy& copy) {
     const Transfer transfer = bind_transfer(state_.buffers, copy);
     const Buffer* source = transfer.source ? transfer.source->buffer : nullptr;
     if (!transfer.source || !can_read(source) || !source->range().covers(transfer.source->span)) return {};
@@ -217,15 +217,15 @@ class Planner {
       return {{.buffer = transfer.to.buffer->range().begin}, {.buffer = source->range().begin}};
     if (!transfer.is(Direction::download) || transfer.bytes() == 0 || source->kind() == AllocationKind::managed)
       return {};
-    Watch watch{.buffer = source->range().begin,
-                .contents = transfer.source->span,
-                .element = source->mixed ? Element::unknown : source->element};
-    watch.current = watch.contents == source->range() && is_current(*source, watch.element);
+    ScanRequest scan{.buffer = source->range().begin,
+                     .contents = transfer.source->span,
+                     .element = source->mixed ? Element::unknown : source->element};
+    scan.current = scan.contents == source->range() && is_current(*source, scan.element);
     // The copy needs no multiprocessor, and a kernel that holds them all may be waiting for it.
     constexpr std::uint64_t fewest_multiprocessors = 8;
-    watch.read_before = !watch.current && hazards_.blocks_beside < fewest_multiprocessors;
-    if (!watch.current && !watch.read_before) plan_.skipped_buffer = "a download ran beside a kernel";
-    return {watch};
+    scan.read_before = !scan.current && hazards_.blocks_beside < fewest_multiprocessors;
+    if (!scan.current && !scan.read_before) plan_.skipped_buffer = "a download ran beside a kernel";
+    return {scan};
   }
 
   const State& state_;
@@ -237,10 +237,10 @@ class Planner {
 
 }  // namespace
 
-ScanPlan plan_watches(const State& state, const Call& call) { return Planner(state, call).plan(); }
+ScanPlan plan_scans(const State& state, const Call& call) { return Planner(state, call).plan(); }
 
-bool rear_is_next_buffer(const Watch& watch, const Buffer& buffer) {
-  return watch.rear.size != 0 && !buffer.allocation.guarded && raw(watch.rear.begin) % allocation_alignment == 0;
+bool rear_is_next_buffer(const ScanRequest& scan, const Buffer& buffer) {
+  return scan.rear.size != 0 && !buffer.allocation.has_redzone && raw(scan.rear.begin) % allocation_alignment == 0;
 }
 
 Element element_of(const Argument& argument) {

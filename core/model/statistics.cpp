@@ -1,4 +1,4 @@
-#include "core/model/figures.h"
+#include "core/model/statistics.h"
 
 #include <algorithm>
 #include <bit>
@@ -53,27 +53,27 @@ std::uint64_t bits_at(std::span<const std::uint8_t> bytes, Element element, std:
   return width == 2 ? load<std::uint16_t>(bytes, index) : bytes[index];
 }
 
-Figures figures_of(std::span<const std::uint8_t> bytes, Element element) {
-  Figures figures{.count = bytes.size() / width_of(element), .minimum = HUGE_VAL, .maximum = -HUGE_VAL};
+Statistics statistics_of(std::span<const std::uint8_t> bytes, Element element) {
+  Statistics statistics{.count = bytes.size() / width_of(element), .minimum = HUGE_VAL, .maximum = -HUGE_VAL};
   long double sum = 0;
-  for (std::size_t index = 0; index < figures.count; index++) {
+  for (std::size_t index = 0; index < statistics.count; index++) {
     const double value =
         with_number(element, bits_at(bytes, element, index), [](auto number) { return static_cast<double>(number); });
     if (std::isnan(value)) {
-      if (figures.nans++ == 0) figures.first_nan = index;
+      if (statistics.nans++ == 0) statistics.first_nan = index;
     } else if (std::isinf(value)) {
-      figures.infinities++;
+      statistics.infinities++;
     } else {
-      figures.zeros += value == 0 ? 1 : 0;
-      figures.minimum = std::min(figures.minimum, value);
-      figures.maximum = std::max(figures.maximum, value);
+      statistics.zeros += value == 0 ? 1 : 0;
+      statistics.minimum = std::min(statistics.minimum, value);
+      statistics.maximum = std::max(statistics.maximum, value);
       sum += value;
     }
   }
-  const std::uint64_t finite = figures.count - figures.nans - figures.infinities;
-  if (finite == 0) figures.minimum = figures.maximum = 0;
-  figures.mean = finite == 0 ? 0 : static_cast<double>(sum / static_cast<long double>(finite));
-  return figures;
+  const std::uint64_t finite = statistics.count - statistics.nans - statistics.infinities;
+  if (finite == 0) statistics.minimum = statistics.maximum = 0;
+  statistics.mean = finite == 0 ? 0 : static_cast<double>(sum / static_cast<long double>(finite));
+  return statistics;
 }
 
 std::string format_number(Element element, std::uint64_t bits) {

@@ -1,4 +1,4 @@
-#include "core/record/hooks/figures_hook.h"
+#include "core/record/hooks/statistics_hook.h"
 
 #include "core/platform/held_exceptions.h"
 
@@ -9,7 +9,7 @@ constexpr Bytes most_without_values = Bytes{256} << 10U;
 
 }  // namespace
 
-void FiguresHook::after(CallFrame& frame) {
+void StatisticsHook::after(CallFrame& frame) {
   const Call& call = frame.call();
   const Options& options = session_.options;
   Copy* copy = frame.operation<Copy>();
@@ -25,7 +25,7 @@ void FiguresHook::after(CallFrame& frame) {
   if (element == Element::unknown || raw(copy->from.address) % width_of(element) != 0) return;
   const Bytes bytes = options.values ? copy->shape.width : std::min(copy->shape.width, most_without_values);
   const platform::HeldExceptions held;
-  copy->figures = figures_of({as_pointer<const std::uint8_t*>(copy->to.address), bytes}, element);
+  copy->statistics = statistics_of({as_pointer<const std::uint8_t*>(copy->to.address), bytes}, element);
 }
 
 }  // namespace cuaudit::record

@@ -8,16 +8,16 @@
 namespace cuaudit::state {
 
 struct ScanPlan {
-  std::vector<Watch> watches;
+  std::vector<ScanRequest> scans;
   const char* skipped = nullptr;         // why the call is not checked at all
   const char* skipped_buffer = nullptr;  // why one of its buffers is not, or not fully
 };
 
 // Under --deep, for a launch, a graph's launch or a copy. Otherwise only the bytes that follow a kernel's outputs.
-ScanPlan plan_watches(const State& state, const Call& call);
+ScanPlan plan_scans(const State& state, const Call& call);
 
-// Whether the watch's rear is the start of the next buffer, and not a guard or unused bytes.
-bool rear_is_next_buffer(const Watch& watch, const Buffer& buffer);
+// Whether the scan's rear is the start of the next buffer, and not a redzone or unused bytes.
+bool rear_is_next_buffer(const ScanRequest& scan, const Buffer& buffer);
 
 // By the kernel's signature. A vector type counts as its components.
 Element element_of(const Argument& argument);

@@ -18,12 +18,12 @@ void disable(const char* why) noexcept;
 bool is_disabled() noexcept;
 
 // Names the journal that `disable` marks, and enables auditing. Null until a session has started.
-void guard_journal(journal::Writer* writer) noexcept;
+void set_journal_to_cut(journal::Writer* writer) noexcept;
 
 // Runs cuaudit's code inside a call of the program's, which must see neither an exception nor a change of errno.
 // Nor may its thread be cancelled here, where cuaudit opens files and the call itself would not.
 template <class Work>
-void guarded(const Work& work) noexcept {
+void run_isolated(const Work& work) noexcept {
   const int saved = errno;
   const bool before = in_own_code;
   in_own_code = true;

@@ -14,16 +14,16 @@ struct Damage {
   bool earlier = false;  // it was there before the launch
 };
 
-struct BufferEffect {
+struct BufferResult {
   std::shared_ptr<Contents> buffer;
-  Watch watch;
-  Tick previous = 0;               // the last call before this one that watched it
+  ScanRequest scan;
+  Tick previous = 0;               // the last call before this one that scanned it
   bool overwritten = false;        // since then, by an upload or a fill
-  bool written_unwatched = false;  // since then, by a kernel
+  bool written_unscanned = false;  // since then, by a kernel
   bool named = false;              // the launch has it as an argument of its own
   bool mixed = false;              // it holds several types, as a pool does
   bool given_to_kernel = false;
-  SiteId neighbour = SiteId::none;  // where the buffer was allocated in which `watch.rear` lies
+  SiteId neighbour = SiteId::none;  // where the buffer was allocated in which `scan.rear` lies
 
   std::optional<Summary> before, after;
   std::optional<Summary> before_overwrite;  // if `overwritten`
@@ -33,7 +33,7 @@ struct BufferEffect {
   std::vector<Damage> damage;
 };
 
-struct Effects {
+struct LaunchResult {
   SiteId site = SiteId::none;
   Epoch epoch;
   LaunchFacts launch;  // null for a copy
@@ -44,8 +44,8 @@ struct Effects {
   bool complete = false;               // the launch can write nothing but these buffers
   int device = -1;
   bool work_beside = false;  // another stream may have been running
-  std::vector<BufferEffect> buffers;
-  std::vector<BufferEffect> slices;  // of those buffers
+  std::vector<BufferResult> buffers;
+  std::vector<BufferResult> slices;  // of those buffers
   Range copied_from, copied_to;      // by a copy on the device
 };
 

@@ -1,4 +1,4 @@
-#include "core/record/guard.h"
+#include "core/record/isolation.h"
 
 #include <atomic>
 #include <string>
@@ -12,13 +12,13 @@ constinit thread_local bool in_own_code = false;
 namespace {
 
 constinit std::atomic<bool> disabled{false};
-constinit std::atomic<journal::Writer*> guarded_journal{nullptr};
+constinit std::atomic<journal::Writer*> journal_to_cut{nullptr};
 
 }  // namespace
 
 void disable(const char* why) noexcept {
   if (disabled.exchange(true)) return;
-  if (journal::Writer* writer = guarded_journal) writer->mark_cut();
+  if (journal::Writer* writer = journal_to_cut) writer->mark_cut();
   try {
     platform::warn(std::string("this process is no longer audited: ") + why);
   } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the journal says that it is cut
@@ -27,8 +27,8 @@ void disable(const char* why) noexcept {
 
 bool is_disabled() noexcept { return disabled.load(std::memory_order_relaxed); }
 
-void guard_journal(journal::Writer* writer) noexcept {
-  guarded_journal = writer;
+void set_journal_to_cut(journal::Writer* writer) noexcept {
+  journal_to_cut = writer;
   disabled = false;
 }
 

@@ -1,4 +1,4 @@
-// Takes the figures of a blocking download whose type is known.
+// Takes the statistics of a blocking download whose type is known.
 #pragma once
 
 #include "core/record/call_frame.h"
@@ -7,15 +7,15 @@
 
 namespace cuaudit::record {
 
-class FiguresHook final : public Hook {
+class StatisticsHook final : public Hook {
  public:
-  explicit FiguresHook(Session& session) : session_(session) {}
+  explicit StatisticsHook(Session& session) : session_(session) {}
 
   void after(CallFrame& frame) override;
 
  private:
   Session& session_;
-  SiteQuota downloads_{4};  // unless the report is to show figures
+  SiteQuota downloads_{4};  // unless the report is to show statistics
 };
 
 }  // namespace cuaudit::record

@@ -6,9 +6,9 @@
 
 namespace cuaudit::record {
 
-class GuardHook final : public Hook {
+class RedzoneHook final : public Hook {
  public:
-  explicit GuardHook(Session& session) : Hook(session.options.deep), session_(session) {}
+  explicit RedzoneHook(Session& session) : Hook(session.options.deep), session_(session) {}
 
   void before(CallFrame& frame) override;
   void after(CallFrame& frame) override;
@@ -25,7 +25,7 @@ class GuardHook final : public Hook {
   Bytes padding_ = 0;
   bool lacked_room_ = false;
   bool reaches_padding_ = false;
-  probe::FillJob poison_{};                  // of the buffer that the call has made
+  probe::PoisonJob poison_{};                // of the buffer that the call has made
   std::shared_ptr<probe::Scratch> scratch_;  // set if there is one to poison
 };
 

@@ -1,4 +1,4 @@
-#include "core/record/hooks/guard_hook.h"
+#include "core/record/hooks/redzone_hook.h"
 
 #include <algorithm>
 #include <cstring>
@@ -38,7 +38,7 @@ bool reaches_padding(const state::State& state, const Operation& operation) {
 // Earlier work of the stream may still be using the memory of a stream-ordered allocation.
 class PoisonInStream final : public DeferredProbe {
  public:
-  PoisonInStream(Place where, Session& session, const probe::FillJob& job)
+  PoisonInStream(Place where, Session& session, const probe::PoisonJob& job)
       : DeferredProbe(std::move(where)), session_(session), job_(job) {}
 
   void queue(probe::ProbeStream& stream) override {
@@ -58,7 +58,7 @@ class PoisonInStream final : public DeferredProbe {
 
  private:
   Session& session_;
-  probe::FillJob job_;
+  probe::PoisonJob job_;
 };
 
 // Null where a kernel of cuaudit's could wait for ever, or would become part of a graph.
@@ -74,13 +74,13 @@ std::shared_ptr<probe::Scratch> prepared_scratch(Session& session, const Call& c
 
 }  // namespace
 
-void GuardHook::before(CallFrame& frame) {
+void RedzoneHook::before(CallFrame& frame) {
   const Operation& operation = frame.call().operation;
   reaches_padding_ = is_any<Copy, CopyBatch, Fill>(operation) &&
                      session_.query([&](const state::State& state) { return reaches_padding(state, operation); });
 }
 
-void GuardHook::amend(CallFrame& frame, const CallInfo& driver_call) {
+void RedzoneHook::amend(CallFrame& frame, const CallInfo& driver_call) {
   if (probe::driver() == nullptr) return;
   auto* parameters = static_cast<std::byte*>(driver_call.parameters);
   const std::string_view name = info(driver_call.api).name;
@@ -98,7 +98,7 @@ void GuardHook::amend(CallFrame& frame, const CallInfo& driver_call) {
   std::memcpy(parameters + sizeof(void*), &size, sizeof size);
 }
 
-void GuardHook::amend_attachment(const CallInfo& driver_call) {
+void RedzoneHook::amend_attachment(const CallInfo& driver_call) {
   struct Parameters {
     CUstream stream;
     CUdeviceptr address;
@@ -112,7 +112,7 @@ void GuardHook::amend_attachment(const CallInfo& driver_call) {
   });
 }
 
-void GuardHook::after(CallFrame& frame) {
+void RedzoneHook::after(CallFrame& frame) {
   reaches_padding_ = false;
   auto* allocation = frame.operation<Allocate>();
   if (allocation == nullptr) return;
@@ -135,10 +135,10 @@ void GuardHook::after(CallFrame& frame) {
     return static_cast<void>(
         session_.feed(Unchecked{Omission::unprepared_buffers, "a pool is managed or lies on another GPU"}));
   poison_ = scratch->deep.plan_poison(*allocation);
-  if (allocation->filled) scratch_ = scratch;
+  if (allocation->poisoned) scratch_ = scratch;
 }
 
-void GuardHook::recorded(CallFrame& frame) {
+void RedzoneHook::recorded(CallFrame& frame) {
   if (scratch_ == nullptr) return;
   const Call& call = frame.call();
   if (call.is_async()) {

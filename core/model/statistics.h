@@ -1,4 +1,4 @@
-// Bytes read as numbers: one at a time, or as figures.
+// Bytes read as numbers: one at a time, or as statistics.
 #pragma once
 
 #include <span>
@@ -9,7 +9,7 @@
 namespace cuaudit {
 
 // Stored in journals byte for byte.
-struct Figures {
+struct Statistics {
   std::uint64_t count = 0;  // 0 if none were taken
   std::uint64_t zeros = 0, nans = 0, infinities = 0;
   std::uint64_t first_nan = 0;
@@ -17,7 +17,7 @@ struct Figures {
 };
 
 // Here and below, integers are taken as signed.
-Figures figures_of(std::span<const std::uint8_t> bytes, Element element);
+Statistics statistics_of(std::span<const std::uint8_t> bytes, Element element);
 
 // The element at that index, which must lie within the bytes.
 std::uint64_t bits_at(std::span<const std::uint8_t> bytes, Element element, std::size_t index);
