@@ -49,6 +49,9 @@ std::vector<Observation> check_driver(const DriverFacts& driver) {
     checks.push_back({works ? Health::ok : Health::problem, formatted("GPU {}", &gpu - driver.gpus.data()),
                       formatted("{} (sm_{}): {}", gpu.name, gpu.architecture,
                                 works ? "1 MiB went there and came back intact" : gpu.round_trip_fault)});
+    if (!gpu.registers_host_memory)
+      checks.push_back(
+          {Health::problem, "GPU", gpu.name + " lacks cuMemHostRegister, so no copy or kernel can be checked on it"});
   }
   if (!driver.gpus.empty()) checks.push_back(check_kernels(driver));
   if (!driver.fault.empty()) checks.push_back({Health::problem, "GPU", formatted("{}{}", driver.fault, without_gpu)});

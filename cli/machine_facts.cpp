@@ -69,6 +69,7 @@ Gpu examine_gpu(const Driver& driver, int ordinal) {
   };
   Gpu gpu{name.data(), attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
                            attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)};
+  gpu.registers_host_memory = attribute(CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED) != 0;
   try {
     make_round_trip(driver, device);
   } catch (const std::runtime_error& error) {

@@ -12,6 +12,7 @@ struct Gpu {
   std::string name;
   int architecture = 0;          // 90 for sm_90
   std::string round_trip_fault;  // empty if bytes sent to it came back the same
+  bool registers_host_memory = false;
 };
 
 struct DriverFacts {

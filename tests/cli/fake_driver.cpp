@@ -31,6 +31,7 @@ CUresult cuDeviceGetName(char* name, int size, CUdevice /*device*/) {
 }
 
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice /*device*/) {
+  if (attribute == CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED) return give(value, 1);
   return give(value, attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9 : 0);
 }
 
