@@ -22,16 +22,20 @@ class FakeProcess : public testing::Test {
       std::string_view name, Parameters&& parameters, Status status = Status::success,
       const std::function<void()>& body = [] {}) {
     const auto domain = name.starts_with("cuda") ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API;
-    const CUpti_CallbackId id = ids_.try_emplace(name, static_cast<CUpti_CallbackId>(ids_.size() + 1)).first->second;
-    ASSERT_TRUE(cupti::adopt(domain, id, name)) << name;
+    std::unique_lock guard(ids_lock_);
+    const auto [entry, is_new] = ids_.try_emplace(name, static_cast<CUpti_CallbackId>(ids_.size() + 1));
+    const CUpti_CallbackId id = entry->second;
+    ASSERT_TRUE(!is_new || cupti::adopt(domain, id, name)) << name;
+    guard.unlock();
+    record::Recorder& recorder = own_recorder != nullptr ? *own_recorder : recorder_;
     CUpti_CallbackData data{.callbackSite = CUPTI_API_ENTER,
                             .functionParams = &parameters,
                             .functionReturnValue = &status,
                             .symbolName = "_Z5scalePf"};
-    cupti::dispatch(recorder_, domain, id, data, CUAUDIT_RETURN_SLOT());
+    cupti::dispatch(recorder, domain, id, data, CUAUDIT_RETURN_SLOT());
     body();
     data.callbackSite = CUPTI_API_EXIT;
-    cupti::dispatch(recorder_, domain, id, data, CUAUDIT_RETURN_SLOT());
+    cupti::dispatch(recorder, domain, id, data, CUAUDIT_RETURN_SLOT());
   }
 
   [[nodiscard]] ProcessRecord journal() const { return journal::read_journal(session_.writer.path()); }
@@ -46,6 +50,8 @@ class FakeProcess : public testing::Test {
   TemporaryFolder folder_;
   record::Session session_;
   record::Recorder recorder_{session_};
+  static inline thread_local record::Recorder* own_recorder = nullptr;  // of any thread but the test's
+  std::mutex ids_lock_;
   std::map<std::string_view, CUpti_CallbackId> ids_;
 };
 

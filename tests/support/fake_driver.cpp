@@ -35,6 +35,7 @@ FakeDriver::~FakeDriver() {
 
 void* FakeDriver::allocate(std::size_t size, CUmemorytype type) {
   probe::memory_changed();
+  const std::lock_guard guard(blocks_lock_);
   constexpr std::size_t alignment = 512;
   Block& block = blocks_.emplace_back(Block{std::vector<std::byte>(size + 2 * alignment), {}, type, current_context});
   block.range = {Address{(raw(address_of(block.bytes.data())) / alignment + 1) * alignment}, size};
@@ -73,6 +74,7 @@ CUresult FakeDriver::queue(CUstream stream, std::function<void()> operation) {
 }
 
 CUresult FakeDriver::describe(unsigned count, CUpointer_attribute* attributes, void** values, CUdeviceptr pointer) {
+  const std::lock_guard guard(current->blocks_lock_);
   for (const Block& block : current->blocks_) {
     const Range range = block.range;
     for (unsigned i = 0; i < count && range.contains(Address{pointer}); i++) {

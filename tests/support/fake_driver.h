@@ -57,6 +57,7 @@ class FakeDriver {
 
   const probe::Driver table_{entry_point};
   std::list<Block> blocks_;
+  std::mutex blocks_lock_;
 };
 
 }  // namespace cuaudit::test
