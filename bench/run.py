@@ -89,7 +89,9 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def measure(wanted: set[str], stopwatch: Stopwatch, workloads: Path, overlap: Path, hazards: Path, trivial: Path) -> bool:
+def measure(
+    wanted: set[str], stopwatch: Stopwatch, workloads: Path, overlap: Path, hazards: Path, trivial: Path
+) -> bool:
     """Prints each row as soon as it is known. Returns whether all could be measured."""
     timed: list[Row] = []
 

@@ -5,9 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-COMPILED_IN = (
-    "bzip2 cli11 elfutils fmt libcapstone liblzma-static pugixml rapidjson spdlog xxhash zlib zstd-static"
-)
+COMPILED_IN = "bzip2 cli11 elfutils fmt libcapstone liblzma-static pugixml rapidjson spdlog xxhash zlib zstd-static"
 
 
 def main() -> None:

@@ -11,7 +11,7 @@
 namespace cuaudit::record {
 namespace {
 
-bool constatistics_launch(Api api) {
+bool configures_launch(Api api) {
   return api == Api::api___cudaPushCallConfiguration || api == Api::api_cudaConfigureCall;
 }
 
@@ -131,7 +131,7 @@ void Recorder::at_entry(CallFrame& frame, Decoding decode) noexcept {
   amend_status_only(call_info);
   if (api.has(trait::status_only) && !injection_.may_choose(call_info)) return;
   run_isolated([&] {
-    if (constatistics_launch(call_info.api)) {
+    if (configures_launch(call_info.api)) {
       decode(frame.request);
       configured_ = {sites_.of(Api::api___cudaPushCallConfiguration, call_info), *call_info.caller};
       return;
@@ -185,7 +185,7 @@ void Recorder::log_success(CallFrame& frame, Decoding decode) {
 
 int Recorder::at_exit(CallFrame& frame, Decoding decode, int status) noexcept {
   status = injection_.with_injected_error(frame.info.api, status);
-  if (!constatistics_launch(frame.info.api)) {
+  if (!configures_launch(frame.info.api)) {
     if (must_record(frame, status)) {
       run_isolated([&] { finish(frame, decode, status); });
     } else if (!session_.options.log.empty()) {

@@ -162,7 +162,15 @@ class Reports(PythonCase):
     def test_a_child_is_named_by_its_command_line_and_the_test_that_started_it(self):
         program = PROGRAMS / "behaviours_shared"
         result = self.cuaudit(
-            86, "--command-lines", "--json", "r.json", "sh", "-c", '"$0" round_trip "a b"; true', program, PYTEST_CURRENT_TEST="t.py::a"
+            86,
+            "--command-lines",
+            "--json",
+            "r.json",
+            "sh",
+            "-c",
+            '"$0" round_trip "a b"; true',
+            program,
+            PYTEST_CURRENT_TEST="t.py::a",
         )
         self.assertEqual(self.report()["processes"][0]["command"], [str(program), "round_trip", "a b"])
         self.assertIn("round_trip 'a b'", result.stderr)

@@ -73,7 +73,9 @@ class FullDisk(ProcessCase):
                 audited = self.with_room_for(256, COMMAND, *options, "--json", "r.json", "sh", "-c", script, ENDS[1])
                 self.assertEqual(audited.returncode, status, audited.stderr)
                 self.assertRegex(audited.stderr, "cuaudit: .*No space left")
-                self.assertIn("this report lacks 1 process (there was no room for a journal)", self.report()["notices"][0]["text"])
+                self.assertIn(
+                    "this report lacks 1 process (there was no room for a journal)", self.report()["notices"][0]["text"]
+                )
 
     def test_room_runs_out_in_mid_log(self):
         program = (BEHAVIOURS[1], "daemon_like")

@@ -122,8 +122,12 @@ class LostEvidence(VerdictCase):
     def test_a_preload_fails_a_program_that_skips_its_exit_handlers(self):
         for step in ("_exit", "quick_exit"):
             with self.subTest(step=step):
-                self.assertEqual(self.audited("preload", "./app", "ignore", step, CUAUDIT_FAIL_ON="error").returncode, 86)
-                self.assertEqual(self.audited("preload", "./app", "succeed", step, CUAUDIT_FAIL_ON="error").returncode, 0)
+                self.assertEqual(
+                    self.audited("preload", "./app", "ignore", step, CUAUDIT_FAIL_ON="error").returncode, 86
+                )
+                self.assertEqual(
+                    self.audited("preload", "./app", "succeed", step, CUAUDIT_FAIL_ON="error").returncode, 0
+                )
 
 
 class Failures(VerdictCase):
@@ -153,7 +157,9 @@ class Failures(VerdictCase):
 
 class Secrets(VerdictCase):
     def files_with_secret(self, *options):
-        self.cuaudit(86, *ALL_FORMATS, "--log", "r.log", "--out", "kept", *options, "sh", "-c", "./app ignore SECRET; true")
+        self.cuaudit(
+            86, *ALL_FORMATS, "--log", "r.log", "--out", "kept", *options, "sh", "-c", "./app ignore SECRET; true"
+        )
         files = [*self.folder.glob("r.*"), *self.folder.glob("kept/*/*")]
         return {file.suffix[1:] for file in files if b"SECRET" in file.read_bytes()}
 
