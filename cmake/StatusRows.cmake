@@ -3,7 +3,7 @@
 # These return no status, or take a struct that is too large for the wrapper to forward.
 set(unwrapped "^(cudaGetError|cuGetError|cudaCreateChannelDesc|cudaEGL|cudaD3D|cuD3D|cudaWGL|cuWGL|cudaGraphicsD3D)")
 # Frameworks, the runtime or the probes call these for most operations. A CUPTI callback for each would slow them all.
-set(frequent "^cu(da)?(GetDevice|GetProcAddress|GetExportTable|Ctx(Get|SetCurrent|PushCurrent|PopCurrent)|DeviceGet|"
+set(frequent "^cu(da)?(GetDevice|GetProcAddress|GetExportTable|Ctx(Get|PushCurrent|PopCurrent)|DeviceGet|"
   "DevicePrimaryCtxGet|Stream(Get|IsCapturing)|ThreadExchange|Pointer(Get)|Kernel(Get)|Func(Get)|LibraryGet|Occupancy|"
   "MemGetAddressRange|SetupArgument)")
 list(JOIN frequent "" frequent)

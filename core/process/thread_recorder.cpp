@@ -30,7 +30,7 @@ Recorder* recorder() noexcept {
   if (current != nullptr && &current->session() == now) return current;
   // After a fork, the parent's recorder is left alone: it may be in the middle of a call.
   current = nullptr;
-  // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): `guarded` catches it
+  // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): `run_isolated` catches it
   record::run_isolated([&] { pthread_setspecific(cleanup_key(), current = new Recorder(*now)); });
   return current;
 }

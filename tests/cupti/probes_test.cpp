@@ -147,6 +147,23 @@ TEST_P(Probes, NoKernelIsLaunchedWhileAnotherContextHasTheGpu) {
   EXPECT_EQ(driver_.own_launches, launches);
 }
 
+TEST_P(Probes, AnotherGpusMemoryIsHashedByThatGpu) {
+  constexpr std::size_t bytes = 3 << 20;
+  start_gpu();
+  driver_.current_context = FakeDriver::context_on_next_gpu;
+  float *kept = allocate(bytes), *lost = allocate(bytes);
+  driver_.current_context = FakeDriver::context;
+  float* in = pinned(bytes);
+  CUstream stream = new_stream();
+  copy(stream, kept, in, bytes);
+  copy(stream, lost, in, bytes, false);
+  EXPECT_EQ(driver_.current_context, FakeDriver::context);
+  ASSERT_TRUE(synchronize());
+  EXPECT_EQ(driver_.latest_launch_context, FakeDriver::context_on_next_gpu);
+  EXPECT_EQ(copies(Verdict::verified), 1);
+  EXPECT_THAT(alarms(), ElementsAre(Field(&Finding::rule, Rule::noop_copy)));
+}
+
 TEST_P(Probes, NorWhileThereIsManagedMemoryWithoutConcurrentAccess) {
   start_gpu();
   driver_.concurrent_managed_access = false;

@@ -1,5 +1,6 @@
 #include "tests/support/fake_driver.h"
 
+#include <utility>
 #include "core/probe/driver/pointers.h"
 #include "tests/support/fake_kernels.h"
 
@@ -58,6 +59,7 @@ CUresult FakeDriver::launch(const char* name, unsigned grid_x, unsigned grid_y, 
                             unsigned /*block_x*/, unsigned /*block_y*/, unsigned /*block_z*/, unsigned /*shared*/,
                             CUstream stream, void** arguments, void** /*extra*/) {
   current->own_launches++;
+  current->latest_launch_context = current->current_context;
   current->gpu->submit(
       stream, [run = fake_kernel(name, grid_x, grid_y, *arguments)] { return !current->is_full && (run(), true); });
   return CUDA_SUCCESS;
@@ -115,7 +117,18 @@ void* FakeDriver::entry_point(const char* name) {
              true);
          return CUDA_SUCCESS;
        })},
-      {"cuCtxGetDevice", function([](void* result) { return give(result, current->device); })},
+      {"cuCtxGetDevice", function([](void* result) {
+         return give(result, current->device + (current->current_context == context_on_next_gpu ? 1 : 0));
+       })},
+      {"cuCtxPushCurrent_v2", function([](Handle next) {
+         current->pushed_over_.push_back(std::exchange(current->current_context, next));
+         return CUDA_SUCCESS;
+       })},
+      {"cuCtxPopCurrent_v2", function([](void*) {
+         current->current_context = current->pushed_over_.back();
+         current->pushed_over_.pop_back();
+         return CUDA_SUCCESS;
+       })},
       {"cuPointerGetAttributes", reinterpret_cast<void*>(&describe)},
       {"cuMemGetInfo_v2",
        function([](void* available, void* /*total*/) { return give(available, current->free_memory); })},

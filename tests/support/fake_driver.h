@@ -30,12 +30,15 @@ class FakeDriver {
   void run(std::size_t count);
 
   static constexpr int multiprocessors = 16;
+  static constexpr Handle context_on_next_gpu{0x300};
+
   int device = 0;  // of the context
   Handle current_context = context;
   std::size_t free_memory = SIZE_MAX;
   bool concurrent_managed_access = true;
   std::atomic<bool> is_full{false};  // no kernel of cuaudit's finds a multiprocessor
   std::atomic<int> own_launches{0}, context_waits{0};
+  std::atomic<Handle> latest_launch_context{};
   bool paused = false;
   std::deque<std::function<void()>> queued;
   std::unique_ptr<FakeGpu> gpu;
@@ -56,6 +59,7 @@ class FakeDriver {
   static CUresult describe(unsigned count, CUpointer_attribute* attributes, void** values, CUdeviceptr pointer);
 
   const probe::Driver table_{entry_point};
+  std::vector<Handle> pushed_over_;
   std::list<Block> blocks_;
   std::mutex blocks_lock_;
 };

@@ -52,6 +52,8 @@ class PinnedPool {
   [[nodiscard]] std::size_t block_size() const { return blocks_.block_size(); }
   [[nodiscard]] std::size_t size() const { return blocks_.size(); }
   [[nodiscard]] CUdeviceptr device_start() const { return device_start_; }
+  // Then other contexts reach it by the same address.
+  [[nodiscard]] bool is_at_host_address() const { return device_start_ == raw(address_of(start_)); }
   [[nodiscard]] CUdeviceptr device_address(const std::byte* byte) const {
     return device_start_ + static_cast<std::size_t>(byte - start_);
   }

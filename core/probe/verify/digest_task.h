@@ -14,6 +14,7 @@ enum class Method : std::uint8_t {
   now,        // host memory, by this thread and the pool
   shared,     // contiguous pinned memory: as by `now`, but the kernel takes chunks that the pool has not started
   kernel,     // the fastest, but it needs a free multiprocessor
+  in_owner,   // the kernel, in the other context whose memory it is
   read_back,  // through the copy engine into pinned memory, which is hashed on the host
   staged,     // the same in pieces, each hashed by a host step
   host_step,  // pinned memory, by the gate thread while the stream is held
@@ -63,6 +64,11 @@ Task start_kernel(Chunks chunks, const Endpoint& end, const Shape& shape, ProbeS
 
 // The source's and the destination's, by one launch.
 std::array<Task, 2> start_kernel_on_both(const Copy& copy, ProbeStream& stream);
+
+// owner_tasks.cpp. The scratch of another context whose kernel can read the end, or null. See Scratch::current for
+// `idle`.
+std::shared_ptr<Scratch> scratch_of_owner(const Endpoint& end, const Shape& shape, const Scratch& current, bool idle);
+Task start_in_owner(const Endpoint& end, const Shape& shape, ProbeStream& stream);
 
 // read_back_tasks.cpp. With `unlike`, the block first holds its opposite, so once it holds `unlike` it has ended.
 Task start_read_back(const Endpoint& end, const Shape& shape, ProbeStream& stream,

@@ -58,8 +58,9 @@ class Gate {
   // Once the stream has arrived, the gate thread calls this until it returns true. Empty if a kernel opens the gate.
   std::function<bool()> host_step;
   Bytes kernel_reads = 0;  // which sets that kernel's deadline
-  std::optional<std::uint64_t>
-      stream_changes;  // as GateThread had counted them, if a side stream waits for the arrival
+  // As GateThread had counted them, if a side stream waits for the arrival.
+  std::optional<std::uint64_t> stream_changes;
+  static constexpr std::uint64_t always_changed = UINT64_MAX;
 
  private:
   [[nodiscard]] Slot& slot() const { return *reinterpret_cast<Slot*>(slot_.get()); }

@@ -93,10 +93,18 @@ Methods for_device(const Copy& copy, const Endpoint& end, const CopyContext& con
   Methods methods = none(placement == Placement::nowhere ? Verdict::busy
                          : scratch.kernel() == nullptr   ? Verdict::no_resources
                                                          : Verdict::unreadable);
+  const auto owner = bytes > staging_size && !by_kernel
+                         ? scratch_of_owner(end, copy.shape, scratch, !context.hazards.kernels_pending)
+                         : nullptr;
+  // On the same GPU its kernel would wait for a time slice. Behind a kernel, its side stream could wait for long.
+  const bool owner_first = owner != nullptr && owner->home.device != scratch.home.device &&
+                           !context.hazards.kernel_ahead && !context.hazards.may_be_gated;
   if (by_kernel && !engine_first) methods.allow(Method::kernel);
+  if (owner_first) methods.allow(Method::in_owner);
   if (bytes <= staging_size) methods.allow(Method::read_back);
   if (host_waits || bytes <= largest_queued_staging) methods.allow(Method::staged);
   if (by_kernel && engine_first) methods.allow(Method::kernel);
+  if (owner != nullptr && !owner_first) methods.allow(Method::in_owner);
   return methods;
 }
 

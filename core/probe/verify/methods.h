@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include <algorithm>
 #include "core/model/copy_stats.h"
 #include "core/probe/verify/digest_task.h"
 #include "core/state/hazards.h"
@@ -34,6 +35,7 @@ class Methods {
   [[nodiscard]] std::span<const Method> list() const { return std::span(list_).first(count_); }
   [[nodiscard]] bool immediate() const { return count_ != 0 && is_immediate(list_[0]); }
   [[nodiscard]] bool prefers(Method method) const { return count_ != 0 && list_[0] == method; }
+  [[nodiscard]] bool allows(Method method) const { return std::ranges::count(list(), method) != 0; }
 
   Verdict why_none = Verdict::busy;
 

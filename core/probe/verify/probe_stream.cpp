@@ -59,12 +59,18 @@ bool ProbeStream::launch(const Driver& api, const KernelLaunch& kernel, std::sha
     gates_apart.push_back(gate = std::move(made));
     return true;
   }
-  CUstream side = scratch->side_stream(api, handle, made);
-  if (side == nullptr) return false;
-  made->stream_changes = thread.note_stream(handle);
+  const auto in_own_context = [&](const auto& calls) {
+    const InContext in_context(api, scratch->home.context);
+    return in_context && calls();
+  };
+  CUstream side = nullptr;
+  if (!in_own_context([&] { return (side = scratch->side_stream(api, handle, made)) != nullptr; })) return false;
+  // A wait for the whole of another context would wait for its side stream too, whichever streams have work.
+  made->stream_changes = of_other_context ? Gate::always_changed : thread.note_stream(handle);
   leave_copy_engine(api);
   operations++;
-  if (!made->queue_arrival(api, handle) || !made->queue_wait_for_arrival(api, side) || !launch_in(api, side, kernel))
+  if (!made->queue_arrival(api, handle) ||
+      !in_own_context([&] { return made->queue_wait_for_arrival(api, side) && launch_in(api, side, kernel); }))
     return false;
   thread.watch(gate = std::move(made));
   hold_for(api, *gate);

@@ -40,6 +40,7 @@ struct ProbeStream {
   Placement placement = Placement::in_stream;
   unsigned operations = 0;  // that have been added to its queue
   bool follows_long_transfer = false;
+  bool of_other_context = false;                   // than the scratch's
   std::vector<std::shared_ptr<Gate>> gates_apart;  // of the kernels that the host is to wait for
 
   // Returns whether the kernel was queued. Unless it is in the stream, `gate` is set, and may already be abandoned.

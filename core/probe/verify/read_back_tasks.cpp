@@ -26,13 +26,9 @@ class ReadBack final : public SlotTask {
   }
 
   bool fence(ProbeStream& stream, bool stream_idle) override {
-    if (stream_idle) {
-      __atomic_store_n(&slot().done, 1, __ATOMIC_RELEASE);
-      return true;
-    }
-    stream.operations++;
-    const CUdeviceptr mark = scratch_->slots.device_address(reinterpret_cast<const std::byte*>(&slot().done));
-    return driver()->cuStreamWriteValue32(stream.handle, mark, 1, 0) == CUDA_SUCCESS;
+    if (!stream_idle) return queue_mark(*driver(), stream);
+    __atomic_store_n(&slot().done, 1, __ATOMIC_RELEASE);
+    return true;
   }
 
   [[nodiscard]] bool holds(std::span<const std::byte> bytes) const override {

@@ -24,6 +24,13 @@ class SlotTask : public DigestTask {
   [[nodiscard]] Slot& slot() const { return *reinterpret_cast<Slot*>(slot_.get()); }
   [[nodiscard]] bool is_marked() const { return __atomic_load_n(&slot().done, __ATOMIC_ACQUIRE) != 0; }
 
+  // The stream marks the slot once it gets here.
+  bool queue_mark(const Driver& api, ProbeStream& stream) {
+    stream.operations++;
+    const CUdeviceptr mark = scratch_->slots.device_address(reinterpret_cast<const std::byte*>(&slot().done));
+    return api.cuStreamWriteValue32(stream.handle, mark, 1, 0) == CUDA_SUCCESS;
+  }
+
   std::shared_ptr<Scratch> scratch_;
   Block slot_;  // null if none was left
   Block bytes_;

@@ -92,7 +92,8 @@ void Verification::read_before() {
   for (Method method : destination_methods_.list()) {
     if (on_host && method != Method::shared) method = Method::now;
     if (if_cheap && method == Method::kernel && stream_.placement != Placement::in_stream) return;
-    const bool is_large = method == Method::staged || (method == Method::read_back && bytes > small_read_back);
+    const bool is_large = method == Method::staged || method == Method::in_owner ||
+                          (method == Method::read_back && bytes > small_read_back);
     if (if_cheap && is_large && (copy_.to.declared != DeclaredKind::array || context_.asynchronous)) return;
     before_ = start_digest(method, copy_.to, copy_.shape, stream_);
     if (before_ != nullptr) return before_->release_memory(stream_);

@@ -24,7 +24,7 @@ class Verification final : public PendingCheck {
   [[nodiscard]] bool ready() const override;
   [[nodiscard]] unsigned operations() const override { return stream_.operations; }
   [[nodiscard]] bool reads_as_peer(std::optional<Address> buffer) const override {
-    return copy_.peer &&
+    return (copy_.peer || source_methods_.allows(Method::in_owner) || destination_methods_.allows(Method::in_owner)) &&
            (!buffer || copy_.from.pointer.block.contains(*buffer) || copy_.to.pointer.block.contains(*buffer));
   }
   void finish(Complete complete) override;

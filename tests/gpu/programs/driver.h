@@ -85,6 +85,17 @@ inline float* pinned_zeros() {
   return static_cast<float*>(buffer);
 }
 
+// It becomes the current one.
+inline CUcontext new_context() {
+  CUcontext context = nullptr;
+#if CUDA_VERSION >= 13000
+  cuCtxCreate(&context, nullptr, 0, 0);
+#else
+  cuCtxCreate(&context, 0, 0);
+#endif
+  return context;
+}
+
 inline CUstream new_stream() {
   CUstream stream = nullptr;
   cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING);

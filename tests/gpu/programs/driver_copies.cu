@@ -76,15 +76,27 @@ CORRECT(copy_across_adjacent_mappings) {
 // verified: 3
 CORRECT(second_context) {
   const Job job;
-  CUcontext context = nullptr;
-#if CUDA_VERSION >= 13000
-  cuCtxCreate(&context, nullptr, 0, 0);
-#else
-  cuCtxCreate(&context, 0, 0);
-#endif
+  CUcontext context = new_context();
   const CUdeviceptr data = device_buffer();
   cuMemcpyHtoD(data, sequence().data(), bytes);
   const bool right = device_holds(data);
   cuCtxDestroy(context);
   return right;
+}
+
+// It is too large to be read back behind an asynchronous copy.
+// verified: 3
+CORRECT(large_upload_to_another_context) {
+  constexpr size_t size = size_t{96} << 20U;
+  const Job job;
+  void* host = nullptr;
+  cuMemHostAlloc(&host, size, CU_MEMHOSTALLOC_PORTABLE);
+  std::copy_n(sequence().data(), count, static_cast<float*>(host));
+  const CUdeviceptr data = device_buffer(size);
+  CUcontext other = new_context();
+  cuMemcpyHtoDAsync(data, host, size, new_stream());
+  cuCtxSynchronize();
+  cuCtxDestroy(other);
+  cuCtxSetCurrent(job.context);
+  return device_holds(data);
 }
