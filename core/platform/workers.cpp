@@ -27,15 +27,11 @@ struct Job::Shared {
 
   [[nodiscard]] std::size_t unstarted() const { return count - std::min(next.load(), count); }
 
-  void count_finished(std::size_t more) {
-    if (more != 0 && (finished += more) == count) ended = true;
-  }
-
   bool work_on_one() {
     const std::size_t index = next++;
     if (index >= count) return false;
     task(index);
-    count_finished(1);
+    if (++finished == count) ended = true;
     return true;
   }
 
@@ -174,15 +170,6 @@ Job::~Job() { shared_->join(); }
 bool Job::help() {
   shared_->work_on_one();
   return shared_->ended;
-}
-
-std::size_t Job::unstarted() const { return shared_->unstarted(); }
-
-Tasks Job::withdraw(std::size_t most) {
-  const std::size_t first = std::min(shared_->next.fetch_add(most), shared_->count);
-  const Tasks tasks{first, std::min(most, shared_->count - first)};
-  shared_->count_finished(tasks.count);
-  return tasks;
 }
 
 }  // namespace cuaudit::platform

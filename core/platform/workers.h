@@ -14,11 +14,6 @@ unsigned usable_processors();
 // Returns once every job that was started before now has ended.
 void finish_jobs();
 
-struct Tasks {
-  std::size_t first = 0;
-  std::size_t count = 0;
-};
-
 // Runs task(0) to task(count - 1) on the pool while the caller does something else.
 class Job {
  public:
@@ -30,10 +25,6 @@ class Job {
 
   // Does one task if any is left. Returns whether the job has ended.
   bool help();
-
-  [[nodiscard]] std::size_t unstarted() const;
-  // Takes up to `most` unstarted tasks away from the pool, for the caller to do in some other way.
-  Tasks withdraw(std::size_t most);
 
   struct Shared;
 

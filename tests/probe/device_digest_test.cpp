@@ -57,7 +57,7 @@ class DeviceDigest : public testing::TestWithParam<Way> {
   // A read-back has a largest size.
   static Method method_for(Bytes size) {
     const Method method = GetParam().method;
-    return method == Method::read_back && size > probe::small_read_back ? Method::staged : method;
+    return method == Method::read_back && size > probe::small_read_back ? Method::host_step : method;
   }
 
   [[nodiscard]] Address allocate() const {
@@ -136,46 +136,10 @@ TEST_P(DeviceDigest, PitchesAndDepths) {
   expect_host_digests(layouts);
 }
 
-TEST(PolledReadBack, HoldsNothingOfAnEarlierOne) {
-  const Gpu* gpu = open_gpu();
-  if (gpu == nullptr) GTEST_SKIP() << "no usable GPU";
-  probe::ProbeStream stream{probe::Scratch::current(true)};
-  const std::vector<std::byte> sent = random_bytes(400);
-  const std::vector<std::byte> zeros(sent.size());
-  const Endpoint end{.address = device_block(*gpu, sent.size())};
-  for (const auto* on_device : {&sent, &zeros, &sent, &zeros}) {
-    check(gpu->copy(raw(end.address), raw(address_of(on_device->data())), sent.size()));
-    const auto read_back = probe::start_read_back(end, {sent.size()}, stream, sent);
-    ASSERT_NE(read_back, nullptr);
-    EXPECT_TRUE(on_device == &sent || !read_back->holds(sent));
-    check(gpu->synchronize());
-    EXPECT_TRUE(read_back->holds(*on_device));
-    read_back->fence(stream, true);
-  }
-}
-
-TEST(PolledReadBack, IsWholeOnceItIsSeen) {
-  const Gpu* gpu = open_gpu();
-  if (gpu == nullptr) GTEST_SKIP() << "no usable GPU";
-  probe::ProbeStream stream{probe::Scratch::current(true)};
-  const std::vector<std::byte> sent = random_bytes(400);
-  const Sums expected = host_sums(sent, {{sent.size()}});
-  const Endpoint end{.address = device_block(*gpu, sent.size())};
-  check(gpu->copy(raw(end.address), raw(address_of(sent.data())), sent.size()));
-  for (int round = 0; round < 200000; round++) {
-    const auto read_back = probe::start_read_back(end, {sent.size()}, stream, sent);
-    ASSERT_NE(read_back, nullptr);
-    for (int look = 0; !read_back->holds(sent); look++) ASSERT_LT(look, 1000000000);
-    read_back->fence(stream, true);
-    ASSERT_EQ(sums_of(read_back->parts()), expected) << round;
-  }
-}
-
 INSTANTIATE_TEST_SUITE_P(Ways, DeviceDigest,
                          testing::Values(Way{"kernel", Memory::device, Method::kernel},
                                          Way{"read_back", Memory::device, Method::read_back},
-                                         Way{"staged", Memory::device, Method::staged},
-                                         Way{"pinned_shared", Memory::pinned, Method::shared},
+                                         Way{"staged", Memory::device, Method::host_step},
                                          Way{"kernel_aside", Memory::device, Method::kernel, probe::Placement::aside},
                                          Way{"pinned_kernel", Memory::pinned, Method::kernel},
                                          Way{"pinned_host_step", Memory::pinned, Method::host_step}),

@@ -63,9 +63,9 @@ TEST_F(Choice, NoKernelIsUsedWhileAnEarlierOneFindsNoMultiprocessor) {
 
 TEST_F(Choice, APinnedSourceThatQueuedWorkMayWriteIsReadInStreamOrder) {
   context_ = {.asynchronous = true};
-  EXPECT_TRUE(is_immediate(methods({device_, pinned_, {large}}, false).at(0)));
+  EXPECT_EQ(methods({device_, pinned_, {large}}, false).at(0), Method::now);
   context_.source_stable = false;
-  EXPECT_FALSE(is_immediate(methods({device_, pinned_, {large}}, false).at(0)));
+  EXPECT_NE(methods({device_, pinned_, {large}}, false).at(0), Method::now);
 }
 
 TEST_F(Choice, NothingIsReadPastTheEndOfABuffer) {

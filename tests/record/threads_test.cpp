@@ -38,21 +38,6 @@ TEST(Threads, EachTaskOfAJobRunsOnce) {
   });
 }
 
-TEST(Threads, WithdrawnTasksAreLeftToTheCaller) {
-  on_each_thread([](std::uint32_t) {
-    for (std::size_t count = 1; count < 200; count++) {
-      std::vector<int> runs(count);
-      platform::Tasks taken;
-      {
-        platform::Job job(count, [&](std::size_t task) { runs[task]++; });
-        taken = job.withdraw(count / 2);
-      }
-      for (std::size_t task = taken.first; task < taken.first + taken.count; task++) runs.at(task)++;
-      ASSERT_EQ(runs, std::vector<int>(count, 1));
-    }
-  });
-}
-
 TEST(Threads, AnyThreadCanWaitForAnothersJob) {
   if (platform::usable_processors() == 1) GTEST_SKIP() << "one processor";
   std::atomic<std::size_t> done{0};
@@ -61,16 +46,6 @@ TEST(Threads, AnyThreadCanWaitForAnothersJob) {
     platform::finish_jobs();
     EXPECT_EQ(done, 5000U);
   });
-}
-
-TEST(Threads, SharesTakenFromThePoolAddUpToTheSameDigest) {
-  const std::vector<std::byte> bytes = random_bytes(8000 * probe::chunk_size + 7);
-  probe::Digester digester(bytes.size());
-  digester.add(bytes);
-  for (probe::Chunks share = digester.withdraw_share(); share.count != 0; share = digester.withdraw_share())
-    digester.add_chunks(&bytes.at(share.first * probe::chunk_size), share);
-  const Sums shared = sums_of(digester.finish());
-  EXPECT_EQ(shared, host_sums(bytes, {{bytes.size()}}));
 }
 
 TEST(Threads, DigestersShareThePool) {

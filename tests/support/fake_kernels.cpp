@@ -37,7 +37,7 @@ std::function<void()> fake_kernel(std::string_view name, unsigned grid_x, unsign
   if (name == "cuaudit_digest_table") {
     return behind_gate<TableArguments>(argument, [=](const TableArguments& it, bool may_read) {
       for (TableRow& row : std::span(as_pointer<TableRow*>(Address{it.rows}), may_read ? grid_x : 0))
-        row.parts = digest_on_host({row.address, row.bytes, row.bytes, 1, 0, 0, {0, chunks_in(row.bytes)}, 0});
+        row.parts = digest_on_host({row.address, row.bytes, row.bytes, 1, 0, 0, 0});
     });
   }
   if (name == "cuaudit_summary") {

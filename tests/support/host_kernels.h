@@ -22,7 +22,7 @@ inline probe::Parts digest_on_host(const probe::DeviceJob& job) {
   using namespace probe;  // NOLINT(google-build-using-namespace)
   static constexpr Keys keys = make_keys();
   Parts parts;
-  for (std::uint64_t chunk = job.chunks.first; chunk < job.chunks.first + job.chunks.count; chunk++) {
+  for (std::uint64_t chunk = 0; chunk < chunks_in(job.bytes); chunk++) {
     std::uint64_t shares = 0;
     for (unsigned lane = 0; lane < lanes_per_chunk; lane++) shares += lane_share(keys, lane, job, chunk);
     parts.sums[part_of(chunk, chunks_in(job.bytes))] += weighted(chunk_hash(shares), chunk);

@@ -27,11 +27,6 @@ CUAUDIT_BOTH constexpr std::uint64_t weighted(std::uint64_t hash, std::uint64_t 
   return hash * (2 * chunk + 1);
 }
 
-struct Chunks {
-  std::uint64_t first = 0;
-  std::uint64_t count = 0;
-};
-
 struct Parts {
   std::uint64_t sums[part_count] = {};
 };
@@ -70,7 +65,6 @@ struct DeviceJob {
   std::uint64_t bytes;
   std::uint64_t width, height;  // width == bytes if the rows are contiguous
   std::uint64_t pitch, slice;
-  Chunks chunks;  // the rest are left to the host
   std::uint32_t slot;
 };
 

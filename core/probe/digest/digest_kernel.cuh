@@ -72,10 +72,9 @@ __device__ void hash_chunks(BlockState& state, const DeviceJob& job, const Signa
   const unsigned lane = threadIdx.x % lanes_per_chunk;
   const unsigned team = 0xFU << (threadIdx.x % 32 - lane);
   const std::uint64_t chunks = chunks_in(job.bytes);
-  const std::uint64_t end = state.abandoned ? 0 : job.chunks.first + job.chunks.count;
+  const std::uint64_t end = state.abandoned ? 0 : chunks;
   const std::uint64_t stride = std::uint64_t{blocks} * blockDim.x / lanes_per_chunk;
-  for (std::uint64_t chunk = job.chunks.first + (block * blockDim.x + threadIdx.x) / lanes_per_chunk; chunk < end;
-       chunk += stride) {
+  for (std::uint64_t chunk = (block * blockDim.x + threadIdx.x) / lanes_per_chunk; chunk < end; chunk += stride) {
     std::uint64_t shares = lane_share(keys, lane, job, chunk);
     shares += __shfl_xor_sync(team, shares, 1);
     shares += __shfl_xor_sync(team, shares, 2);
@@ -129,7 +128,7 @@ extern "C" __global__ void __launch_bounds__(threads_per_row) cuaudit_digest_tab
   __shared__ BlockState state;
   TableRow& row = reinterpret_cast<TableRow*>(arguments.rows)[blockIdx.x];
   const std::uint64_t bytes = row.bytes;
-  hash_chunks(state, {row.address, bytes, bytes, 1, 0, 0, {0, chunks_in(bytes)}, 0}, arguments.signal, 0, 1);
+  hash_chunks(state, {row.address, bytes, bytes, 1, 0, 0, 0}, arguments.signal, 0, 1);
   if (threadIdx.x < part_count) {
     row.parts.sums[threadIdx.x] = state.sums[threadIdx.x];
     __threadfence_system();

@@ -4,22 +4,15 @@
 
 #include <algorithm>
 
+#include <utility>
 #include "core/platform/host_memory.h"
 #include "core/probe/digest/chunk_hash.h"
 
 namespace cuaudit::probe {
 namespace {
 
-constexpr std::uint64_t chunks_per_task = 64;
-constexpr std::uint64_t fewest_chunks_for_pool = 512;
-
-// Tasks start from the end. A transfer starts from the front, and slows by up to half where it reads lines that a
-// processor has just cached.
-Chunks chunks_of(platform::Tasks tasks, Chunks all) {
-  const std::uint64_t left = all.count - std::min(tasks.first * chunks_per_task, all.count);
-  const std::uint64_t count = std::min(tasks.count * chunks_per_task, left);
-  return {all.first + left - count, count};
-}
+constexpr Bytes task_size = 64 * chunk_size;
+constexpr Bytes smallest_for_pool = 512 * chunk_size;
 
 }  // namespace
 
@@ -44,18 +37,13 @@ std::uint64_t hash_chunk(const std::byte* chunk) {
   return best(chunk);
 }
 
-void Digester::add_sums(const Parts& parts) {
-  for (unsigned part = 0; part < part_count; part++) {
-    if (parts.sums[part] != 0) sums_[part].fetch_add(parts.sums[part], std::memory_order_relaxed);
-  }
-}
-
-void Digester::add_chunks(const std::byte* data, Chunks chunks) {
+void Digester::add_chunks(std::span<const std::byte> data, std::uint64_t first) {
   Parts local;
-  for (std::uint64_t chunk = chunks.first; chunk < chunks.first + chunks.count; chunk++, data += chunk_size) {
-    local.sums[part_of(chunk, chunks_)] += weighted(hash_chunk(data), chunk);
+  for (std::uint64_t chunk = first; !data.empty(); chunk++, data = data.subspan(chunk_size))
+    local.sums[part_of(chunk, chunks_)] += weighted(hash_chunk(data.data()), chunk);
+  for (unsigned part = 0; part < part_count; part++) {
+    if (local.sums[part] != 0) sums_[part].fetch_add(local.sums[part], std::memory_order_relaxed);
   }
-  add_sums(local);
 }
 
 void Digester::add(std::span<const std::byte> piece) {
@@ -65,30 +53,24 @@ void Digester::add(std::span<const std::byte> piece) {
     partial_.insert(partial_.end(), head.begin(), head.end());
     piece = piece.subspan(head.size());
     if (partial_.size() < chunk_size) return;
-    add_chunks(partial_.data(), {next_chunk_++, 1});
+    add_chunks(partial_, next_chunk_++);
   }
-  const Chunks whole{next_chunk_, piece.size() / chunk_size};
-  next_chunk_ += whole.count;
-  if (whole.count >= fewest_chunks_for_pool) {
-    in_pool_ = whole;
-    const auto hash_task = [this, piece](std::size_t task) {
-      const Chunks chunks = chunks_of({task, 1}, in_pool_);
-      add_chunks(&piece[(chunks.first - in_pool_.first) * chunk_size], chunks);
-    };
-    job_.emplace((whole.count + chunks_per_task - 1) / chunks_per_task, hash_task);
+  const auto whole = piece.first(piece.size() / chunk_size * chunk_size);
+  const std::uint64_t first = std::exchange(next_chunk_, next_chunk_ + whole.size() / chunk_size);
+  if (whole.size() >= smallest_for_pool) {
+    // Tasks start from the end. A transfer starts from the front, and slows by up to half where it reads lines that a
+    // processor has just cached.
+    job_.emplace((whole.size() + task_size - 1) / task_size, [this, whole, first](std::size_t task) {
+      const Bytes end = whole.size() - task * task_size;
+      const Bytes begin = end - std::min(end, task_size);
+      add_chunks(whole.subspan(begin, end - begin), first + begin / chunk_size);
+    });
   } else {
-    add_chunks(piece.data(), whole);
+    add_chunks(whole, first);
   }
-  const auto tail = piece.subspan(whole.count * chunk_size);
+  const auto tail = piece.subspan(whole.size());
   if (!tail.empty()) partial_.reserve(chunk_size);
   partial_.assign(tail.begin(), tail.end());
-}
-
-// Shares shrink, so that whichever side is slower holds little when the other runs out.
-Chunks Digester::withdraw_share() {
-  constexpr std::size_t fewest_tasks = 4;
-  const std::size_t share = job_ ? job_->unstarted() / 4 : 0;
-  return share >= fewest_tasks ? chunks_of(job_->withdraw(share), in_pool_) : Chunks{};
 }
 
 void Digester::add(const Endpoint& end, const Shape& shape) {
@@ -106,7 +88,7 @@ void Digester::add(const Endpoint& end, const Shape& shape) {
 Parts Digester::finish() {
   if (!partial_.empty()) {
     partial_.resize(chunk_size);
-    add_chunks(partial_.data(), {next_chunk_++, 1});
+    add_chunks(partial_, next_chunk_++);
     partial_.clear();
   }
   wait();

@@ -34,18 +34,13 @@ class Digester {
   void wait() { job_.reset(); }
   Parts finish();
 
-  // Takes a share of what the pool has yet to start, or nothing if little is left. The caller must then add either
-  // the sums of those chunks or their bytes.
-  Chunks withdraw_share();
-  void add_sums(const Parts& parts);
-  void add_chunks(const std::byte* data, Chunks chunks);
-
  private:
+  void add_chunks(std::span<const std::byte> data, std::uint64_t first);
+
   std::uint64_t chunks_;
   std::uint64_t next_chunk_ = 0;
   std::vector<std::byte> partial_;
   std::array<std::atomic<std::uint64_t>, part_count> sums_{};
-  Chunks in_pool_;
   std::optional<platform::Job> job_;
 };
 

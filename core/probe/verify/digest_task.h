@@ -11,17 +11,12 @@
 namespace cuaudit::probe {
 
 enum class Method : std::uint8_t {
-  now,        // host memory, by this thread and the pool
-  shared,     // contiguous pinned memory: as by `now`, but the kernel takes chunks that the pool has not started
+  now,        // host memory, at once, by this thread and the pool. The others read in stream order.
   kernel,     // the fastest, but it needs a free multiprocessor
   in_owner,   // the kernel, in the other context whose memory it is
   read_back,  // through the copy engine into pinned memory, which is hashed on the host
-  staged,     // the same in pieces, each hashed by a host step
-  host_step,  // pinned memory, by the gate thread while the stream is held
+  host_step,  // by the gate thread while the stream is held: pinned memory in place, and the rest read back in pieces
 };
-
-// These start to read at once. The others read in stream order.
-constexpr bool is_immediate(Method method) { return method <= Method::shared; }
 
 inline constexpr Bytes small_read_back = 65536;
 
@@ -32,15 +27,12 @@ class DigestTask {
   DigestTask& operator=(const DigestTask&) = delete;
   virtual ~DigestTask() = default;
 
-  // The memory is about to be the program's again. An immediate task ends now, and a host step holds the stream.
+  // The memory is about to be the program's again. A task of Method::now ends, and a host step holds the stream.
   virtual void release_memory(ProbeStream& /*stream*/) {}
 
   // A small read-back gives no sign of its end. This either takes it as ended, since the stream is known to be idle,
   // or queues a sign. False if the driver refuses.
   virtual bool fence(ProbeStream& /*stream*/, bool /*stream_idle*/) { return true; }
-
-  // Whether a read-back of up to a chunk holds these bytes at this moment.
-  [[nodiscard]] virtual bool holds(std::span<const std::byte> /*bytes*/) const { return false; }
 
   // Makes no driver call, so it is safe at exit.
   [[nodiscard]] virtual bool ready() const = 0;
@@ -53,14 +45,11 @@ class DigestTask {
 
 using Task = std::shared_ptr<DigestTask>;
 
-// These give null if a resource is lacking or the driver refuses. An immediate method never fails.
+// These give null if a resource is lacking or the driver refuses. Method::now never fails.
 Task start_digest(Method method, const Endpoint& end, const Shape& shape, ProbeStream& stream);
 
-// host_tasks.cpp
-Task start_immediate(Method method, const Endpoint& end, const Shape& shape, ProbeStream& stream);
-
-// kernel_tasks.cpp. The parts are the sums of those chunks alone.
-Task start_kernel(Chunks chunks, const Endpoint& end, const Shape& shape, ProbeStream& stream);
+// kernel_tasks.cpp
+Task start_kernel(const Endpoint& end, const Shape& shape, ProbeStream& stream);
 
 // The source's and the destination's, by one launch.
 std::array<Task, 2> start_kernel_on_both(const Copy& copy, ProbeStream& stream);
@@ -70,9 +59,8 @@ std::array<Task, 2> start_kernel_on_both(const Copy& copy, ProbeStream& stream);
 std::shared_ptr<Scratch> scratch_of_owner(const Endpoint& end, const Shape& shape, const Scratch& current, bool idle);
 Task start_in_owner(const Endpoint& end, const Shape& shape, ProbeStream& stream);
 
-// read_back_tasks.cpp. With `unlike`, the block first holds its opposite, so once it holds `unlike` it has ended.
-Task start_read_back(const Endpoint& end, const Shape& shape, ProbeStream& stream,
-                     std::span<const std::byte> unlike = {});
+// read_back_tasks.cpp
+Task start_read_back(const Endpoint& end, const Shape& shape, ProbeStream& stream);
 
 // host_step_tasks.cpp
 Task start_host_steps(const Endpoint& end, const Shape& shape, ProbeStream& stream);

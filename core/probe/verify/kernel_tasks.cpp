@@ -13,7 +13,7 @@ class ByKernel final : public SlotTask {
   using SlotTask::SlotTask;
 
   // Its address is 0 if the task cannot run.
-  [[nodiscard]] DeviceJob job_for(Chunks chunks, const Endpoint& end, const Shape& shape) const {
+  [[nodiscard]] DeviceJob job_for(const Endpoint& end, const Shape& shape) const {
     if (slot_ == nullptr) return {};
     const Bytes bytes = shape.bytes();
     return {.address = raw(device_address_of(end)),
@@ -22,7 +22,6 @@ class ByKernel final : public SlotTask {
             .height = shape.height,
             .pitch = end.pitch,
             .slice = end.slice,
-            .chunks = chunks,
             .slot = scratch_->slots.index_of(slot_)};
   }
 
@@ -40,8 +39,7 @@ class ByKernel final : public SlotTask {
 };
 
 template <std::size_t count>
-std::array<Task, count> start(const std::array<const Endpoint*, count>& ends, Chunks chunks, const Shape& shape,
-                              ProbeStream& stream) {
+std::array<Task, count> start(const std::array<const Endpoint*, count>& ends, const Shape& shape, ProbeStream& stream) {
   constexpr std::uint64_t chunks_per_block = threads_per_block / lanes_per_chunk;
   constexpr std::uint64_t blocks_per_multiprocessor = 32;
   const Driver* api = driver();
@@ -50,15 +48,16 @@ std::array<Task, count> start(const std::array<const Endpoint*, count>& ends, Ch
   std::array<std::shared_ptr<ByKernel>, count> tasks;
   for (std::size_t i = 0; i < count; i++) {
     tasks[i] = std::make_shared<ByKernel>(*api, stream.scratch);
-    arguments.jobs[i] = tasks[i]->job_for(chunks, *ends[i], shape);
+    arguments.jobs[i] = tasks[i]->job_for(*ends[i], shape);
     if (arguments.jobs[i].address == 0) return {};
   }
-  const auto blocks = static_cast<unsigned>(std::min((chunks.count + chunks_per_block - 1) / chunks_per_block,
+  const std::uint64_t chunks = chunks_in(shape.bytes());
+  const auto blocks = static_cast<unsigned>(std::min((chunks + chunks_per_block - 1) / chunks_per_block,
                                                      blocks_per_multiprocessor * stream.scratch->multiprocessors));
   std::shared_ptr<Gate> gate;
-  const KernelLaunch kernel{
-      stream.scratch->kernel(),         blocks, count, threads_per_block, &arguments, &arguments.signal,
-      count * chunks.count * chunk_size};
+  const Bytes reads = count * shape.bytes();
+  const KernelLaunch kernel{stream.scratch->kernel(), blocks, count, threads_per_block, &arguments,
+                            &arguments.signal,        reads};
   if (!stream.launch(*api, kernel, gate)) return {};
   std::array<Task, count> started;
   for (std::size_t i = 0; i < count; i++) {
@@ -70,12 +69,12 @@ std::array<Task, count> start(const std::array<const Endpoint*, count>& ends, Ch
 
 }  // namespace
 
-Task start_kernel(Chunks chunks, const Endpoint& end, const Shape& shape, ProbeStream& stream) {
-  return start<1>({&end}, chunks, shape, stream)[0];
+Task start_kernel(const Endpoint& end, const Shape& shape, ProbeStream& stream) {
+  return start<1>({&end}, shape, stream)[0];
 }
 
 std::array<Task, 2> start_kernel_on_both(const Copy& copy, ProbeStream& stream) {
-  return start<2>({&copy.from, &copy.to}, {0, chunks_in(copy.shape.bytes())}, copy.shape, stream);
+  return start<2>({&copy.from, &copy.to}, copy.shape, stream);
 }
 
 }  // namespace cuaudit::probe

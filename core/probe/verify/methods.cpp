@@ -14,9 +14,6 @@ constexpr Bytes kernel_reads_pinned_up_to = Bytes{4} << 20U;
 // Other streams keep the bus busy.
 constexpr Bytes kernel_reads_pinned_beside_work = Bytes{1} << 20U;
 
-// Up to this, the pool is done with pinned memory in about the time that it takes to wake.
-constexpr Bytes min_bytes_for_gpu_assist = Bytes{4} << 20U;
-
 // Each piece takes three places in the stream's queue, of which an asynchronous copy may have only so many.
 constexpr Bytes largest_queued_staging = 32 * staging_size;
 
@@ -60,11 +57,7 @@ Methods for_host(const Copy& copy, const Endpoint& end, bool destination, const 
 
   Methods methods;
   if (!in_stream_order) {
-    const bool large = pinned && span.size > min_bytes_for_gpu_assist && is_contiguous(end, copy.shape);
-    // The kernel's share must not queue behind other work, and a destination is read before the call too.
-    const bool shared = large && placement == Placement::in_stream && !context.asynchronous &&
-                        !(destination && context.hazards.stream_busy) && kernel_can_read(end, copy.shape, scratch);
-    methods.allow(shared ? Method::shared : Method::now);
+    methods.allow(Method::now);
     return methods;
   }
   if (!pinned) return none(Verdict::captured);
@@ -102,7 +95,7 @@ Methods for_device(const Copy& copy, const Endpoint& end, const CopyContext& con
   if (by_kernel && !engine_first) methods.allow(Method::kernel);
   if (owner_first) methods.allow(Method::in_owner);
   if (bytes <= staging_size) methods.allow(Method::read_back);
-  if (host_waits || bytes <= largest_queued_staging) methods.allow(Method::staged);
+  if (host_waits || bytes <= largest_queued_staging) methods.allow(Method::host_step);
   if (by_kernel && engine_first) methods.allow(Method::kernel);
   if (owner != nullptr && !owner_first) methods.allow(Method::in_owner);
   return methods;

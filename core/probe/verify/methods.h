@@ -33,7 +33,7 @@ class Methods {
  public:
   void allow(Method method) { list_[count_++] = method; }
   [[nodiscard]] std::span<const Method> list() const { return std::span(list_).first(count_); }
-  [[nodiscard]] bool immediate() const { return count_ != 0 && is_immediate(list_[0]); }
+  [[nodiscard]] bool immediate() const { return prefers(Method::now); }
   [[nodiscard]] bool prefers(Method method) const { return count_ != 0 && list_[0] == method; }
   [[nodiscard]] bool allows(Method method) const { return std::ranges::count(list(), method) != 0; }
 

@@ -18,7 +18,7 @@ class InOwner final : public SlotTask {
     stream.leave_copy_engine(api);
     ProbeStream gated{
         .scratch = owner, .handle = stream.handle, .placement = placement_for(false, *owner), .of_other_context = true};
-    digest_ = start_kernel({0, chunks_in(shape.bytes())}, end, shape, gated);
+    digest_ = start_kernel(end, shape, gated);
     stream.operations += gated.operations;
     return queued_ = digest_ != nullptr && queue_mark(api, stream);
   }

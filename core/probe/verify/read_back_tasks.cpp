@@ -13,14 +13,12 @@ class ReadBack final : public SlotTask {
  public:
   using SlotTask::SlotTask;
 
-  bool queue(const Driver& api, const Endpoint& end, const Shape& shape, ProbeStream& stream,
-             std::span<const std::byte> unlike) {
+  bool queue(const Driver& api, const Endpoint& end, const Shape& shape, ProbeStream& stream) {
     size_ = shape.bytes();
     if (size_ <= scratch_->small_blocks.block_size()) bytes_ = scratch_->small_blocks.take(api);
     if (bytes_ == nullptr && size_ <= small_read_back) bytes_ = scratch_->medium_blocks.take(api);
     if (size_ > small_read_back && size_ <= staging_size) bytes_ = scratch_->large_block(api, false);
     if (bytes_ == nullptr || slot_ == nullptr) return false;
-    std::ranges::transform(unlike, bytes_.get(), std::bit_not<>());
     stream.operations++;
     return queued_ = queue_read(api, end, {{}, shape}, bytes_.get(), stream.handle);
   }
@@ -29,15 +27,6 @@ class ReadBack final : public SlotTask {
     if (!stream_idle) return queue_mark(*driver(), stream);
     __atomic_store_n(&slot().done, 1, __ATOMIC_RELEASE);
     return true;
-  }
-
-  [[nodiscard]] bool holds(std::span<const std::byte> bytes) const override {
-    if (bytes.size() != size_ || size_ > chunk_size) return false;
-    // memcmp reads a differing byte twice, and calls all equal if that one has arrived in between.
-    std::array<std::byte, chunk_size> arrived;
-    std::copy_n(bytes_.get(), size_, arrived.begin());
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    return std::equal(bytes.begin(), bytes.end(), arrived.begin());
   }
 
   Parts parts() override {
@@ -52,11 +41,11 @@ class ReadBack final : public SlotTask {
 
 }  // namespace
 
-Task start_read_back(const Endpoint& end, const Shape& shape, ProbeStream& stream, std::span<const std::byte> unlike) {
+Task start_read_back(const Endpoint& end, const Shape& shape, ProbeStream& stream) {
   const Driver* api = driver();
   if (api == nullptr) return nullptr;
   auto task = std::make_shared<ReadBack>(*api, stream.scratch);
-  return task->queue(*api, end, shape, stream, unlike) ? task : nullptr;
+  return task->queue(*api, end, shape, stream) ? task : nullptr;
 }
 
 }  // namespace cuaudit::probe

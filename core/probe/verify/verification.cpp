@@ -53,11 +53,6 @@ Verification::Verification(const Copy& copy, const CopyContext& context, std::sh
     if (methods->list().empty()) skip_reason_ = methods->why_none;
   }
   if (skip_reason_ || context.after_the_fact) return;
-  const bool tiny = !context.asynchronous && copy.shape.flat() && copy.shape.bytes() <= chunk_size;
-  if (tiny && source_methods_.immediate() != destination_methods_.immediate()) {
-    const Endpoint& host = source_methods_.immediate() ? copy.from : copy.to;
-    expected_ = {as_pointer<const std::byte*>(host.address), copy.shape.bytes()};
-  }
   // A peer copy waits for the other device's work, which a probe queued ahead of it would not. Two ends that the kernel
   // reads are read by one launch.
   const bool one_launch = source_methods_.prefers(Method::kernel) && destination_methods_.prefers(Method::kernel);
@@ -71,9 +66,7 @@ Verification::Verification(const Copy& copy, const CopyContext& context, std::sh
 Task Verification::read(const Endpoint& end, const Methods& methods) {
   if (skip_reason_) return nullptr;
   for (const Method method : methods.list()) {
-    Task task = method == Method::read_back ? start_read_back(end, copy_.shape, stream_, expected_)
-                                            : start_digest(method, end, copy_.shape, stream_);
-    if (task != nullptr) return task;
+    if (Task task = start_digest(method, end, copy_.shape, stream_)) return task;
   }
   skip_reason_ = end.declared == DeclaredKind::array ? Verdict::array : Verdict::no_resources;
   return nullptr;
@@ -90,9 +83,9 @@ void Verification::read_before() {
   if (if_cheap && on_host && context_.asynchronous && context_.hazards.work_beside && bytes > largest_beside_other_work)
     return;
   for (Method method : destination_methods_.list()) {
-    if (on_host && method != Method::shared) method = Method::now;
+    if (on_host) method = Method::now;
     if (if_cheap && method == Method::kernel && stream_.placement != Placement::in_stream) return;
-    const bool is_large = method == Method::staged || method == Method::in_owner ||
+    const bool is_large = method == Method::host_step || method == Method::in_owner ||
                           (method == Method::read_back && bytes > small_read_back);
     if (if_cheap && is_large && (copy_.to.declared != DeclaredKind::array || context_.asynchronous)) return;
     before_ = start_digest(method, copy_.to, copy_.shape, stream_);
@@ -126,8 +119,7 @@ void Verification::call_returned(bool succeeded) {
   if (after_ != nullptr) after_->release_memory(stream_);
   const bool blocking = !context_.asynchronous && (direction_of(copy_) != Direction::on_device ||
                                                    has_managed_end(copy_) || context_.waits_for_peer_copy);
-  fence(blocking && !skip_reason_ && copy_.shape.bytes() <= chunk_size &&
-        (polled_readback_arrives() || stream_falls_idle(context_.stream)));
+  fence(blocking && !skip_reason_ && copy_.shape.bytes() <= chunk_size && stream_falls_idle(context_.stream));
   if (skip_reason_) return;
   if (source_methods_.immediate() || destination_methods_.immediate())
     take_sample(source_methods_.immediate() ? copy_.from : copy_.to);
@@ -140,16 +132,6 @@ void Verification::call_returned(bool succeeded) {
   } else if (blocking) {
     await();
   }
-}
-
-// Watching memory is quicker than asking the driver. The read-back is the last task, so with it all have ended.
-bool Verification::polled_readback_arrives() const {
-  if (expected_.empty()) return false;
-  const DigestTask& read_back = source_methods_.immediate() ? *after_ : *source_;
-  for (const auto deadline = Clock::now() + std::chrono::microseconds(15); Clock::now() < deadline;) {
-    if (read_back.holds(expected_)) return true;
-  }
-  return false;
 }
 
 void Verification::fence(bool stream_idle) {

@@ -34,7 +34,6 @@ class Verification final : public PendingCheck {
   void read_before();
   void read_after();
   [[nodiscard]] bool is_abandoned() const;
-  [[nodiscard]] bool polled_readback_arrives() const;
   void fence(bool stream_idle);
   void await();
   void locate_mismatch();
@@ -45,7 +44,6 @@ class Verification final : public PendingCheck {
   ProbeStream stream_;
   Methods source_methods_, destination_methods_;
   Task source_, before_, after_;
-  std::span<const std::byte> expected_;  // the host end of a tiny blocking copy
   std::optional<Verdict> skip_reason_;
   bool source_read_first_ = false;
   bool maybe_raced_ = false;  // the program may have changed an end before its digest was taken
