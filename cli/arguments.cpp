@@ -28,8 +28,8 @@ constexpr auto verbs = std::to_array<VerbInfo>({
     {Verb::replay, "replay", "replay [options] LOG", "Judge a call log of --log again", 1, 1},
     {Verb::scan, "scan", "scan [options] BINARY...", "List calls whose status is ignored; runs nothing", 1, SIZE_MAX},
     {Verb::diff, "diff", "diff [options] LOG LOG", "Find the first launch or copy at which two runs differ", 2, 2},
-    {Verb::explain, "explain", "explain [TOPIC]",
-     "Describe a rule, a CUDA error, zeros, nan or garbage; or list the rules", 0, 1},
+    {Verb::explain, "explain", "explain [TOPIC]", "Describe a rule, a CUDA error or a symptom; or list the rules", 0,
+     1},
     {Verb::doctor, "doctor", "doctor [BINARY]", "Check the driver, the GPUs, CUPTI and a binary", 0, 1},
 });
 
@@ -88,7 +88,7 @@ void declare(CLI::App& app, const OptionInfo& option, Invocation& invocation) {
   CLI::Option* declared = app.add_option_function<std::string>(flag, set);
   // A second list of accepted findings would silently replace the first, so that stays an error.
   if (option.name != "suppress" && option.name != "baseline") declared->take_last();
-  if (option.name == "inject") declared->join(';');
+  if (option.name == "inject" || option.name == "skip") declared->join(';');
 }
 
 double parse_tolerance(const std::string& text) {

@@ -91,8 +91,10 @@ int explain_command(const Invocation& invocation) {
   } else if (const auto symptom = symptom_named(name)) {
     std::cout << as_text(*symptom);
   } else {
-    throw std::invalid_argument(formatted(
-        "`{}` is not a rule, a CUDA error, or one of zeros, nan and garbage; `cuaudit explain` lists the rules", name));
+    throw std::invalid_argument(
+        formatted("`{}` is not a rule, a CUDA error, or one of zeros, nan, garbage, segfault, hang and oom; `cuaudit "
+                  "explain` lists the rules",
+                  name));
   }
   return 0;
 }

@@ -36,7 +36,13 @@ Symptom symptom_of(Status status) {
             "This is a normal answer to a query. From cudaEventElapsedTime it is a failure.",
             {Rule::unchecked_error}};
   if (is_expected(status)) return {title, "This is a normal result and no failure, so it gives no finding.", {}};
-  std::vector rules{Rule::unchecked_error, Rule::handled_error};
+  if (status == Status::out_of_memory) {
+    return {title,
+            "The GPU is out of memory. " + run +
+                "It names the allocation that failed, and the lines whose buffers held the most.",
+            {Rule::leak, Rule::unchecked_error, Rule::handled_error, Rule::stale_error}};
+  }
+  std::vector rules{Rule::unchecked_error, Rule::handled_error, Rule::stale_error};
   if (status == Status::invalid_value) {
     rules.insert(rules.begin(), {Rule::out_of_bounds, Rule::wrong_pointer, Rule::failed_launch, Rule::use_after_free,
                                  Rule::invalid_free});
@@ -67,6 +73,21 @@ std::optional<Symptom> symptom_named(std::string_view name) {
                    {Rule::uninitialized_read, Rule::uninitialized_input, Rule::partial_write, Rule::kernel_overrun,
                     Rule::stream_race, Rule::in_flight_buffer, Rule::use_after_free, Rule::pitch_mismatch}};
   }
+  if (same_word(name, "segfault")) {
+    return Symptom{
+        "The program crashes",
+        "Usually the host uses a device pointer, or memory whose allocation failed. Run `cuaudit PROGRAM`. It "
+        "names the line, and the buffer that the address lies in.",
+        {Rule::host_crash, Rule::unchecked_error, Rule::out_of_bounds, Rule::cuda_unavailable}};
+  }
+  if (same_word(name, "hang")) {
+    return Symptom{
+        "The program never ends",
+        "Run `cuaudit PROGRAM`, and stop it with Ctrl-C once it has hung for a few seconds. The report names the "
+        "launch that was running and the calls that were waiting.",
+        {Rule::kernel_hang}};
+  }
+  if (same_word(name, "oom")) return symptom_of(Status::out_of_memory);
   const std::optional<std::uint64_t> number = parse_number(name);
   for (int code = 1; code <= largest_status; code++) {
     const std::string known = status_name(Status{code});

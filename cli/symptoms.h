@@ -15,7 +15,7 @@ struct Symptom {
   std::vector<Rule> rules;  // that can cause it, the likeliest first
 };
 
-// Takes "zeros", "nan" or "garbage", or an error's number or name, in either case.
+// Takes "zeros", "nan", "garbage", "segfault", "hang" or "oom", or an error's number or name, in either case.
 std::optional<Symptom> symptom_named(std::string_view name);
 
 }  // namespace cuaudit::cli

@@ -10,6 +10,7 @@
 #include "report/findings/merge.h"
 #include "report/findings/omissions.h"
 #include "report/findings/unverified.h"
+#include "report/own_code.h"
 #include "report/places.h"
 #include "report/wording/coverage.h"
 #include "report/wording/phrases.h"
@@ -68,7 +69,7 @@ void add_copy_sites(Keyed<CopySite>& sites, const ProcessRecord& record, bool wi
 void add_buffers(Keyed<PlacedHistory>& buffers, const ProcessRecord& record) {
   for (const auto& [id, stored] : record.buffers) {
     PlacedHistory history = history_of(record, stored);
-    std::string key = describe(history);
+    std::string key = joined(history_lines(history), "\n");
     history.alike = 0;
     buffers.find_or_add(std::move(key), std::move(history)).alike++;
   }
@@ -87,10 +88,7 @@ bool infer_ending(Report& report, std::span<const ProcessRecord> records) {
   for (const ProcessRecord& record : records) {
     if (record.exit_status != 0 && !report.ending) report.ending = {.status = record.exit_status};
   }
-  const auto was_stopped = [](const ProcessRecord& record) {
-    return !record.exited && !record.still_running && !record.cut;
-  };
-  return report.ending || std::ranges::any_of(records, was_stopped);
+  return report.ending || std::ranges::any_of(records, &ProcessRecord::was_killed);
 }
 
 }  // namespace
@@ -113,7 +111,7 @@ Report assemble(std::vector<ProcessRecord> records, const Options& options, std:
     const ProcessIndex process = report.processes.size();
     if (!options.command_lines) record.process.hide_arguments();
     report.processes.push_back({record.process, record.exited, record.totals, record.memory});
-    for (auto& [id, site] : record.sites) make_relative(site, report.source_root);
+    place_in_own_code(record, options, report.source_root);
     merger.add(diagnose(record, failed), process);
     if (options.require_verified) merger.add(unverified_copies(record), process);
     add(report.totals, record.totals);

@@ -38,6 +38,11 @@ std::optional<Place> place_of(const Site& site, std::span<const Site* const> bes
     if (beside.empty() ? !place.via.empty() : std::ranges::all_of(beside, shares_caller)) break;
     place.via.push_back(caller);
   }
+  // With no other site on the line, a wrapper's caller is most likely the first in another file.
+  const auto elsewhere =
+      std::ranges::find_if(place.via, [&](const Frame& each) { return each.file != location->file; });
+  const std::size_t telling = site.via.value_or(static_cast<std::size_t>(elsewhere - place.via.begin()));
+  place.via.resize(std::min(place.via.size(), telling + 1));
   return place;
 }
 

@@ -19,7 +19,8 @@ std::string_view kernel_of(const ProcessRecord& record, KernelId id);
 
 std::optional<Frame> location_of(const Site& site);
 
-// Names the site's callers up to the first one that all of `beside` share with it; with nothing beside it, one.
+// Names the site's callers up to the one that tells it apart, but none that all of `beside` share with it. With nothing
+// beside it, it names one.
 std::optional<Place> place_of(const Site& site, std::span<const Site* const> beside = {});
 
 PlacedHistory history_of(const ProcessRecord& record, const BufferHistory& history);

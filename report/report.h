@@ -69,7 +69,8 @@ struct Diagnostic {
   std::string message;
   std::optional<Frame> location;
   std::vector<Frame> callers;
-  std::vector<Frame> native;  // if those are Python's: the location and callers in native code
+  std::vector<Frame> skipped;  // between the call and the location, innermost first
+  std::vector<Frame> native;   // if those are Python's: the location and callers in native code
   std::string test;
   std::string source;
   std::vector<Remark> details;

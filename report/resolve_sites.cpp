@@ -36,6 +36,7 @@ void need_facts(Needs& needs, const Part& part) {
 void need_finding(Needs& needs, const ProcessRecord& record, const Finding& finding) {
   needs[finding.site] |= finding.failure && !finding.failure->chevrons;
   if (finding.kernel.empty()) needs.try_emplace(finding.stub);
+  for (const SiteId site : finding.if_read) needs[site] = true;
   std::visit([&](const auto& facts) { need_facts(needs, facts); }, finding.facts);
   if (finding.failure) {
     for (const SiteId reader : finding.failure->readers) needs[reader] = true;

@@ -55,6 +55,7 @@ enum class Kind : std::uint32_t {
   launches,     // KernelLaunches
   values,       // CopyValues
   unchecked,    // an eight-byte count, then JSON
+  superseded,   // a finding of which there is a newer entry
 };
 static_assert(sizeof(CopyStats) == 232 && sizeof(BufferHistory) == 712 && sizeof(KernelLaunches) == 16 &&
                   sizeof(CopyValues) == 80,

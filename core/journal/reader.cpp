@@ -63,6 +63,8 @@ void add_stack(ProcessRecord& record, Stack stack) {
 
 void add_entry(ProcessRecord& record, Kind kind, std::string_view payload, std::uint32_t file_version) {
   switch (kind) {
+    case Kind::superseded:
+      return;
     case Kind::process:
       record.process = decode<ProcessInfo>(payload);
       return;

@@ -24,7 +24,10 @@ std::string_view bytes_of(const Plain& value) {
   return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
-std::byte*& cell_at(std::vector<std::byte*>& cells, std::size_t index) {
+EntryHead& head_of(std::byte* payload) { return *reinterpret_cast<EntryHead*>(payload - sizeof(EntryHead)); }
+
+template <class Cell>
+Cell& cell_at(std::vector<Cell>& cells, std::size_t index) {
   if (index >= cells.size()) cells.resize(index + 1);
   return cells[index];
 }
@@ -108,13 +111,27 @@ void Writer::add(const Module& module) {
 
 void Writer::add(const Stack& stack) { append(Kind::stack, encode(stack)); }
 
+// A finding can change any number of times without growing the journal, and a kill never leaves it half written.
 void Writer::put(const Finding& finding) {
-  std::byte* entry = append(Kind::finding, std::string(bytes_of(finding.count)) + encode(finding));
-  if (entry != nullptr) cell_at(counts_, raw(finding.id)) = entry;
+  constexpr std::size_t room_to_grow = 64;
+  auto& [first, current, spare] = cell_at(findings_, raw(finding.id));
+  std::string payload = std::string(bytes_of(finding.count)) + encode(finding);
+  std::byte* entry = spare;
+  if (entry != nullptr && payload.size() <= head_of(entry).size) {
+    payload.resize(head_of(entry).size, ' ');
+    std::memcpy(entry, payload.data(), payload.size());
+    store_shared(head_of(entry).kind, Kind::finding);
+  } else {
+    entry = append(Kind::finding, payload.append(first != nullptr ? room_to_grow : 0, ' '));
+    if (entry == nullptr) return;
+  }
+  if (current != first) store_shared(head_of(spare = current).kind, Kind::superseded);
+  if (first == nullptr) first = entry;
+  current = entry;
 }
 
 void Writer::put_count(FindingId finding, std::uint64_t count) {
-  if (std::byte* cell = cell_at(counts_, raw(finding))) std::memcpy(cell, &count, sizeof count);
+  if (std::byte* cell = cell_at(findings_, raw(finding)).current) std::memcpy(cell, &count, sizeof count);
 }
 
 void Writer::add(const Unchecked& unchecked) {

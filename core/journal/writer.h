@@ -55,6 +55,11 @@ class Writer final : public RecordSink {
   Header& header() { return *reinterpret_cast<Header*>(mapping_.bytes().data()); }
 
  private:
+  // The payloads of a finding. Its first entry stays, since it gives the finding its place. Two more take turns.
+  struct FindingEntries {
+    std::byte *first = nullptr, *current = nullptr, *spare = nullptr;
+  };
+
   // Returns the payload's place, or null if there is no room.
   std::byte* append(Kind kind, std::string_view payload);
   template <class Plain>
@@ -64,7 +69,7 @@ class Writer final : public RecordSink {
   Mapping mapping_;
   std::size_t reserved_ = 0;
   bool full_ = false;
-  std::vector<std::byte*> counts_;
+  std::vector<FindingEntries> findings_;
   std::vector<std::byte*> counters_;
   std::vector<std::byte*> values_;
   std::vector<std::byte*> launches_;

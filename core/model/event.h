@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/model/apis.h"
+#include "core/model/host_fault.h"
 #include "core/model/operation.h"
 #include "core/model/summary.h"
 #include "core/model/unchecked.h"
@@ -106,6 +107,7 @@ struct Progress {
   Occasion occasion{};
   std::vector<Breadcrumb> breadcrumbs;
   bool launch_in_progress = false;  // another thread is inside a launch, which is not recorded yet
+  std::uint64_t milliseconds = 0;  // of a long stall: for so long no launch was made or seen to end, and one still runs
 };
 template <>
 inline constexpr auto names_of<Progress::Occasion> = spelled("fault", "stalled", "resumed");
@@ -126,7 +128,13 @@ struct PoisonLost {
   Address buffer{};
 };
 
+// The process is about to die of a fault in host code.
+struct Crash {
+  SiteId site = SiteId::none;
+  HostFault fault;
+};
+
 using Event = std::variant<Call, Overrun, Completion, Conditions, DriverAttempt, Progress, ScanResults, EarlyRead,
-                           Unchecked, PoisonLost>;
+                           Unchecked, PoisonLost, Crash>;
 
 }  // namespace cuaudit

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/model/history.h"
+#include "core/model/host_fault.h"
 #include "core/model/operation.h"
 #include "core/model/rules.h"
 #include "core/model/status.h"
@@ -90,9 +91,35 @@ struct CallFailed {
   static constexpr std::string_view kind = "call-failed";
 };
 
+// The live device buffers of one call path.
+struct Holder {
+  SiteId site = SiteId::none;
+  std::uint64_t buffers = 0;
+  Bytes bytes = 0;
+};
+
 struct AllocationFailed {
   static constexpr std::string_view kind = "allocation-failed";
   Bytes bytes = 0;
+  Bytes held = 0;               // by the process on that GPU, if that may be why
+  std::vector<Holder> holders;  // the largest of it
+};
+
+struct StaleError {
+  static constexpr std::string_view kind = "stale-error";
+  std::string api;
+  Status status{};
+  std::string reader;  // an API
+  SiteId read_at = SiteId::none;
+  SiteId worked_at = SiteId::none;  // the latest launch, copy or fill in between
+};
+
+struct HostCrash {
+  static constexpr std::string_view kind = "host-crash";
+  HostFault fault;
+  std::optional<BufferOffset> buffer;  // that the address lies in
+  Memory memory{};
+  Free free;
 };
 
 struct TransferFailed {
@@ -224,6 +251,14 @@ struct Leak {
   Memory memory{};
 };
 
+struct GrowingLeak {
+  static constexpr std::string_view kind = "growing-leak";
+  Holder holder;
+  std::uint64_t abandoned = 0;  // of its buffers: nothing used them once the same call had allocated the next
+  SiteId failed_allocation = SiteId::none;
+  Bytes held = 0;  // by the whole process, when that failed
+};
+
 // Kernels.
 
 struct Suspect {
@@ -246,6 +281,14 @@ struct KernelFault {
   SiteId reported_at = SiteId::none;
 
   [[nodiscard]] bool certain() const { return suspect_count == 1 && !unseen_work; }
+};
+
+struct KernelHang {
+  static constexpr std::string_view kind = "kernel-hang";
+  std::vector<Suspect> suspects;  // the finding is placed at the first
+  std::uint64_t suspect_count = 0;
+  LaunchCall launch;  // of the first suspect
+  std::uint64_t milliseconds = 0;
 };
 
 struct HostPointer {

@@ -18,6 +18,7 @@ enum class Link : std::uint8_t {
   capture_invalidated,  // that call broke the capture that this one belongs to
   unset_pointer,        // the pointer is what that failed allocation left
   unwritten,            // the range is one that the earlier call left unwritten
+  out_of_memory,        // that call path held most of the memory when this allocation failed
   // The launch that is known to have faulted on an address was given this.
   bad_argument,
   bad_data,
@@ -28,11 +29,13 @@ enum class Link : std::uint8_t {
   same_race,     // the same work, unordered with the same stream
   same_refusal,  // the same kernel and configuration, or a binary with no code for the GPU
   same_check,    // the same checking macro, which is empty in this build
+  same_error,    // that call left the error behind
 };
 template <>
 inline constexpr auto names_of<Link> = spelled("unavailable", "context-faulted", "capture-invalidated", "unset-pointer",
-                                               "unwritten", "bad-argument", "bad-data", "same-range", "same-free",
-                                               "same-pointer", "same-race", "same-refusal", "same-check");
+                                               "unwritten", "out-of-memory", "bad-argument", "bad-data", "same-range",
+                                               "same-free", "same-pointer", "same-race", "same-refusal", "same-check",
+                                               "same-error");
 
 constexpr bool is_consequence(Link link) { return link <= Link::unwritten; }
 
@@ -70,6 +73,8 @@ struct Finding {
   std::optional<Failure> failure;
   std::optional<Status> then_faulted;  // the launch that it is about
   bool provisional = false;            // says "never", so it stands only if the process ran to its end
+  bool if_failed = false;              // it stands only if the process was killed or exited with a failure
+  std::vector<SiteId> if_read;         // it stands only if the program reads the status of each of these calls
   bool injected = false;               // stems from --inject
   std::uint64_t count = 0;             // occurrences; 0 when every one was withdrawn
 };

@@ -31,6 +31,27 @@ std::string bare_name(std::string_view function) {
   return name.substr(name.rfind(':') + 1);
 }
 
+std::vector<Lambda> lambdas_in(std::string_view name) {
+  constexpr std::string_view mark = "::{lambda(";
+  std::vector<Lambda> lambdas;
+  std::vector<std::size_t> starts{0};  // of the current argument, at each depth of brackets
+  for (std::size_t at = 0; at < name.size(); at++) {
+    const char letter = name[at];
+    if (name.substr(at).starts_with(mark)) {
+      const std::string_view function = trim(name.substr(starts.back(), at - starts.back()));
+      const std::string_view number = split_once(split_once(name.substr(at), '#').second, '}').first;
+      lambdas.push_back({qualified_name(function), number});
+    } else if (letter == ',') {
+      starts.back() = at + 1;
+    } else if (letter == '<' || letter == '(' || letter == '{') {
+      starts.push_back(at + 1);
+    } else if ((letter == '>' || letter == ')' || letter == '}') && starts.size() > 1) {
+      starts.pop_back();
+    }
+  }
+  return lambdas;
+}
+
 // The list is read from its end, since a template's arguments before it can hold any bracket.
 std::vector<std::string_view> parameter_types(std::string_view function) {
   std::vector<std::string_view> types;

@@ -302,6 +302,11 @@ inline constexpr auto names_of<Ordering> = spelled("create-blocking-stream", "cr
 struct Order {
   Ordering ordering{};
   Handle event{};
+
+  // Of the host's, or a query.
+  [[nodiscard]] constexpr bool is_wait() const {
+    return ordering >= Ordering::wait_for_event && ordering <= Ordering::wait_for_context;
+  }
 };
 
 struct EnablePeer {};

@@ -40,6 +40,14 @@ void set_kernel(Options& options, std::string_view value) {
   options.deep = true;
 }
 
+void set_skip(Options& options, std::string_view value) {
+  options.skip.clear();
+  for (const std::string_view pattern : split(value, ';')) {
+    if (!trim(pattern).empty()) options.skip.emplace_back(trim(pattern));
+  }
+  if (options.skip.empty()) throw std::invalid_argument("expected a pattern");
+}
+
 void set_injections(Options& options, std::string_view value) { options.inject = parse_injections(value); }
 
 constexpr auto option_rows = std::to_array<OptionInfo>({
@@ -59,6 +67,7 @@ constexpr auto option_rows = std::to_array<OptionInfo>({
     {"baseline", "FILE", false, "Accept the findings of an earlier JSON report", set_text<&Options::baseline>},
     {"source-root", "DIR", false, "Give paths relative to this folder (the enclosing git checkout)",
      set_text<&Options::source_root>},
+    {"skip", "PATTERN", false, "Place findings at the callers of the files or functions that match", set_skip},
     {"allow-no-cuda", "", false, "Pass a run in which no CUDA call was seen", set_switch<&Options::allow_no_cuda>},
     {"require-verified", "", false, "Fail a run in which a copy that succeeded was not verified",
      set_switch<&Options::require_verified>},

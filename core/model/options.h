@@ -25,6 +25,7 @@ struct Options {
   std::string out, log;
   std::string suppress, baseline;
   std::string source_root;
+  std::vector<std::string> skip;
   std::string cupti;
   std::string kernel;
   std::vector<Injection> inject;

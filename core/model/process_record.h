@@ -122,6 +122,7 @@ struct ProcessRecord {
 
   // A program that succeeds may leave kernels behind, and they say nothing about it.
   [[nodiscard]] bool left_launches_unfinished() const { return running.count != 0 && (!exited || exit_status != 0); }
+  [[nodiscard]] bool was_killed() const { return !exited && !still_running && !cut; }
 };
 
 // Where the audit puts its results as they change. Each `put` replaces the earlier value with the same id.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <compare>
+#include <optional>
 #include "core/model/names.h"
 
 namespace cuaudit {
@@ -47,6 +48,9 @@ enum class StatusUse : std::uint8_t { unknown, read, ignored };
 template <>
 inline constexpr auto names_of<StatusUse> = spelled("unknown", "read", "ignored");
 
+// A site has so many callers, above the frames of any layer such as Kokkos.
+inline constexpr std::size_t callers_kept = 8;
+
 struct Site {
   Frame location;              // the user's line
   std::vector<Frame> callers;  // the user's frames above it, innermost first
@@ -58,6 +62,10 @@ struct Site {
   std::vector<Frame> native;  // if the frames above are Python's: the location and callers in native code
   std::string test;
   std::string lost_binary;  // the path of a module that is gone or changed, if that is why `status` is unknown
+
+  // Set by the reporter.
+  std::vector<Frame> skipped;  // the frames of libraries and wrappers between the call and `location`, innermost first
+  std::optional<std::size_t> via;  // the caller that tells it from the other sites on its line
 };
 
 }  // namespace cuaudit

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "core/journal/handshake.h"
+#include "core/platform/crashes.h"
 #include "core/platform/startup.h"
 #include "core/probe/driver/driver.h"
 #include "core/probe/probes.h"
@@ -98,6 +99,15 @@ Session* own_session() {
   return current != nullptr && current->pid == getpid() ? current : nullptr;
 }
 
+// A crash in cuaudit's own code may hold the session's lock, and is no fault of the program's line.
+void record_crash(const HostFault& fault, std::span<const Address> stack) {
+  Session* current = own_session();
+  if (current == nullptr || in_own_code || is_disabled()) return;
+  run_isolated([&] {
+    current->feed(Crash{record::ThreadSites(current->sites).of("a crash", {stack.begin(), stack.end()}), fault});
+  });
+}
+
 void note_now_or_later(Note note) {
   const std::lock_guard guard(self.starting);
   if (Session* current = self.session) return note(*current);
@@ -139,6 +149,7 @@ Session* session() {
     }
     if (cupti_absence != nullptr) started->note_cupti_unavailable(cupti_absence);
     self.session = started;
+    platform::watch_for_crashes(record_crash);
   });
   return self.session;
 }

@@ -58,6 +58,10 @@ class ThreadSites {
   SiteId of(Api api, const CallInfo& call_info) {
     return of(info(api).name, call_info.runtime == nullptr, call_info.caller);
   }
+  // Of a stack that has been unwound already.
+  SiteId of(std::string_view api, std::vector<Address> addresses) {
+    return with_python(sites_.number(api, false, std::move(addresses)));
+  }
 
  private:
   SiteId with_python(SiteId native);

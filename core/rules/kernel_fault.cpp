@@ -9,8 +9,6 @@ namespace {
 
 using state::Suspect;
 
-constexpr std::size_t listed_limit = 7;
-
 bool has_null_pointer(const Suspect& suspect) {
   return std::ranges::any_of(suspect.arguments, [](const Argument& each) {
     return (each.typed_pointer() || each.passing == Passing::untyped) && each.value == 0;
@@ -26,27 +24,6 @@ const Suspect& likeliest(const Blame& blame, std::span<const Suspect> suspects) 
   return found != suspects.end() ? *found : suspects.back();
 }
 
-// One entry for each kernel and site, that of `first` before the rest.
-std::vector<facts::Suspect> list_of(const State& state, std::span<const Suspect> suspects, const Suspect& first) {
-  std::vector<facts::Suspect> list;
-  const auto add = [&](const state::QueuedLaunch& launch) {
-    const auto [kernel, symbol] = state.kernels.name_of(launch.kernel);
-    const auto same = std::ranges::find_if(list, [&, name = kernel](const facts::Suspect& each) {
-      return each.site == launch.site && each.kernel == name;
-    });
-    if (same != list.end()) {
-      same->number = std::min(same->number, launch.number);
-      same->last_number = std::max(same->last_number, launch.number);
-    } else if (list.size() < listed_limit) {
-      list.push_back(
-          {launch.site, std::string(kernel), std::string(symbol), launch.number, launch.number, launch.graph});
-    }
-  };
-  add(first.launch);
-  for (const Suspect& suspect : suspects) add(suspect.launch);
-  return list;
-}
-
 class KernelFault final : public Check {
   void on_fault(RuleContext& context, const Fault& fault) override {
     const std::span suspects(fault.launches.started);
@@ -59,7 +36,7 @@ class KernelFault final : public Check {
     Draft draft{.rule = Rule::kernel_fault, .evidence = {.fault = true}};
     if (!suspects.empty()) {
       const Suspect& first = likeliest(context.blame(), suspects);
-      facts.suspects = list_of(context.state, suspects, first);
+      facts.suspects = list_suspects(context.state, suspects, first);
       facts.launch = launch_call(context.state, first);
       draft.site = first.launch.site;
       draft.kernel = context.state.kernels.name_of(first.launch.kernel).demangled;

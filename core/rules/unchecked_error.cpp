@@ -1,5 +1,6 @@
 // A call failed, and no other rule says why.
 #include "core/rules/all.h"
+#include "core/rules/holders.h"
 
 namespace cuaudit::rules {
 namespace {
@@ -10,7 +11,11 @@ class UncheckedError final : public Check {
     if (is_sticky(context.call.status)) return;
     const auto* allocation = std::get_if<Allocate>(&context.call.operation);
     if (allocation != nullptr && allocation->range.size > 1) {
-      context.diagnose({Rule::unchecked_error, facts::AllocationFailed{allocation->range.size}});
+      const facts::AllocationFailed failure = describe_failure(context.state, context.call, *allocation);
+      Draft draft{Rule::unchecked_error, failure};
+      if (const facts::Holder* holder = main_holder(failure)) draft.evidence.identity = identity_of(*holder);
+      const FindingId finding = context.diagnose(draft);
+      if (!failure.holders.empty()) context.restate(finding, draft);
     } else {
       context.diagnose({Rule::unchecked_error, facts::CallFailed{}});
     }

@@ -1,4 +1,5 @@
 #include "core/state/launch_facts.h"
+#include <algorithm>
 
 namespace cuaudit::state {
 namespace {
@@ -29,6 +30,27 @@ facts::LaunchCall call_of(const Launched& launch, std::vector<facts::PassedArgum
 }
 
 }  // namespace
+
+std::vector<facts::Suspect> list_suspects(const State& state, std::span<const Suspect> suspects, const Suspect& first) {
+  constexpr std::size_t listed_limit = 7;
+  std::vector<facts::Suspect> list;
+  const auto add = [&](const QueuedLaunch& launch) {
+    const auto [kernel, symbol] = state.kernels.name_of(launch.kernel);
+    const auto same = std::ranges::find_if(list, [&, name = kernel](const facts::Suspect& each) {
+      return each.site == launch.site && each.kernel == name;
+    });
+    if (same != list.end()) {
+      same->number = std::min(same->number, launch.number);
+      same->last_number = std::max(same->last_number, launch.number);
+    } else if (list.size() < listed_limit) {
+      list.push_back(
+          {launch.site, std::string(kernel), std::string(symbol), launch.number, launch.number, launch.graph});
+    }
+  };
+  add(first.launch);
+  for (const Suspect& suspect : suspects) add(suspect.launch);
+  return list;
+}
 
 facts::LaunchCall launch_call(const State& state, const Launch& launch) {
   return call_of(launch, passed_arguments(state, launch.arguments, state.now));

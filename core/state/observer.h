@@ -27,6 +27,8 @@ class Observer {
   virtual ~Observer() = default;
 
   virtual void on_fault(const Fault& fault) = 0;
+  // No launches and no time once it is over.
+  virtual void on_stall(std::span<const Suspect> started, std::uint64_t milliseconds) = 0;
   // The call failed, and is not the launch that faulted. This comes before what it asked for.
   virtual void on_failure() = 0;
   virtual void on_transfer(const Transfer& transfer, const Stream& stream) = 0;

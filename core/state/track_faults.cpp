@@ -44,8 +44,9 @@ void Tracker::apply(const Progress& progress) {
   }
   RunningLaunches running;
   running_.reset();
+  Unfinished unfinished;
   if (progress.occasion == Progress::Occasion::stalled) {
-    const Unfinished unfinished = state_.launches.unfinished(progress.breadcrumbs, state_.streams);
+    unfinished = state_.launches.unfinished(progress.breadcrumbs, state_.streams);
     const auto is_awaited = [&](const Suspect& suspect) {
       return std::ranges::count(progress.breadcrumbs, suspect.launch.epoch.tick, &Breadcrumb::next) != 0;
     };
@@ -59,6 +60,7 @@ void Tracker::apply(const Progress& progress) {
     }
   }
   sink_.put(running);
+  observer_.on_stall(unfinished.started, progress.milliseconds);
 }
 
 void Tracker::update_running() {

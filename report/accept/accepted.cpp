@@ -40,7 +40,8 @@ auto load(std::string_view option, const std::string& path, Bytes limit, Parse p
 // bad pointer.
 bool passes_on(Acceptance acceptance, const CausedBy& cause) {
   return cause.proven &&
-         (is_consequence(cause.link) || (acceptance == Acceptance::suppression && cause.link <= Link::bad_data));
+         (is_consequence(cause.link) || (acceptance == Acceptance::suppression &&
+                                         (cause.link == Link::bad_argument || cause.link == Link::bad_data)));
 }
 
 }  // namespace

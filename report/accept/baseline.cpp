@@ -84,20 +84,34 @@ BaselineEntryV1 entry_v1(JsonNode finding, const std::string& fingerprint, Level
   return entry;
 }
 
-// As a baseline has them that was made without Python's frames. All Python lines above one native site were one
-// finding.
-std::vector<Diagnostic> at_native_frames(std::span<const Diagnostic> diagnostics) {
+std::vector<Frame> native_frames(const Diagnostic& each) { return each.native; }
+
+std::vector<Frame> innermost_frames(const Diagnostic& each) {
+  if (each.skipped.empty() && each.callers.size() <= callers_kept) return {};
+  std::vector<Frame> frames = each.skipped;
+  frames.emplace_back(each.location.value_or(Frame{})).source = each.source;
+  frames.insert(frames.end(), each.callers.begin(), each.callers.end());
+  return frames;
+}
+
+// As a baseline has them that was made without Python's frames, or by a release that passed over no layer. All the
+// lines above the frames that it kept were one finding.
+std::vector<Diagnostic> placed_at(std::span<const Diagnostic> diagnostics,
+                                  std::vector<Frame> (*frames_of)(const Diagnostic&)) {
   std::vector<Diagnostic> all(diagnostics.begin(), diagnostics.end());
+  std::vector<Diagnostic*> merged;
   for (Diagnostic& each : all) {
-    if (each.native.empty()) continue;
-    each.location = each.native.front();
-    each.source = each.native.front().source;
-    each.callers.assign(each.native.begin() + 1, each.native.end());
+    std::vector<Frame> frames = frames_of(each);
+    if (frames.empty()) continue;
+    if (frames_of == native_frames || frames.size() > 1 + callers_kept) merged.push_back(&each);
+    frames.resize(std::min(frames.size(), 1 + callers_kept));
+    each.skipped.clear();
+    each.location = frames.front();
+    each.source = frames.front().source;
+    each.callers.assign(frames.begin() + 1, frames.end());
   }
   assign_fingerprints(all);
-  for (Diagnostic& each : all) {
-    if (!each.native.empty()) each.fingerprint = each.fingerprint.substr(0, each.fingerprint.find('-')) + "-1";
-  }
+  for (Diagnostic* each : merged) each->fingerprint = each->fingerprint.substr(0, each->fingerprint.find('-')) + "-1";
   return all;
 }
 
@@ -136,8 +150,10 @@ std::vector<bool> Baseline::accepts(std::span<const Diagnostic> diagnostics) con
     accept_v1(entries_v1_, worded, accepted);
   };
   accept(diagnostics);
-  if (std::ranges::any_of(diagnostics, [](const Diagnostic& each) { return !each.native.empty(); }))
-    accept(at_native_frames(diagnostics));
+  for (const auto frames_of : {native_frames, innermost_frames}) {
+    if (std::ranges::any_of(diagnostics, [&](const Diagnostic& each) { return !frames_of(each).empty(); }))
+      accept(placed_at(diagnostics, frames_of));
+  }
   return accepted;
 }
 

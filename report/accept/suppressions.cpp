@@ -57,7 +57,8 @@ bool Suppression::matches(const Diagnostic& entry) const {
   };
   if (rule && rule != entry.rule) return false;
   return fits(entry.kernel) || (entry.location && fits_frame(*entry.location)) ||
-         std::ranges::any_of(entry.callers, fits_frame) || std::ranges::any_of(entry.native, fits_frame);
+         std::ranges::any_of(entry.callers, fits_frame) || std::ranges::any_of(entry.native, fits_frame) ||
+         std::ranges::any_of(entry.skipped, fits_frame);
 }
 
 std::vector<Suppression> parse_suppressions(std::string_view text) {

@@ -5,6 +5,7 @@
 #include "core/model/format.h"
 #include "report/diff/divergence_wording.h"
 #include "report/findings/fingerprint.h"
+#include "report/own_code.h"
 #include "report/places.h"
 #include "report/wording/phrases.h"
 
@@ -81,7 +82,7 @@ Report compared_report(Both<Trace>& traces, std::optional<double> tolerance, con
   for (Trace& trace : traces) {
     for (ProcessRecord& record : trace.processes) {
       if (!options.command_lines) record.process.hide_arguments();
-      for (auto& [id, site] : record.sites) make_relative(site, report.source_root);
+      place_in_own_code(record, options, report.source_root);
     }
   }
   for (const ProcessRecord& record : traces[1].processes)

@@ -42,6 +42,7 @@ class DivergenceWriter {
     const Site& site = site_of(traces_.at(run), at.at(run));
     out_.location = location_of(site);
     out_.callers = site.callers;
+    out_.skipped = site.skipped;
     out_.native = site.native;
     out_.test = site.test;
     out_.source = site.source;

@@ -45,6 +45,7 @@ Diagnostic diagnostic_for(const ProcessRecord& record, const LeveledFinding& lev
                         .message = std::move(wording.message),
                         .location = location_of(site),
                         .callers = site.callers,
+                        .skipped = site.skipped,
                         .native = site.native,
                         .test = site.test,
                         .source = site.source,
@@ -57,7 +58,7 @@ Diagnostic diagnostic_for(const ProcessRecord& record, const LeveledFinding& lev
                         .names_one_launch = wording.names_one_launch,
                         .suggests_deep = wording.suggests_deep,
                         .count = finding.count};
-  diagnostic.message_v1 = headline_v1(facts);
+  diagnostic.message_v1 = headline_v1(facts, diagnostic);
   if (finding.then_faulted)
     diagnostic.details.push_back({"the kernel then faulted with " + status_name(*finding.then_faulted)});
   if (const Finding* allocation = leveled.possible_allocation) {

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "core/model/format.h"
+#include "report/binary/symbolize/code_owner.h"
 #include "report/findings/fingerprint_v1.h"
 
 namespace cuaudit::report {
@@ -17,9 +18,12 @@ bool frame_comes_first(const Frame& a, const Frame& b) {
   return std::tie(a.file, a.line, a.offset) < std::tie(b.file, b.line, b.offset);
 }
 
+// It does not depend on --skip or the source root, nor on a layer's own frames, which change with its version.
 std::string identity_of(const Diagnostic& each) {
-  std::string identity = formatted("{}\n{}\n{}\n{}\n{}", info(each.rule).id, each.kind, each.api, each.kernel,
-                                   frame_identity(each.location.value_or(Frame{}), each.source));
+  std::string identity = formatted("{}\n{}\n{}\n{}", info(each.rule).id, each.kind, each.api, each.kernel);
+  for (auto frame = std::ranges::find_if_not(each.skipped, is_layer); frame != each.skipped.end(); ++frame)
+    identity += '\n' + frame_identity(*frame, frame->source);
+  identity += '\n' + frame_identity(each.location.value_or(Frame{}), each.source);
   for (const Frame& caller : each.callers) identity += '\n' + frame_identity(caller, caller.source);
   return identity;
 }

@@ -16,6 +16,12 @@ bool is_word_letter(char letter) { return std::isalnum(static_cast<unsigned char
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
+std::string kernel_phrase_v1(std::string_view kernel) {
+  constexpr std::size_t longest = 160;
+  if (kernel.empty()) return "a kernel";
+  return formatted("kernel `{}{}`", kernel.substr(0, longest), kernel.size() > longest ? "..." : "");
+}
+
 // "12", "0x7f00" or "4.0 MiB".
 std::size_t quantity_length(std::string_view text) {
   const std::size_t length = std::min(text.find_first_not_of("0123456789abcdefx."), text.size());
@@ -40,15 +46,21 @@ std::string without_quantities(std::string_view message) {
   return rest;
 }
 
-std::string headline_v1(const facts::Facts& facts) {
+std::string headline_v1(const facts::Facts& facts, const Diagnostic& diagnostic) {
   if (const auto* copy = std::get_if<facts::CopyHadNoEffect>(&facts))
     return formatted("the {} of {} reported success and changed nothing", name_of(copy->transfer),
                      format_size(copy->bytes));
   const auto* fault = std::get_if<facts::KernelFault>(&facts);
-  if (fault == nullptr) return {};
+  if (fault == nullptr) {
+    const std::string phrase = kernel_phrase(diagnostic.kernel);
+    const std::size_t at = diagnostic.message.find(phrase);
+    return at == std::string::npos
+               ? ""
+               : std::string(diagnostic.message).replace(at, phrase.size(), kernel_phrase_v1(diagnostic.kernel));
+  }
   const facts::Suspect* first = fault->suspects.empty() ? nullptr : &fault->suspects.front();
   std::string culprit = "earlier work";
-  if (first != nullptr) culprit = first->graph ? "a kernel of this graph" : kernel_phrase(first->kernel);
+  if (first != nullptr) culprit = first->graph ? "a kernel of this graph" : kernel_phrase_v1(first->kernel);
   return culprit + " faulted with " + status_name(fault->status);
 }
 

@@ -18,6 +18,6 @@ void assign_fingerprints_v1(std::span<Diagnostic> diagnostics);
 
 // The headline of version 1 for a kind whose own has been reworded since; otherwise empty. tests/released notices a
 // rewording that is missing here.
-std::string headline_v1(const facts::Facts& facts);
+std::string headline_v1(const facts::Facts& facts, const Diagnostic& diagnostic);
 
 }  // namespace cuaudit::report

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include <algorithm>
 #include "report/findings/forest.h"
 #include "report/places.h"
 #include "report/wording/status_use.h"
@@ -12,6 +13,9 @@ namespace {
 // NVIDIA's libraries handle their own failures and manage their own memory, so only what is certain stands there.
 bool stands(const ProcessRecord& record, const Finding& finding) {
   if (finding.count == 0 || (finding.provisional && !record.exited)) return false;
+  if (finding.if_failed && !record.was_killed() && record.exit_status == 0) return false;
+  const auto is_read = [&](SiteId site) { return site_of(record, site).status == StatusUse::read; };
+  if (!std::ranges::all_of(finding.if_read, is_read)) return false;
   return !site_of(record, finding.site).in_library || (!finding.failure && finding.level == Level::error);
 }
 
@@ -49,7 +53,8 @@ class Linker {
       const auto earlier = index_of_.find(cause.finding);
       if (earlier == index_of_.end()) {
         // The findings that one outage or one fault explains stay together when the first of them is dropped.
-        if (cause.link != Link::unavailable && is_consequence(cause.link)) continue;
+        if (cause.link != Link::unavailable && (cause.link <= Link::out_of_memory || cause.link == Link::same_error))
+          continue;
         index_of_.emplace(cause.finding, index);
         return;
       }

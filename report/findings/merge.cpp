@@ -14,6 +14,7 @@ std::string merge_key(const Diagnostic& each) {
   std::string key = formatted("{} {} {} {}\n{}\n{}", info(each.rule).id, each.level == Level::note, each.api, each.kind,
                               each.kernel, place_key(each.location));
   for (const Frame& caller : each.callers) key += '\n' + place_key(caller);
+  for (const Frame& frame : each.skipped) key += '\t' + place_key(frame);
   return key;
 }
 

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "core/model/format.h"
+#include "core/model/function_name.h"
 #include "core/model/text.h"
 #include "report/formats/formats.h"
 #include "report/formats/html_charts.h"
@@ -35,6 +36,18 @@ void add_list(pugi::xml_node parent, const std::vector<std::string>& items) {
   for (const std::string& item : items) add_element(list, "li", {}, item);
 }
 
+// The rest of the card cuts names short, and shows only the first callers.
+void add_stack(pugi::xml_node card, const Diagnostic& root) {
+  if (!root.location) return;
+  const auto folded = add_element(card, "details");
+  add_element(folded, "summary", {}, "Stack and full names");
+  if (!root.kernel.empty()) add_element(folded, "pre", {}, "kernel " + root.kernel);
+  const auto list = add_element(folded, "ol", {{"class", "place"}});
+  for (const std::vector<Frame>& frames : {root.native, root.skipped, {*root.location}, root.callers}) {
+    for (const Frame& frame : frames) add_element(list, "li", {}, full_place(frame, SIZE_MAX));
+  }
+}
+
 void add_group(pugi::xml_node parent, const FindingGroup& group, const Report& report) {
   const Diagnostic& root = *group.root;
   const auto card = add_element(parent, "article", {{"class", name_of(root.level)}, {"id", root.fingerprint}});
@@ -44,6 +57,7 @@ void add_group(pugi::xml_node parent, const FindingGroup& group, const Report& r
   if (root.location) add_element(card, "p", {{"class", "place"}}, full_place(*root.location));
   if (!trim(root.source).empty()) add_element(card, "pre", {}, trim(root.source));
   add_list(card, detail_lines(group, report));
+  add_stack(card, root);
   for (const BufferMap& map : root.maps) add_buffer_map(card, map);
   if (root.history) add_timeline(card, *root.history);
   if (!root.help.empty()) add_element(card, "p", {}, "help: " + root.help);
@@ -92,6 +106,16 @@ pugi::xml_node add_table(pugi::xml_node section, std::initializer_list<const cha
   return table;
 }
 
+void add_kernel_name(pugi::xml_node cell, const std::string& kernel) {
+  constexpr std::size_t longest = 80;
+  const std::string lambda = lambda_phrase(kernel);
+  if (kernel.size() > longest || !lambda.empty()) {
+    cell = add_element(cell, "details");
+    add_element(cell, "summary", {}, lambda.empty() ? bare_name(kernel) : lambda);
+  }
+  add_element(cell, "span", {}, kernel);
+}
+
 void add_kernels(pugi::xml_node body, const Report& report) {
   if (report.kernels.empty()) return;
   std::map<std::string_view, std::set<std::string>> rules;
@@ -102,7 +126,7 @@ void add_kernels(pugi::xml_node body, const Report& report) {
   for (const KernelRow& kernel : report.kernels) {
     const auto row = add_element(table, "tr");
     const std::set<std::string>& found = rules[kernel.name];
-    add_element(row, "td", {{"class", "place verdict"}}, kernel.name);
+    add_kernel_name(add_element(row, "td", {{"class", "place verdict"}}), kernel.name);
     add_element(row, "td", {}, std::to_string(kernel.launches));
     add_element(row, "td", {}, joined(std::vector(found.begin(), found.end()), ", "));
   }

@@ -83,7 +83,7 @@ void add_timeline(pugi::xml_node parent, const PlacedHistory& history) {
   std::vector<Mark> marks;
   std::ranges::transform(history.steps, std::back_inserter(marks), mark_of);
   const double right = lay_out(marks);
-  const auto svg = add_figure(parent, buffer_title(history) + omitted, describe(history), right,
+  const auto svg = add_figure(parent, buffer_title(history) + omitted, joined(history_lines(history), ";"), right,
                               lane_height * static_cast<double>(streams.size()));
   for (const std::uint32_t stream : streams) {
     add_level(svg, lane(stream), right, stream == 0 ? "host" : formatted("stream {}", stream));

@@ -91,6 +91,7 @@ Json entry_json(const Report& report, DiagnosticIndex index) {
                        {"fingerprint", entry.fingerprint},
                        {"location", place_json(entry.location)},
                        {"callers", Json::array(entry.callers, frame_json)},
+                       {"skipped", Json::array(entry.skipped, frame_json)},
                        {"native", Json::array(entry.native, frame_json)},
                        {"test", text_or_null(entry.test)},
                        {"call_paths", paths_json(entry)},

@@ -25,7 +25,9 @@ void add_case(pugi::xml_node suite, const FindingGroup& group, const Report& rep
   add_line(body, formatted("{}[{}]: {}", name_of(root.level), rule, headline(root)));
   if (root.location) add_line(body, "at " + full_place(*root.location));
   for (const std::string& line : detail_lines(group, report)) add_line(body, line);
-  if (root.history) add_line(body, describe(*root.history));
+  if (root.history) {
+    for (const std::string& text : history_lines(*root.history)) add_line(body, text);
+  }
   if (!root.help.empty()) add_line(body, "help: " + root.help);
 }
 

@@ -22,6 +22,7 @@ constexpr std::string_view advice = "1;32";
 constexpr std::array<std::string_view, names_of<Level>.size()> level_styles{"1;36", "1;33", "1;31"};
 
 constexpr std::size_t consequence_limit = 8;
+constexpr std::size_t step_limit = 4;
 constexpr std::size_t bytes_a_line = 16;
 
 class Writer {
@@ -74,9 +75,13 @@ class Writer {
     for (const std::string& text : detail_lines(group, *report_, options_->notes ? SIZE_MAX : consequence_limit)) {
       line(margin, indent + " = ", text);
     }
-    if (root.history) plain_line(indent + " " + describe(*root.history));
+    if (root.history) write_history(*root.history, indent + " ", options_->notes ? SIZE_MAX : step_limit);
     if (!root.help.empty()) line(advice, "help: ", root.help);
     out_ += '\n';
+  }
+
+  void write_history(const PlacedHistory& history, const std::string& indent, std::size_t limit) {
+    for (const std::string& text : history_lines(history, limit)) plain_line(indent + text);
   }
 
   void suggest_deep() {
@@ -108,7 +113,7 @@ class Writer {
   void write_buffers() {
     if (report_->buffers.empty()) return;
     line(bold, "buffers:", "");
-    for (const PlacedHistory& history : report_->buffers) plain_line("  " + describe(history));
+    for (const PlacedHistory& history : report_->buffers) write_history(history, "  ", SIZE_MAX);
     out_ += '\n';
   }
 

@@ -102,6 +102,8 @@ std::vector<std::string> detail_lines(const FindingGroup& group, const Report& r
     add_callers(lines, path.callers);
   if (root.other_paths.size() > limit)
     lines.push_back(formatted("and {}; --notes shows all", counted(root.other_paths.size() - limit, "more call path")));
+  if (!root.skipped.empty())
+    lines.push_back("the call itself is at " + brief_place(std::optional(root.skipped.front())));
   if (!root.native.empty()) lines.push_back("the native call is at " + full_place(root.native.front()));
   if (!root.test.empty()) lines.push_back((root.count > 1 ? "first in the test " : "in the test ") + root.test);
   if (report.of_children && !root.processes.empty())

@@ -1,8 +1,10 @@
 #include "report/wording/phrases.h"
 
+#include <algorithm>
 #include "core/model/format.h"
 #include "core/model/function_name.h"
 #include "core/model/text.h"
+#include "report/binary/symbolize/code_owner.h"
 
 namespace cuaudit::report {
 namespace {
@@ -28,10 +30,9 @@ std::string brief_place(const std::optional<Place>& place) {
   return place->via.empty() ? line : line + " via " + brief_place(std::optional(place->via.back()));
 }
 
-std::string full_place(const Frame& place) {
+std::string full_place(const Frame& place, std::size_t longest_name) {
   const std::string at =
       place.file.empty() ? brief_place(std::optional(place)) : formatted("{}:{}", place.file, place.line);
-  constexpr std::size_t longest_name = 160;  // a template's can fill a screen
   const char* cut = place.function.size() > longest_name ? "..." : "";
   return place.function.empty() ? at : formatted("{} in {}{}", at, place.function.substr(0, longest_name), cut);
 }
@@ -42,8 +43,18 @@ std::string describe(const Remark& remark) {
   return remark.at ? remark.text + " at " + brief_place(remark.at) : remark.text;
 }
 
+std::string lambda_phrase(std::string_view kernel) {
+  for (const Lambda& lambda : lambdas_in(kernel)) {
+    const Frame defining{.function = lambda.function};
+    if (!is_layer(defining) && owner_of_function(defining) == CodeOwner::user)
+      return formatted("lambda {} of `{}`", lambda.number, bare_name(lambda.function));
+  }
+  return {};
+}
+
 std::string action_phrase(const PlacedStep& placed) {
-  const std::string kernel = formatted("kernel `{}`", bare_name(placed.kernel));
+  const std::string lambda = lambda_phrase(placed.kernel);
+  const std::string kernel = lambda.empty() ? formatted("kernel `{}`", bare_name(placed.kernel)) : lambda;
   const Action action = placed.step.action;
   if (!placed.kernel.empty()) {
     if (action == Action::given_to_kernel) return "given to " + kernel;
@@ -63,7 +74,7 @@ std::string describe(const PlacedStep& placed) {
   }
   if (step.count > 1) remarks.push_back(counted(step.count, "time"));
   std::string text = action_phrase(placed);
-  if (placed.at) text += formatted(" {}", brief_place(placed.at));
+  if (placed.at) text += formatted(" at {}", brief_place(placed.at));
   return remarks.empty() ? text : formatted("{} ({})", text, joined(remarks, ", "));
 }
 
@@ -73,11 +84,20 @@ std::string buffer_title(const PlacedHistory& history) {
   return formatted("{} of {}", history.alike > 1 ? counted(history.alike, kind) : kind, format_size(history.size));
 }
 
-std::string describe(const PlacedHistory& history) {
-  std::vector<std::string> steps;
-  for (const PlacedStep& step : history.steps) steps.push_back(describe(step));
-  const std::string omitted = history.omitted > 0 ? "; " + counted(history.omitted, "step") + " not kept" : "";
-  return formatted("{}: {}{}", buffer_title(history), joined(steps, ", "), omitted);
+std::vector<std::string> history_lines(const PlacedHistory& history, std::size_t limit) {
+  std::vector<PlacedStep> steps(history.steps.rbegin(), history.steps.rend());
+  std::ranges::stable_sort(steps, std::greater(), [](const PlacedStep& each) { return each.step.last; });
+  std::vector<std::string> lines{buffer_title(history) + (steps.size() > 1 ? ", the latest step first:" : ":")};
+  std::uint64_t omitted = history.omitted;
+  for (const PlacedStep& each : steps) {
+    if (lines.size() <= limit || each.step.action == Action::allocated) {
+      lines.push_back("  " + describe(each));
+    } else {
+      omitted++;
+    }
+  }
+  if (omitted != 0) lines.push_back(formatted("  ({} not shown)", counted(omitted, "step")));
+  return lines;
 }
 
 std::string describe(const CopyCounts& counts) {

@@ -16,20 +16,25 @@ std::string brief_place(const std::optional<Frame>& place);
 // "util.h:7 via main.cu:41", with the outermost of its callers.
 std::string brief_place(const std::optional<Place>& place);
 
-// "src/main.cu:41 in run()".
-std::string full_place(const Frame& place);
+// "src/main.cu:41 in run()". A template's name can fill a screen.
+std::string full_place(const Frame& place, std::size_t longest_name = 160);
 
 // The message, marked if it stems from --inject.
 std::string headline(const Diagnostic& entry);
+
+// "lambda 2 of `advect`", for a kernel that a layer made of it. Empty for any other kernel.
+std::string lambda_phrase(std::string_view kernel);
 
 // "uploaded", or "given to kernel `scale`".
 std::string action_phrase(const PlacedStep& step);
 
 std::string describe(const Remark& remark);
 std::string describe(const PlacedStep& step);
-std::string describe(const PlacedHistory& history);
 std::string describe(const CopyCounts& counts);
 std::string describe(const ProcessInfo& process);
+
+// A title, and then an indented line for the allocation and each of the `limit` latest steps, the latest first.
+std::vector<std::string> history_lines(const PlacedHistory& history, std::size_t limit = SIZE_MAX);
 
 // "buffer of 4.0 MiB".
 std::string buffer_title(const PlacedHistory& history);

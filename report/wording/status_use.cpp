@@ -12,7 +12,11 @@ namespace {
 StatusUse use_at_call(const ProcessRecord& record, const Finding& finding) {
   if (site_of(record, finding.site).in_library) return StatusUse::read;
   const bool returns_none = finding.failure->chevrons || is_legacy_blas(finding.failure->api);
-  return returns_none ? StatusUse::ignored : site_of(record, finding.site).status;
+  const StatusUse use = returns_none ? StatusUse::ignored : site_of(record, finding.site).status;
+  // A framework's allocator stores the status, clears the last error, and raises its own exception later.
+  const bool cleared =
+      std::holds_alternative<facts::AllocationFailed>(finding.facts) && !finding.failure->readers.empty();
+  return use == StatusUse::unknown && cleared ? StatusUse::read : use;
 }
 
 std::optional<SiteId> reader_with(const ProcessRecord& record, const Failure& failure, StatusUse use) {

@@ -91,6 +91,20 @@ TEST_F(Journal, LaterValuesReplaceEarlierOnes) {
   EXPECT_EQ(entries_of(read_journal(writer_.path())), entries_of(record));
 }
 
+TEST_F(Journal, AFindingThatKeepsChangingDoesNotGrowIt) {
+  Finding changing{.id = FindingId{1}, .count = 1};
+  writer_.put(changing);
+  writer_.put(Finding{.id = FindingId{2}, .count = 1});
+  for (std::uint64_t step = 0; step < 300; step++) {
+    changing.facts = facts::KernelHang{.milliseconds = step * step * step};
+    writer_.put(changing);
+    writer_.put_count(changing.id, changing.count = step);
+    const ProcessRecord record = read_journal(writer_.path());
+    ASSERT_EQ(encode(record.findings.at(0)), encode(changing));
+  }
+  EXPECT_LT(writer_.header().used, header_size + 1000);
+}
+
 template <std::size_t... index>
 std::vector<facts::Facts> one_of_each(std::index_sequence<index...> /*kinds*/) {
   return {facts::Facts(std::in_place_index<index>)...};

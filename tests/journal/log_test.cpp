@@ -86,6 +86,7 @@ std::vector<Event> events_since_version_1() {
       ScanResults{7, {{1, true, summary, zone}}},
       EarlyRead{SiteId{1}, Address{0x5000}, Element::float64, 0, UINT64_MAX, SiteId{2}, "scale(double*)"},
       PoisonLost{Address{0x5000}},
+      Crash{SiteId{1}, {11, HostFault::Access::write, Address{0x18}}},
       Unchecked{Omission::skipped_launches, "a reason", 2},
       Call{.api = Api::api_libraryFunction, .operation = LibraryCall{"cufftExecC2C", 6, Handle{1}, {Address{0x7000}}}}};
 }

@@ -21,6 +21,7 @@ cuaudit_unittest_classes(test_python.py ENVIRONMENT ${places})
 cuaudit_unittest_classes(test_programs.py ENVIRONMENT ${places})
 cuaudit_unittest_classes(test_runtimes.py ENVIRONMENT ${places})
 cuaudit_unittest_classes(test_resources.py ENVIRONMENT ${places})
+cuaudit_unittest_classes(test_symptoms.py ENVIRONMENT ${places})
 cuaudit_unittest_classes(test_verdicts.py ENVIRONMENT ${places})
 
 cuaudit_unittest_classes(test_ends.py WITH_GPU CLASSES Ends Kills ENVIRONMENT ${places})

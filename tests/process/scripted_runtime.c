@@ -1,6 +1,7 @@
 // A runtime whose calls return `next_status`, which the program sets. A wait for the device never ends.
 #include <stddef.h>
 #include <unistd.h>
+#include <sys/mman.h>
 
 int next_status;
 
@@ -10,7 +11,13 @@ void __cudaRegisterFatBinaryEnd(void** handle) {}
 int cudaSetDevice(int device) { return next_status; }
 int cudaGetDeviceCount(int* count) { return next_status; }
 int cudaMemGetInfo(size_t* available, size_t* total) { return next_status; }
-int cudaMalloc(void** buffer, size_t size) { return next_status; }
+int cudaMalloc(void** buffer, size_t size) {
+  if (next_status == 0) *buffer = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return next_status;
+}
+int cudaFree(void* buffer) { return next_status; }
+int cudaGetLastError(void) { return next_status; }
+int cudaLaunchKernel(void) { return next_status; }
 int cudaMemcpy(void* to, const void* from, size_t size, int kind) { return next_status; }
 int cudaDeviceSynchronize(void) {
   for (;;) pause();

@@ -106,7 +106,7 @@ class Linkage(ProcessCase):
             r"(__)?cuda[A-Z]\w+|InitializeInjection|__asan_default_options|"
             r"(m|c|re|v|pv|aligned_)alloc|reallocarray|(posix_)?memalign|free|_exit|_Exit|quick_exit|dl(open|close)|"
             r"f?exec\w+|posix_spawnp?|system|popen|malloc_usable_size|"
-            r"__gmon_start__|dladdr|(un)?setenv"
+            r"__gmon_start__|dladdr|(un)?setenv|sigaction|(__sysv_)?signal"
         )
         self.assertEqual([name for name in names if not re.fullmatch(wrapper, name)], [])
 

@@ -27,5 +27,15 @@ TEST(ScalarValue, GivesAFloatNoNeedlessDigits) {
   EXPECT_EQ(float_argument(-std::numeric_limits<float>::infinity()), "-inf");
 }
 
+TEST(KernelPhrase, NamesTheUsersLambda) {
+  EXPECT_EQ(kernel_phrase("void each<main::{lambda(int)#2}>(int, main::{lambda(int)#2})"),
+            "the kernel of lambda 2 of `main`");
+  EXPECT_EQ(
+      kernel_phrase("void Kokkos::Impl::launch<Kokkos::Impl::ParallelFor<Kokkos::fill(int)::{lambda()#1}, "
+                    "ns::reset<double>(int, Kokkos::View<double**, X>&)::{lambda(int, int)#12}, Kokkos::Cuda> >(int)"),
+      "the kernel of lambda 12 of `reset`");
+  EXPECT_EQ(kernel_phrase("scale(float*)"), "kernel `scale(float*)`");
+}
+
 }  // namespace
 }  // namespace cuaudit::report

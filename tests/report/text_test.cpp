@@ -29,8 +29,11 @@ TEST(Text, ShowsAFaultWithItsConsequenceAndItsBuffer) {
       "   = it was launched as <<<512, 2048>>>\n"
       "   = the error was never read; cudaDeviceSynchronize does not report a refused launch\n"
       "   = so at main.cu:44, the download returned the bytes that were uploaded before the launch [stale-result]\n"
-      "   buffer of 4.0 MiB: allocated main.cu:35, uploaded main.cu:38 (verified), "
-      "given to refused kernel `scale` main.cu:41, downloaded main.cu:44 (verified)\n"
+      "   buffer of 4.0 MiB, the latest step first:\n"
+      "     downloaded at main.cu:44 (verified)\n"
+      "     given to refused kernel `scale` at main.cu:41\n"
+      "     uploaded at main.cu:38 (verified)\n"
+      "     allocated at main.cu:35\n"
       "help: use at most 1024 threads a block, and test cudaGetLastError() after the launch\n"
       "\n"
       "cuaudit: 1 error. 2 of 2 copies verified (8.0 MiB). 0 of 1 launches ran. "
@@ -100,7 +103,7 @@ TEST(Text, AHistoryNamesTheCallersOfAWrapper) {
   Site& allocation = run.record.sites.at(run.record.buffers.at(BufferId{1}).steps[0].site);
   allocation.callers = {allocation.location, main};
   allocation.location = {"app", 2, "allocate()", "util.h", 7};
-  EXPECT_THAT(text_of(run), HasSubstr("allocated util.h:7 via main.cu:35, uploaded main.cu:38 (verified)"));
+  EXPECT_THAT(text_of(run), HasSubstr("uploaded at main.cu:38 (verified)\n     allocated at util.h:7 via main.cu:35"));
 }
 
 TEST(Formats, AnIncompleteRecordIsAFailureInEach) {
@@ -130,7 +133,7 @@ TEST(Text, ListsCopiesAndBuffersAndShowsBytesOnlyWithValues) {
   const std::string text = text_of(run, {.copies = true});
   EXPECT_THAT(text,
               HasSubstr("  main.cu:38 host-to-device: 1 of 1 copies verified (4.0 MiB), digest 0000000000000abc"));
-  EXPECT_THAT(text.substr(text.find("buffers:")), HasSubstr("changed by a kernel main.cu:41 (bytes 256 to 1023)"));
+  EXPECT_THAT(text.substr(text.find("buffers:")), HasSubstr("changed by a kernel at main.cu:41 (bytes 256 to 1023)"));
   EXPECT_THAT(text, Not(HasSubstr("01 02 ff")));
   EXPECT_THAT(text_of(run, {.values = true}), HasSubstr("    0000  01 02 ff\n"));
 }

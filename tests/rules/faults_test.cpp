@@ -132,5 +132,34 @@ TEST_F(Faults, AStallListsTheRunningLaunchUntilItIsWaitedFor) {
   EXPECT_EQ(record().running.count, 0U);
 }
 
+TEST_F(Faults, ALongStallIsAHangUntilTheLaunchEnds) {
+  const auto launches = launch_many(5);
+  for (const std::uint64_t milliseconds : {1000U, 1200U, 1400U, 1600U, 1800U})
+    feed(Progress{Progress::Occasion::stalled, {{launches[1].tick, launches[2].tick}}, false, milliseconds});
+  const Finding hang = finding(Rule::kernel_hang);
+  EXPECT_TRUE(hang.if_failed);
+  EXPECT_EQ(hang.site, launches[2].site);
+  EXPECT_EQ(hang.count, 1U);
+  EXPECT_EQ(std::get<facts::KernelHang>(hang.facts).milliseconds, 1800U);
+  EXPECT_TRUE(std::get<facts::KernelHang>(hang.facts).launch.arguments.has_value());
+  wait_for_device();
+  EXPECT_EQ(alarms(), "");
+}
+
+TEST_F(Faults, LaunchesWithNoBreadcrumbBetweenThemMayEachTakeASecond) {
+  launch_many(5);
+  feed(Progress{Progress::Occasion::stalled, {}, false, 4900});
+  EXPECT_EQ(alarms(), "");
+  feed(Progress{Progress::Occasion::stalled, {}, false, 5000});
+  EXPECT_EQ(alarms(), "warning[kernel-hang]");
+}
+
+TEST_F(Faults, AWaitBehindAHostFunctionIsNoHangOfTheKernel) {
+  launch_many(1);
+  queue_callback();
+  feed(Progress{Progress::Occasion::stalled, {}, false, 5000});
+  EXPECT_EQ(alarms(), "");
+}
+
 }  // namespace
 }  // namespace cuaudit::test

@@ -22,7 +22,7 @@ class Program {
     Call call = now;
     call.api = api;
     call.entered = record_.totals.calls - std::exchange(overlapped_, 0);
-    call.site = SiteId{++sites_};
+    call.site = next_site_ != SiteId::none ? std::exchange(next_site_, SiteId::none) : SiteId{++sites_};
     call.status = status;
     call.operation = std::move(operation);
     feed(call);
@@ -34,6 +34,7 @@ class Program {
 
   // The next call has the site of the last.
   void repeat_site() { sites_--; }
+  void use_site(SiteId next) { next_site_ = next; }
 
   Program& use_device(int device) {
     now.device = device;
@@ -126,6 +127,7 @@ class Program {
   ProcessRecord record_;
   rules::Replay replay_{record_};
   std::uint32_t sites_ = 0;
+  SiteId next_site_ = SiteId::none;
   Tick overlapped_ = 0;
   Address next_address_{0x7F0000000000};
 };

@@ -6,6 +6,12 @@
 namespace cuaudit::record {
 namespace {
 
+bool waits_for_gpu(const Call& call) {
+  const auto* order = std::get_if<Order>(&call.operation);
+  if (order == nullptr) return is_any<Release>(call.operation) && !call.is_async();
+  return order->is_wait();
+}
+
 bool may_be_new_fault(const state::State& state, Handle context) {
   const auto known = state.contexts.find(context);
   return known != state.contexts.end() ? !known->second.faulted : !state.has_faulted;
@@ -26,6 +32,8 @@ std::optional<probe::Breadcrumbs::Launch> queued_launch(const state::State& stat
 // The program's next work in the stream does that too.
 void BreadcrumbHook::before(CallFrame& frame) {
   const Call& call = frame.call();
+  waiting_ = waits_for_gpu(call);
+  if (waiting_) session_.stalls.begin_wait();
   launching_ = is_launch(call.operation);
   if (launching_) in_progress(call).fetch_add(1, std::memory_order_relaxed);
   if (!launching_ && !is_any<Copy, CopyBatch, Fill>(call.operation)) return;
@@ -40,6 +48,7 @@ void BreadcrumbHook::before(CallFrame& frame) {
 
 void BreadcrumbHook::after(CallFrame& frame) {
   const Call& call = frame.call();
+  if (std::exchange(waiting_, false)) session_.stalls.end_wait(call.status == Status::not_ready);
   if (call.succeeded() || !is_sticky(call.status)) return;
   if (!session_.query([&](const state::State& state) { return may_be_new_fault(state, call.context); })) return;
   unsigned launching = 0;

@@ -24,7 +24,7 @@ class BreadcrumbHook final : public Hook {
   }
 
   Session& session_;
-  bool launching_ = false;
+  bool launching_ = false, waiting_ = false;
   DirectMapped<Tick, 64> unmarked_;  // by stream: this thread's latest launch, while it has no breadcrumb
 };
 

@@ -11,10 +11,7 @@ constexpr Bytes largest_burst_copy = Bytes{256} << 10U;
 
 // Whether earlier copies may have ended, and the program may know it, when the call returns.
 bool may_wait(const Call& call) {
-  if (const auto* order = std::get_if<Order>(&call.operation)) {
-    return order->ordering == Ordering::wait_for_event || order->ordering == Ordering::wait_for_stream ||
-           order->ordering == Ordering::wait_for_context;
-  }
+  if (const auto* order = std::get_if<Order>(&call.operation)) return order->is_wait();
   return !call.is_async() && !is_any<Fill>(call.operation);
 }
 

@@ -45,6 +45,12 @@ void Auditor::feed(const Call& call) {
     if (context.diagnosed() && !info(call.api).has(trait::driver))
       last_errors_.set(call.thread, call.status, context.diagnosis());
   }
+  if (context.diagnosed() && !call.succeeded()) failed_thread_ = call.thread;
+  // A thread that goes on to launch kernels has got over its failure.
+  if (failed_thread_ == call.thread && call.succeeded() && is_launch(call.operation)) {
+    failed_thread_.reset();
+    findings_.set_last_failure(FindingId::none);
+  }
   for (Check* check : call_checks_) check->after_call(context);
   if (!tracker_.holds_any()) return;
   for (const Completion& completion : tracker_.take_released()) feed(completion);
@@ -70,6 +76,16 @@ void Auditor::feed(const DriverAttempt& attempt) {
 void Auditor::feed(const ScanResults& scan_results) {
   begin(no_call_);
   tracker_.apply(scan_results);
+}
+
+void Auditor::feed(const Progress& progress) {
+  begin(no_call_);
+  tracker_.apply(progress);
+}
+
+void Auditor::feed(const Crash& crash) {
+  begin(no_call_);
+  notify(&Check::on_crash, crash);
 }
 
 void Auditor::feed(const EarlyRead& read) {

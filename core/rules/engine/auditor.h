@@ -23,7 +23,8 @@ class Auditor final : private state::Observer {
   void feed(const Completion& completion);
   void feed(const Conditions& conditions) { tracker_.apply(conditions); }
   void feed(const DriverAttempt& attempt);
-  void feed(const Progress& progress) { tracker_.apply(progress); }
+  void feed(const Progress& progress);
+  void feed(const Crash& crash);
   void feed(const ScanResults& scan_results);
   void feed(const EarlyRead& read);
   void feed(const PoisonLost& lost) { tracker_.apply(lost); }
@@ -34,6 +35,9 @@ class Auditor final : private state::Observer {
  private:
   void on_fault(const Fault& fault) override;
   void on_failure() override;
+  void on_stall(std::span<const state::Suspect> started, std::uint64_t milliseconds) override {
+    notify(&Check::on_stall, started, milliseconds);
+  }
   void on_transfer(const Transfer& transfer, const Stream& stream) override;
   void on_launch(const Kernel& kernel, const Stream& stream) override;
   void on_graph_launch(const Graph& graph, const Stream& stream) override;
@@ -58,7 +62,8 @@ class Auditor final : private state::Observer {
   Blame blame_{tracker_.state(), findings_};
   FailedDownloads failed_downloads_{findings_};
   LastErrors last_errors_;
-  LastErrors blas_errors_;  // what cublasGetError returns, in any thread
+  LastErrors blas_errors_;                      // what cublasGetError returns, in any thread
+  std::optional<std::uint32_t> failed_thread_;  // that made the last call which failed
   std::vector<std::unique_ptr<Check>> checks_;
   std::vector<Check*> launch_checks_, call_checks_;
   std::optional<RuleContext> context_;

@@ -66,6 +66,7 @@ std::vector<Cause> Blame::causes_of(const Evidence& evidence, const Call& call, 
     if (unset != unset_handles_.end() && !makes_handle(library->function) && !is_legacy_blas(library->function))
       causes.push_back({unset->second, Link::unset_pointer, !is_benign(library->function), true, true});
   }
+  if (evidence.left_error != FindingId::none) causes.push_back({evidence.left_error, Link::same_error});
   if (evidence.invalid_pointer) add_failed_allocations(causes, *evidence.invalid_pointer, call);
   if (evidence.reads_unwritten) {
     const MissedWrite missed = missed_write(*evidence.reads_unwritten);
@@ -97,7 +98,8 @@ void Blame::note(FindingId finding, const Evidence& evidence, const Call& call, 
   for (const auto& [buffer, range] : evidence.leaves_unwritten) {
     if (buffer != BufferId::none) note_missed_write(buffer, {finding, by, range, state_.now});
   }
-  if (evidence.identity) {
+  // One allocation that fails for want of memory is not the cause of another.
+  if (evidence.identity && !(failure && evidence.identity->link == Link::out_of_memory)) {
     if (identities_.size() == table_limit) identities_.clear();
     FindingId& first = identities_[*evidence.identity];
     if (!findings_.stands(first)) first = finding;

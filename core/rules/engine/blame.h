@@ -41,6 +41,7 @@ struct Evidence {
   bool fault = false;        // this is the fault of the call's context
   Tick faulting_launch = 0;  // known to have faulted on an address
   Handle launched_graph{};
+  FindingId left_error = FindingId::none;  // the failure whose error a later call read
   std::optional<InvalidPointer> invalid_pointer;
   std::optional<BufferRange> reads_unwritten;
   std::vector<BufferRange> leaves_unwritten;

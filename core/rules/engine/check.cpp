@@ -36,6 +36,8 @@ Finding RuleContext::finding_of(Draft draft, bool failure) const {
                   .kernel = std::string(draft.kernel),
                   .buffer = draft.buffer,
                   .provisional = draft.provisional,
+                  .if_failed = draft.if_failed,
+                  .if_read = std::move(draft.if_read),
                   .injected = draft.injected || call.injected};
   const auto* launch = std::get_if<Launch>(&call.operation);
   if (launch != nullptr && draft.site == call.site && draft.kernel.empty()) {
@@ -58,6 +60,14 @@ Finding RuleContext::finding_of(Draft draft, bool failure) const {
   return finding;
 }
 
+void RuleContext::restate(FindingId finding, Draft draft) {
+  Finding restated = findings_.at(finding);
+  restated.facts = std::move(draft.facts);
+  restated.provisional = draft.provisional;
+  restated.if_failed = draft.if_failed;
+  findings_.write(std::move(restated));
+}
+
 FindingId RuleContext::raise(Draft draft, bool failure) {
   if (draft.site == SiteId::none) draft.site = call.site;
   const Evidence evidence = std::move(draft.evidence);
@@ -71,12 +81,14 @@ FindingId RuleContext::raise(Draft draft, bool failure) {
   const BufferId buffer = draft.buffer;
   const bool follows = !causes.empty() && is_consequence(causes.front().link);
 
-  const auto [id, wants_facts] = findings_.count({.rule = draft.rule,
-                                                  .site = draft.site,
-                                                  .kind = draft.facts.index(),
-                                                  .level = level,
-                                                  .status = failure ? own_status(call) : Status::success,
-                                                  .cause = follows ? causes.front().finding : FindingId::none});
+  const auto [id, wants_facts] =
+      findings_.count({.rule = draft.rule,
+                       .site = draft.site,
+                       .kind = draft.facts.index(),
+                       .level = level,
+                       .status = failure ? own_status(call) : Status::success,
+                       .cause = follows ? causes.front().finding : FindingId::none,
+                       .if_read = draft.if_read.empty() ? SiteId::none : draft.if_read.back()});
   if (wants_facts) {
     Finding finding = finding_of(std::move(draft), failure);
     finding.id = id;

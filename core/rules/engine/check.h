@@ -34,6 +34,8 @@ struct Draft {
   std::optional<Level> level;        // the rule's, if none
   std::string_view kernel;           // the call's, if empty and the finding is at the call's site
   bool provisional = false;
+  bool if_failed = false;
+  std::vector<SiteId> if_read;
   bool injected = false;
   bool benign = false;  // of a failure, beyond what its API's row says
   Evidence evidence;
@@ -51,6 +53,8 @@ class RuleContext {
   FindingId raise(Draft draft) { return raise(std::move(draft), false); }
   // Raises a finding that says what is wrong with this call. If the call failed, it becomes that failure's finding.
   FindingId diagnose(Draft draft) { return diagnosis_ = raise(std::move(draft), !call.succeeded()); }
+  // Gives a finding newer facts, and the conditions on which it now stands.
+  void restate(FindingId finding, Draft draft);
   // Takes back one occurrence of a finding.
   void withdraw(FindingId finding) { findings_.withdraw(finding); }
 
@@ -96,6 +100,9 @@ class Check {
   virtual void on_unexplained(RuleContext& /*context*/) {}
   virtual void on_driver_attempt(RuleContext& /*context*/, const DriverAttempt& /*attempt*/) {}
   virtual void on_early_read(RuleContext& /*context*/, const EarlyRead& /*read*/) {}
+  virtual void on_crash(RuleContext& /*context*/, const Crash& /*crash*/) {}
+  virtual void on_stall(RuleContext& /*context*/, std::span<const state::Suspect> /*started*/,
+                        std::uint64_t /*milliseconds*/) {}
   virtual void on_retired(RuleContext& /*context*/, const Buffer& /*buffer*/) {}
 
   // These come after the change.

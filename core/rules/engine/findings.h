@@ -20,7 +20,7 @@ class Findings {
     Level level{};
     Status status{};
     FindingId cause = FindingId::none;
-
+    SiteId if_read = SiteId::none;                 // the last of those that it depends on
     auto operator<=>(const Key&) const = default;  // NOLINT(modernize-use-nullptr)
   };
   struct Counted {

@@ -80,6 +80,16 @@ CodeOwner owner_of_function(const Frame& frame) {
   return frame.file.empty() ? owner_of_symbol(frame.function) : owner_of_file(frame.file);
 }
 
+bool is_layer(const Frame& frame) {
+  const Words modules{"libkokkos", "libRAJA",    "libumpire",    "libomptarget",
+                      "libnvomp",  "libacchost", "libaccdevice", "libacccuda"};
+  const Words functions{"Kokkos::", "KokkosBlas::", "KokkosSparse::", "RAJA::", "camp::",     "umpire::",
+                        "chai::",   "GOACC_",       "GOMP_",          "__tgt_", "__pgi_uacc_"};
+  return starts_with_any(after_last(frame.module, '/'), modules) ||
+         after_last(frame.file, '/').starts_with("Kokkos_") || contains_any(frame.file, {"include/RAJA/"}) ||
+         starts_with_any(qualified_name(frame.function), functions);
+}
+
 bool may_be_library_entry(const Frame& frame) {
   return frame.file.empty() && frame.function.find('(') == npos &&
          starts_with_any(frame.function,

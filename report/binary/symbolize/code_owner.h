@@ -23,6 +23,10 @@ CodeOwner owner_of_module(std::string_view path);
 
 CodeOwner owner_of_function(const Frame& frame);
 
+// Whether the frame belongs to a portability layer or an offload runtime. Such code calls CUDA for the user, and unlike
+// NVIDIA's libraries it may get that wrong for the user.
+bool is_layer(const Frame& frame);
+
 // A C function that is named like those of NVIDIA's libraries. The name alone does not show that it is one.
 bool may_be_library_entry(const Frame& frame);
 

@@ -6,7 +6,7 @@
 namespace cuaudit::report {
 namespace {
 
-constexpr std::size_t callers_kept = 8;
+constexpr std::size_t most_layer_frames = 48;
 
 }  // namespace
 
@@ -53,6 +53,10 @@ void SiteBuilder::add(Frame frame, const std::string& build_id, CodeOwner module
   saw_main_ = frame.function == "main";
 
   const Found rank = owner == CodeOwner::user ? Found::user : owner == CodeOwner::system ? Found::system : Found::cuda;
+  if (rank == Found::user && in_layer_) {
+    in_layer_ = layer_frames_ < most_layer_frames && is_layer(frame);
+    layer_frames_ += in_layer_ ? 1 : 0;
+  }
   if (rank > found_) {
     found_ = rank;
     site_.location = std::move(frame);
@@ -62,7 +66,7 @@ void SiteBuilder::add(Frame frame, const std::string& build_id, CodeOwner module
   }
 }
 
-bool SiteBuilder::is_complete() const { return saw_main_ || site_.callers.size() == callers_kept; }
+bool SiteBuilder::is_complete() const { return saw_main_ || site_.callers.size() == layer_frames_ + callers_kept; }
 
 Site SiteBuilder::finish(SourceFiles& sources) {
   site_.source = sources.line_of(site_.location);

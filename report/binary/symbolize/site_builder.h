@@ -29,6 +29,8 @@ class SiteBuilder {
   enum class Found : std::uint8_t { nothing, cuda, system, user } found_ = Found::nothing;
   bool after_stub_ = false;
   bool saw_main_ = false;
+  bool in_layer_ = true;  // no frame of the user's own has come yet
+  std::size_t layer_frames_ = 0;
 };
 
 }  // namespace cuaudit::report

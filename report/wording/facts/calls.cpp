@@ -3,6 +3,7 @@
 #include "core/model/libraries.h"
 #include "core/model/text.h"
 #include "report/wording/facts/terms.h"
+#include "report/wording/phrases.h"
 
 namespace cuaudit::report {
 namespace {
@@ -119,12 +120,27 @@ Wording word(const Subject& /*subject*/, const facts::DriverNotStarted& facts) {
 Wording word(const Subject& subject, const facts::AllocationFailed& facts) {
   Wording wording = subject.with_status(
       {formatted("{} could not allocate {}", subject.api(), format_size(facts.bytes)), {}, test_the_status(subject)});
+  if (!facts.holders.empty())
+    wording.details.push_back({formatted("the program held {} of this GPU's memory", format_size(facts.held))});
+  for (const facts::Holder& holder : facts.holders) {
+    wording.details.push_back(subject.remark(
+        formatted("{} of it in {} allocated", format_size(holder.bytes), counted(holder.buffers, "buffer")),
+        holder.site));
+  }
   if (const auto as_signed = static_cast<std::int64_t>(facts.bytes); as_signed < 0) {
     wording.details.push_back(
         {formatted("the size is {} as a signed number, so its arithmetic overflowed", as_signed)});
     wording.help = "compute the size in size_t, and test the status";
   }
   return wording;
+}
+
+Wording word(const Subject& subject, const facts::StaleError& facts) {
+  return {formatted("{} left {} behind, and a later check takes it for a new error", written_name(facts.api),
+                    status_name(facts.status)),
+          {subject.remark("later work succeeded", facts.worked_at),
+           subject.remark(facts.reader + " then returned the old error", facts.read_at)},
+          "call cudaGetLastError() where this failure is handled, which clears it"};
 }
 
 Wording word(const Subject& subject, const facts::TransferFailed& facts) {

@@ -1,4 +1,4 @@
-// The wording of a kernel's fault: which launch it was, what the error means, and how to find the line in the kernel.
+// The wording of a kernel that faulted or hung: which launch it was, and what to do next.
 #include <algorithm>
 
 #include "core/model/format.h"
@@ -82,7 +82,9 @@ Advice advice_for(Status status) {
       return {"the MPS server ended this client; check the server's log", false};
     case Status::illegal_instruction:
     case Status::invalid_pc:
-      return {"check for a bad function pointer or virtual call, a missing return, or inline PTX that this GPU lacks"};
+      return {
+          "check for a bad function pointer or virtual call, a missing return, a *_sync mask that leaves out the "
+          "calling thread, or inline PTX that this GPU lacks"};
     case Status::misaligned_address:
       return {"check each pointer cast: an access must be aligned to the size of its type"};
     case Status::hardware_stack:
@@ -111,6 +113,26 @@ std::vector<std::string> sanitizer_options(const KernelFault& fault) {
 }
 
 }  // namespace
+
+Wording word(const Subject& subject, const facts::KernelHang& facts) {
+  const bool single = facts.suspect_count == 1 && !facts.suspects.empty();
+  Wording wording{
+      .message = formatted(
+          "{} had not ended after {:.1f} s, when the program was stopped",
+          single ? launch_phrase(facts.suspects.front()) : formatted("one of these {} launches", facts.suspect_count),
+          static_cast<double>(facts.milliseconds) / 1000),
+      .help =
+          "unless the kernel is just slow, check for a loop whose index wraps or never advances, a barrier that some "
+          "threads skip, and a wait for work that cannot start",
+      .names_one_launch = true};
+  if (!single) {
+    for (const Suspect& suspect : facts.suspects)
+      wording.details.push_back(subject.remark(launch_phrase(suspect), suspect.site));
+  } else if (!facts.suspects.front().graph) {
+    wording.details.push_back(describe_launch(subject, facts.launch));
+  }
+  return wording;
+}
 
 Wording word(const Subject& subject, const KernelFault& facts) {
   const std::string faulted = " faulted with " + status_name(facts.status);

@@ -4,6 +4,7 @@
 #include "core/model/format.h"
 #include "core/model/text.h"
 #include "report/wording/facts/terms.h"
+#include "report/wording/phrases.h"
 
 namespace cuaudit::report {
 namespace {
@@ -129,6 +130,22 @@ Wording word(const Subject& subject, const facts::FreedArgument& facts) {
 
 Wording word(const Subject& subject, const facts::FreedInGraph& facts) {
   return with_free(subject, {"the graph uses a buffer that has been freed since it was built"}, facts.free);
+}
+
+Wording word(const Subject& subject, const facts::GrowingLeak& facts) {
+  Wording wording{.message = formatted("{} from this call, {} in all, were never freed",
+                                       counted(facts.holder.buffers, "buffer"), format_size(facts.holder.bytes)),
+                  .help = "free each buffer before its pointer is overwritten or goes out of scope"};
+  if (facts.abandoned != 0)
+    wording.details.push_back(
+        {formatted("{} of them were not used again once the call had allocated the next", facts.abandoned)});
+  if (facts.failed_allocation != SiteId::none) {
+    wording.details.push_back(subject.remark(
+        formatted("they were most of the {} that the program held when an allocation failed", format_size(facts.held)),
+        facts.failed_allocation));
+    if (facts.abandoned == 0) wording.help = "free the buffers that are no longer needed, or make the problem smaller";
+  }
+  return wording;
 }
 
 Wording word(const Subject& /*subject*/, const facts::Leak& facts) {

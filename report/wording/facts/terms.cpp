@@ -51,6 +51,7 @@ std::string scalar_value(const Argument& argument) {
 std::string kernel_phrase(std::string_view kernel) {
   constexpr std::size_t longest = 160;
   if (kernel.empty()) return "a kernel";
+  if (const std::string lambda = lambda_phrase(kernel); !lambda.empty()) return "the kernel of " + lambda;
   return formatted("kernel `{}{}`", kernel.substr(0, longest), kernel.size() > longest ? "..." : "");
 }
 
