@@ -7,66 +7,18 @@
 #include <charconv>
 #include <iostream>
 
+#include "cli/help.h"
+#include "cli/verbs.h"
 #include "core/model/format.h"
 #include "core/model/text.h"
 
 namespace cuaudit::cli {
 namespace {
 
-struct VerbInfo {
-  Verb verb;
-  std::string_view word;
-  std::string_view usage;
-  std::string_view purpose;
-  std::size_t fewest_operands;
-  std::size_t most_operands;
-};
-
-constexpr auto verbs = std::to_array<VerbInfo>({
-    {Verb::run, "", "[options] [--] PROGRAM [ARG...]", "Audit a program and its children", 1, SIZE_MAX},
-    {Verb::report, "report", "report [options] DIR...", "Report from the journals that --out kept", 1, SIZE_MAX},
-    {Verb::replay, "replay", "replay [options] LOG", "Judge a call log of --log again", 1, 1},
-    {Verb::scan, "scan", "scan [options] BINARY...", "List calls whose status is ignored; runs nothing", 1, SIZE_MAX},
-    {Verb::diff, "diff", "diff [options] LOG LOG", "Find the first launch or copy at which two runs differ", 2, 2},
-    {Verb::explain, "explain", "explain [TOPIC]", "Describe a rule, a CUDA error or a symptom; or list the rules", 0,
-     1},
-    {Verb::doctor, "doctor", "doctor [BINARY]", "Check the driver, the GPUs, CUPTI and a binary", 0, 1},
-});
-
 const VerbInfo& verb_named(std::span<const std::string> words) {
   const auto* found = std::find_if(verbs.begin(), verbs.end(),
                                    [&](const VerbInfo& row) { return !words.empty() && row.word == words.front(); });
   return found != verbs.end() ? *found : verbs.front();
-}
-
-bool takes(Verb verb, const OptionInfo& option) {
-  if (verb == Verb::doctor) return option.name == "cupti";
-  return verb == Verb::run || (verb != Verb::explain && !option.shapes_run);
-}
-
-std::string help_for(const VerbInfo& verb) {
-  std::string text = "Usage:\n";
-  for (const VerbInfo& row : verbs) {
-    if (verb.verb == Verb::run || row.verb == verb.verb)
-      text += formatted("  cuaudit {:33}{}\n", row.usage, row.purpose);
-  }
-  text += "\nOptions:\n";
-  const auto add = [&](std::string_view name, std::string_view value, std::string_view help) {
-    text += formatted("  --{:18}{}\n", formatted("{} {}", name, value), help);
-  };
-  for (const OptionInfo& option : option_table()) {
-    if (takes(verb.verb, option)) add(option.name, option.value_name, option.help);
-  }
-  if (verb.verb == Verb::diff)
-    add("tolerance", "REL", "Let floating-point buffers differ by this fraction, such as 1e-5");
-  if (verb.verb == Verb::explain) add("markdown", "", "Print the whole rule reference as Markdown");
-  add("help", "", "Print this help");
-  add("version", "", "Print the version");
-  if (verb.verb == Verb::explain || verb.verb == Verb::doctor) return text;
-  return text +
-         "\nEach option is also a variable: --fail-on is CUAUDIT_FAIL_ON. In a report's FILE, %p is the process id\n"
-         "and %q{VAR} a variable; - is standard output. Exit status: the program's own if it fails, else 86 on\n"
-         "errors, 2 on misuse or a report that could not be written, or 0.\n";
 }
 
 void declare(CLI::App& app, const OptionInfo& option, Invocation& invocation) {
@@ -127,6 +79,7 @@ std::optional<Invocation> parse_arguments(std::span<const std::string> words) {
   CLI::App app;
   app.allow_extras()->prefix_command(verb.verb == Verb::run);
   app.set_version_flag("--version", "cuaudit " CUAUDIT_VERSION);
+  app.set_help_all_flag("--man");
   for (const OptionInfo& option : option_table()) {
     if (takes(verb.verb, option)) declare(app, option, invocation);
   }
@@ -140,6 +93,9 @@ std::optional<Invocation> parse_arguments(std::span<const std::string> words) {
     app.parse(std::vector<std::string>(words.rbegin(), words.rend() - (verb.verb == Verb::run ? 0 : 1)));
   } catch (const CLI::CallForHelp&) {
     std::cout << help_for(verb);
+    return std::nullopt;
+  } catch (const CLI::CallForAllHelp&) {
+    std::cout << manual_page();
     return std::nullopt;
   } catch (const CLI::CallForVersion& version) {
     std::cout << version.what() << '\n';

@@ -7,11 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "cli/verbs.h"
 #include "core/model/options.h"
 
 namespace cuaudit::cli {
-
-enum class Verb : std::uint8_t { run, report, replay, scan, diff, explain, doctor };
 
 struct Invocation {
   Verb verb = Verb::run;
@@ -22,7 +21,7 @@ struct Invocation {
   std::optional<double> tolerance;
 };
 
-// Empty once --help or --version has been answered. Throws std::invalid_argument, naming what is wrong.
+// Empty once --help, --man or --version has been answered. Throws std::invalid_argument, naming what is wrong.
 std::optional<Invocation> parse_arguments(std::span<const std::string> words);
 
 }  // namespace cuaudit::cli

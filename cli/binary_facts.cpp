@@ -78,6 +78,10 @@ BinaryFacts read_binary_facts(const platform::ElfFile& file) {
     if (platform::library_name(library) == "cudart") facts.shared_runtime = library;
     facts.links_driver |= platform::library_name(library) == "cuda";
   }
+  file.for_each_symbol(file.section_named(".dynsym"), [&](std::string_view name, const Elf64_Sym& /*symbol*/) {
+    facts.offloads |= name.starts_with("GOMP_offload_register") || name == "__tgt_register_lib" ||
+                      name.starts_with("__pgi_uacc_cuda");
+  });
   return facts;
 }
 

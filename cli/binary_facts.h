@@ -21,7 +21,8 @@ struct BinaryFacts {
   std::string shared_runtime;  // "libcudart.so.13"
   bool static_runtime = false;
   bool links_driver = false;
-  bool dynamic = false;  // otherwise the loader never runs, and nothing can be preloaded
+  bool offloads = false;  // it registers GPU code with a runtime for OpenACC or OpenMP
+  bool dynamic = false;   // otherwise the loader never runs, and nothing can be preloaded
   bool has_symbols = false;
   bool has_lines = false;
   DeviceCode code;

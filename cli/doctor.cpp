@@ -72,11 +72,16 @@ Observation check_linking(const BinaryFacts& binary) {
   if (binary.static_runtime) {
     return {Health::note, "runtime", "static and stripped: its calls are seen only through CUPTI, which needs a GPU"};
   }
+  if (binary.offloads)
+    return {Health::ok, "runtime", "OpenACC or OpenMP offload, whose calls of the driver CUPTI sees"};
   if (binary.links_driver) return {Health::ok, "runtime", "none; it uses the driver API, which CUPTI sees"};
   return {Health::note, "runtime", "none is linked; the program may load CUDA through a library"};
 }
 
-Observation check_code(const DeviceCode& code, const std::vector<Gpu>& gpus) {
+Observation check_code(const BinaryFacts& binary, const std::vector<Gpu>& gpus) {
+  const DeviceCode& code = binary.code;
+  if (code.empty() && binary.offloads)
+    return {Health::ok, "GPU code", "an offload image, whose architectures are not checked"};
   if (code.empty()) return {Health::note, "GPU code", "none in this file"};
   std::vector<std::string> names;
   for (const int architecture : code.machine_code) names.push_back(formatted("sm_{}", architecture));
@@ -109,7 +114,7 @@ int doctor_command(const Invocation& invocation) {
   checks.insert(checks.begin(), check_library());
   checks.push_back(check_cupti(invocation.options.cupti));
   if (binary)
-    checks.insert(checks.end(), {check_linking(*binary), check_code(binary->code, driver.gpus), check_lines(*binary)});
+    checks.insert(checks.end(), {check_linking(*binary), check_code(*binary, driver.gpus), check_lines(*binary)});
 
   constexpr auto labels = spelled("ok", "note", "problem");
   for (const Observation& check : checks) {

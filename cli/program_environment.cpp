@@ -28,7 +28,13 @@ std::string preload_entry() {
 
 }  // namespace
 
-fs::path library_path() { return platform::program_file().parent_path().parent_path() / "lib/libcuaudit.so"; }
+// `pip install --target` leaves out lib, so the wheel has the library in libexec too.
+fs::path library_path() {
+  const fs::path prefix = platform::program_file().parent_path().parent_path();
+  const fs::path usual = prefix / "lib/libcuaudit.so";
+  const fs::path second = prefix / "libexec/libcuaudit.so";
+  return !fs::exists(usual) && fs::exists(second) ? second : usual;
+}
 
 void export_variables(const Invocation& invocation, const fs::path& journal_folder) {
   const Options& options = invocation.options;

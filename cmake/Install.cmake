@@ -11,10 +11,12 @@ write_basic_package_version_file(cuauditConfigVersion.cmake COMPATIBILITY SameMa
 install(FILES cmake/cuauditConfig.cmake cmake/AddTest.cmake ${PROJECT_BINARY_DIR}/cuauditConfigVersion.cmake
   DESTINATION lib/cmake/cuaudit)
 
-install(FILES docs/cuaudit.1 DESTINATION share/man/man1)
+add_custom_command(OUTPUT cuaudit.1 COMMAND cuaudit_command --man > cuaudit.1 DEPENDS cuaudit_command)
+add_custom_target(cuaudit_manual ALL DEPENDS cuaudit.1)
+install(FILES ${PROJECT_BINARY_DIR}/cuaudit.1 DESTINATION share/man/man1)
 install(DIRECTORY schema DESTINATION share/cuaudit)
-install(FILES README.md LICENSE THIRD_PARTY_NOTICES.md DESTINATION share/doc/cuaudit)
-install(DIRECTORY docs DESTINATION share/doc/cuaudit PATTERN cuaudit.1 EXCLUDE)
+install(FILES README.md CHANGELOG.md LICENSE THIRD_PARTY_NOTICES.md DESTINATION share/doc/cuaudit)
+install(DIRECTORY docs DESTINATION share/doc/cuaudit)
 
 # The licences of what is compiled in, as the packages that supplied it state them.
 set(CUAUDIT_LICENCES "" CACHE PATH "A folder with the licences of the libraries, in place of Debian's")

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Builds once with the pinned toolchain, and packs that build as a tarball, a .deb, a wheel and a conda package.
+# The source goes beside them.
 
 # pack_wheel TREE VERSION WORK
 pack_wheel() {
@@ -8,6 +9,8 @@ pack_wheel() {
   mkdir -p "$data/data" "$info"
   cp -a "$1/bin" "$data/scripts"
   cp -a "$1/lib" "$1/share" "$data/data"
+  # `pip install --target` leaves out lib.
+  install -D "$1/lib/libcuaudit.so" "$data/data/libexec/libcuaudit.so"
   cp LICENSE THIRD_PARTY_NOTICES.md "$info"
   sed "s/@VERSION@/$2/" packaging/METADATA | cat - README.md >"$info/METADATA"
   printf '%s\n' "Wheel-Version: 1.0" "Generator: cuaudit" "Root-Is-Purelib: false" \
@@ -38,6 +41,9 @@ make_dist() {
   DIST_VERSION=$version DIST_TREE=$tree rattler-build build --quiet --recipe packaging/recipe.yaml --channel conda-forge \
     --output-dir "$work/conda" --no-include-recipe --test skip
   mv "$work"/conda/linux-64/cuaudit-*.conda dist
+  # Whoever passes on a statically linked elfutils must offer this too.
+  git ls-files -z | tar --null --files-from - --owner 0 --group 0 --transform "s|^|cuaudit-$version/|S" \
+    -cJf "dist/cuaudit-$version-source.tar.xz"
   chmod 644 dist/*
   ls dist
 }

@@ -15,7 +15,8 @@ def main() -> None:
 
     def texts_of(name: str) -> list[Path]:
         info = Path(packages[name]["extracted_package_dir"], "info")
-        return [*info.glob("licenses/*"), *info.glob("LICENSE*")] or sys.exit(f"{name} has no licence text")
+        texts = [path for path in (*info.glob("licenses/**/*"), *info.glob("LICENSE*")) if path.is_file()]
+        return texts or sys.exit(f"{name} has no licence text")
 
     def add(title: str, texts: list[Path]) -> None:
         (folder / title).mkdir(parents=True)
@@ -27,6 +28,8 @@ def main() -> None:
     add(f"gcc-{packages['gxx']['version']}", [prefix / "share/licenses/libstdc++/RUNTIME.LIBRARY.EXCEPTION"])
     # Both the LGPL and GCC's exception add to this text, which their packages lack and readline's has.
     add("GPL-3", texts_of("readline"))
+    # Capstone's x86 decoder comes from LLVM, under the "Legacy LLVM License" at the end of this text.
+    add("LLVM", texts_of("lit"))
 
 
 if __name__ == "__main__":

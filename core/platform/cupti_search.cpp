@@ -30,9 +30,10 @@ void add_matches(std::vector<std::string>& names, const fs::path& folder) {
   globfree(&found);
 }
 
-// In a toolkit, a conda environment or a virtual environment.
+// In a toolkit, a conda environment, a virtual environment or a folder of pip's --target.
 void add_installed(std::vector<std::string>& names, const fs::path& root) {
-  for (const char* folder : {"lib64", "lib", "extras/CUPTI/lib64", "lib/python3*/site-packages/nvidia/*/lib"})
+  for (const char* folder :
+       {"lib64", "lib", "extras/CUPTI/lib64", "lib/python3*/site-packages/nvidia/*/lib", "nvidia/*/lib"})
     add_matches(names, root / folder);
 }
 

@@ -54,9 +54,8 @@ class Usage(CommandCase):
     def test_the_documents_name_every_option(self) -> None:
         options = re.findall(r"^  (--[a-z-]+)", self.cuaudit(0, "--help").stdout, re.MULTILINE)
         self.assertIn("--fail-on", options)
-        for document in ("usage.md", "cuaudit.1"):
-            text = (DOCS / document).read_text().replace("\\-", "-")
-            self.assertEqual([option for option in options if option not in text], [], document)
+        for text in ((DOCS / "usage.md").read_text(), self.cuaudit(0, "--man").stdout.replace("\\-", "-")):
+            self.assertEqual([option for option in options if option not in text], [], text[:20])
 
 
 class Explain(CommandCase):
@@ -112,6 +111,16 @@ class Doctor(CommandCase):
         text = self.examine(APP, status=0)
         for said in ("CUDA 12.4", "Fake GPU (sm_90): 1 MiB went there and came back", "shared (libcudart.so."):
             self.assertIn(said, text)
+
+    def test_an_offload_binary(self) -> None:
+        source = "void GOMP_offload_register_ver(void);\nvoid start(void) { GOMP_offload_register_ver(); }\n"
+        built = self.execute(
+            "cc", "-shared", "-fPIC", "-Wl,--no-as-needed", "-lm", "-xc", "-", "-o", "app", stdin=source
+        )
+        self.assertEqual(built.returncode, 0, built.stderr)
+        self.assertRegex(
+            self.examine("app", status=0), "ok +runtime +OpenACC or OpenMP.*\nok +GPU code +an offload image"
+        )
 
     def test_says_what_an_old_driver_lacks(self) -> None:
         self.assertRegex(self.examine(status=0), "note +driver +it is older than 550, so kernels' parameters")

@@ -40,7 +40,7 @@ class DistCase(PackageCase):
         path = f"{prefix / 'bin'}:/usr/bin:/bin"
         self.expect_finding(self.execute("env", "cuaudit", "--json", "r.json", self.old_program(), PATH=path))
         licences = {path.name.rsplit("-", 1)[0] for path in (prefix / "share/doc/cuaudit/licences").iterdir()}
-        self.assertLessEqual({"elfutils", "xxhash", "gcc", "GPL"}, licences)
+        self.assertLessEqual({"elfutils", "xxhash", "gcc", "GPL", "LLVM"}, licences)
 
     def expect_own_cupti(self, prefix, folder):
         folder.mkdir(parents=True, exist_ok=True)
@@ -103,6 +103,18 @@ class DistWheel(DistCase):
         self.succeed(prefix / "bin/pip", "install", "--no-index", wheel)
         self.audit_from(prefix)
         self.expect_own_cupti(prefix, prefix / "lib/python3.12/site-packages/nvidia/cuda_cupti/lib")
+
+    def test_pip_installs_it_into_a_folder(self):
+        prefix = self.folder / "target"
+        self.succeed(TOOLS / "python", "-m", "pip", "install", "--no-index", "--target", prefix, self.package("*.whl"))
+        self.audit_from(prefix)
+        self.expect_own_cupti(prefix, prefix / "nvidia/cuda_cupti/lib")
+
+
+class DistSource(DistCase):
+    def test_it_has_what_a_build_needs(self):
+        names = {name.partition("/")[2] for name in self.succeed("tar", "tf", self.package("*-source.tar.xz")).split()}
+        self.assertLessEqual({"CMakeLists.txt", "dev", "cli/main.cpp", "packaging/toolchain.txt"}, names)
 
 
 class DistConda(DistCase):
