@@ -15,7 +15,7 @@ add_custom_command(OUTPUT cuaudit.1 COMMAND cuaudit_command --man > cuaudit.1 DE
 add_custom_target(cuaudit_manual ALL DEPENDS cuaudit.1)
 install(FILES ${PROJECT_BINARY_DIR}/cuaudit.1 DESTINATION share/man/man1)
 install(DIRECTORY schema DESTINATION share/cuaudit)
-install(FILES README.md CHANGELOG.md LICENSE THIRD_PARTY_NOTICES.md DESTINATION share/doc/cuaudit)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE THIRD_PARTY_NOTICES.md DESTINATION share/doc/cuaudit)
 install(DIRECTORY docs DESTINATION share/doc/cuaudit)
 
 # The licences of what is compiled in, as the packages that supplied it state them.

@@ -93,3 +93,14 @@ FAULTY(buffer_lost_each_frame) {
   }
   return true;
 }
+
+FAULTY(scratch_lost_beside_a_freed_buffer) {
+  for (int frame = 0; frame < 12; frame++) {
+    float* scratch = nullptr;
+    cudaMalloc(&scratch, bytes);  // expect: leak
+    generate<<<blocks, threads>>>(scratch);
+    cudaFree(device_buffer());
+    if (fixed) cudaFree(scratch);
+  }
+  return true;
+}

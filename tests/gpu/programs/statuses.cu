@@ -27,6 +27,14 @@ FAULTY(worker_forked_late) {
   return wait(&status) > 0 && status == 0;
 }
 
+FAULTY(handled_error_is_not_cleared) {
+  float* data = nullptr;
+  if (cudaMalloc(&data, too_much) != cudaSuccess) data = device_buffer();  // expect: stale-error
+  if (fixed) cudaGetLastError();
+  generate<<<blocks, threads>>>(data);
+  return cudaGetLastError() == cudaSuccess && device_holds(data);
+}
+
 // env: CUDA_VISIBLE_DEVICES=-1
 CORRECT(probe_then_cpu) {
   if (cudaSetDevice(0) == cudaSuccess) return false;
