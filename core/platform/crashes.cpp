@@ -51,6 +51,7 @@ constinit std::atomic<bool> changing_action{false}, dying{false};
 constinit CrashedThread crashed;
 constinit thread_local LatestFault latest_fault;
 constinit thread_local bool is_reporting = false;
+constinit thread_local bool is_changing_action = false;  // a sanitizer's `signal` calls `sigaction`
 
 Action* action_for(int signal) {
   auto* found = std::ranges::find(actions, signal, &Action::signal);
@@ -189,7 +190,7 @@ void watch_for_crashes(CrashReporter report) {
 // A child that is not watched gets the program's action back for good. After vfork it shares this memory, so it writes
 // none.
 ProgramsAction::ProgramsAction(int signal) noexcept : signal_(signal) {
-  const Action* action = watched_process != 0 ? action_for(signal) : nullptr;
+  const Action* action = watched_process != 0 && !is_changing_action ? action_for(signal) : nullptr;
   if (action == nullptr) return;
   locked_ = getpid() == watched_process;
   if (locked_) {
@@ -197,6 +198,7 @@ ProgramsAction::ProgramsAction(int signal) noexcept : signal_(signal) {
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &mask_);
     while (changing_action.exchange(true)) sched_yield();
+    is_changing_action = true;
   }
   stands_in_ = step_aside(*action);
 }
@@ -205,7 +207,7 @@ ProgramsAction::~ProgramsAction() {
   if (!locked_) return;
   const int error = errno;
   if (stands_in_) stand_in(*action_for(signal_));
-  changing_action = false;
+  changing_action = is_changing_action = false;
   pthread_sigmask(SIG_SETMASK, &mask_, nullptr);
   errno = error;
 }

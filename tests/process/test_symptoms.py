@@ -82,6 +82,16 @@ class OwnHandlers(SymptomCase):
     def test_the_program_sees_its_own_actions(self):
         self.expect("show allocate show chain show vfork show ignore show send chain show", [])
 
+    def test_a_library_whose_signal_calls_sigaction(self):
+        source = self.folder / "shim.c"
+        source.write_text(
+            "#include <signal.h>\nvoid (*signal(int number, void (*handler)(int)))(int) {\n"
+            "  struct sigaction old, new = {.sa_handler = handler};\n"
+            "  sigaction(number, &new, &old);\n  return old.sa_handler;\n}\n"
+        )
+        shim = self.compile(source, "shim.so", "-shared")
+        self.expect("allocate recover read", [("host-crash", at("read"))], LD_PRELOAD=shim)
+
     def test_faulthandler(self):
         script = self.folder / "crash.py"
         enable, allocate = "faulthandler.enable()", "runtime.cudaMalloc(ctypes.byref(data), ctypes.c_size_t(4096))"
