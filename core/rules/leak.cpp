@@ -20,6 +20,7 @@ class Leak final : public Check {
   struct Path {
     facts::GrowingLeak facts;
     BufferId latest = BufferId::none;
+    Bytes latest_size = 0;
     std::uint64_t frees_before_latest = 0;
     FindingId warning = FindingId::none;
   };
@@ -40,11 +41,14 @@ class Leak final : public Check {
     Path& path = paths_[buffer.site];
     facts::Holder& holder = path.facts.holder;
     holder = {buffer.site, holder.buffers + 1, holder.bytes + buffer.range().size};
+    // A pool would have used its latest block again if that were free and large enough.
+    const bool replaces_latest = live_.contains(path.latest) && buffer.range().size <= path.latest_size;
     // A table that is built once is used later, which takes this back. Without CUPTI that use would not be seen.
-    if (live_.contains(path.latest) && frees_ != path.frees_before_latest && context.state.conditions.sees_driver &&
+    if (replaces_latest && frees_ != path.frees_before_latest && context.state.conditions.sees_driver &&
         !buffer.exported && abandoned_.insert(path.latest).second)
       path.facts.abandoned++;
     path.latest = buffer.id;
+    path.latest_size = buffer.range().size;
     path.frees_before_latest = frees_;
     judge(context, path);
   }

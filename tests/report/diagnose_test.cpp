@@ -149,6 +149,14 @@ TEST_F(Diagnose, AReadConsequenceOfAnIgnoredFailureKeepsItsRule) {
   EXPECT_THAT(diagnosed(), ElementsAre("error unchecked-error@10", "error noop-copy@20<10"));
 }
 
+TEST_F(Diagnose, AnAllocatorThatStoresTheStatusAndClearsTheErrorHasHandledIt) {
+  const FindingId id = fail(Rule::unchecked_error, StatusUse::unknown);
+  at(id).facts = facts::AllocationFailed{1024};
+  EXPECT_THAT(outline(report()), ElementsAre("warning unchecked-error@10"));
+  at(id).failure = Failure{.api = "cudaMalloc", .readers = {add_site(11, StatusUse::ignored)}};
+  EXPECT_THAT(outline(report()), ElementsAre("note handled-error@10"));
+}
+
 TEST_F(Diagnose, AReadQueryYieldsToALaterIgnoredFailure) {
   const FindingId query = fail_query(handled);
   fail_using(query, handled);

@@ -57,6 +57,15 @@ TEST_F(Leaks, NorIfAKernelMayUseThemUnseen) {
   EXPECT_EQ(alarms(), "");
 }
 
+TEST_F(Leaks, NorIfTheyAreTheBlocksThatAPoolHasOutgrown) {
+  for (Bytes round = 1; round <= 24; round++) {
+    use_site(looping);
+    call(Api::api_cudaMalloc, Allocate{AllocationKind::device, {Address{round << 32U}, round * buffer_size}});
+    free(allocate());
+  }
+  EXPECT_EQ(alarms(), "");
+}
+
 TEST_F(Leaks, NorIfTheProgramNeverFrees) {
   run_rounds(24, false);
   EXPECT_EQ(alarms(), "");
