@@ -1,7 +1,7 @@
 // A runtime whose calls return `next_status`, which the program sets. A wait for the device never ends.
 #include <stddef.h>
-#include <unistd.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 int next_status;
 

@@ -76,7 +76,8 @@ static void show_action(void) {
   struct sigaction now;
   sigaction(SIGSEGV, NULL, &now);
   const char* name = now.sa_handler == SIG_DFL ? "default" : now.sa_handler == SIG_IGN ? "ignored" : "another's";
-  dprintf(STDOUT_FILENO, "%s, flags %#x\n", now.sa_handler == pass_on ? "own" : name, now.sa_flags & (SA_SIGINFO | SA_RESETHAND | SA_ONSTACK));
+  dprintf(STDOUT_FILENO, "%s, flags %#x\n", now.sa_handler == pass_on ? "own" : name,
+          now.sa_flags & (SA_SIGINFO | SA_RESETHAND | SA_ONSTACK));
 }
 
 // As Python's subprocess does before it calls exec.
@@ -120,7 +121,7 @@ int main(int count, char** words) {
     if (strcmp(step, "read") == 0) read_device();
     if (strcmp(step, "read_in_threads") == 0) read_in_threads();
     if (strcmp(step, "write_null") == 0) memset((void*)(long)zero, 1, one * 64);  // mark: null
-    if (strcmp(step, "divide") == 0) zero = count / zero;                           // mark: divide
+    if (strcmp(step, "divide") == 0) zero = count / zero;                         // mark: divide
     if (strcmp(step, "call_null") == 0) ((void (*)(void))(long)zero)();           // mark: call
     if (strcmp(step, "send") == 0) raise(SIGSEGV);
     if (strcmp(step, "chain") == 0) install(sigaction, pass_on, 0);
