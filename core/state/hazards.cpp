@@ -40,7 +40,7 @@ bool is_contested(const State& state, const Call& call, const Copy& copy) {
   const bool alone = !state.streams.concurrent(Queued::work, call);
   return bind_transfer(state.buffers, copy).any_end([&](const BoundEndpoint& end) {
     if (alone) return end.buffer != nullptr && end.buffer->shared_outside();
-    return race_at(call, stream != nullptr ? *stream : unused, state.streams, end) == facts::Race::likely;
+    return race_at(call, stream != nullptr ? *stream : unused, state.streams, end) != facts::Race::none;
   });
 }
 

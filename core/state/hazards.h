@@ -30,7 +30,7 @@ struct CopyHazards {
   bool touches_freed = false;
   bool between_contexts = false;
   bool source_stable = true;     // no queued work may write a pinned source, so it can be hashed at once
-  bool contested = false;        // unordered work can write an end, which excuses all but a copy that did nothing
+  bool contested = false;        // unordered work may write an end, so only a copy that did nothing is certain
   std::optional<Digest> before;  // what the destination is known to hold
 };
 

@@ -147,6 +147,20 @@ TEST_P(Probes, NoKernelIsLaunchedWhileAnotherContextHasTheGpu) {
   EXPECT_EQ(driver_.own_launches, launches);
 }
 
+TEST_P(Probes, TheLastUploadOfAPipelineOnSlicesIsKnownToHaveDoneNothing) {
+  constexpr std::size_t slices = 12;
+  constexpr std::size_t count = large / sizeof(float);
+  start_gpu();
+  float *data = allocate(slices * large), *in = pinned(slices * large);
+  for (std::size_t slice = 0; slice < slices; slice++) {
+    CUstream stream = new_stream();
+    copy(stream, data + slice * count, in + slice * count, large, slice + 1 != slices);
+    launch(stream, data + slice * count, writes(data + slice * count, count));
+  }
+  ASSERT_TRUE(synchronize());
+  EXPECT_THAT(alarms(), testing::Contains(Field(&Finding::rule, Rule::noop_copy)));
+}
+
 TEST_P(Probes, AnotherGpusMemoryIsHashedByThatGpu) {
   constexpr std::size_t bytes = 3 << 20;
   start_gpu();
