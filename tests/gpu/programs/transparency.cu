@@ -118,7 +118,7 @@ CORRECT(cupti_taken_by_a_profiler) {
 }
 
 // alone: it takes all device memory
-// reports: no-resources
+// verified: 10
 // counted: 10
 // verified: 2
 CORRECT(last_free_memory_is_left_to_the_program) {
