@@ -36,7 +36,7 @@ void add_process(Report& report, const ProcessRecord& record, ProcessIndex proce
   const bool ending_says_so = report.processes.size() == 1 && report.ending && report.ending->failed();
   if (record.still_running) {
     add(Omission::unfinished_process, "a process was still running, so its later calls are not in this report");
-  } else if (!record.exited && !record.cut && !ending_says_so) {
+  } else if (record.was_killed() && !ending_says_so) {
     add(Omission::unfinished_process, "a process did not run to its end");
   }
 }
