@@ -72,6 +72,7 @@ struct Completion {
   std::optional<Digest> source_later;  // taken again, after a mismatch
   std::optional<Range> first_bad;      // the offsets within which the first difference lies
   std::vector<std::uint8_t> sample;    // --values
+  Bytes unmoved = 0;  // in the eighths of the destination that differ from the source and are as they were before
 
   [[nodiscard]] bool source_changed() const { return source_later && source_later != source; }
 };

@@ -15,8 +15,7 @@ class NoopCopy final : public Check {
   void on_completion(RuleContext& context, const PendingCopy& copy, const Completion& completion,
                      Verdict verdict) override {
     if (!may_have_gone_wrong(copy, completion, verdict) || completion.before != completion.after) return;
-    const bool certain = verdict == Verdict::mismatch && copy.bytes >= state::min_size_for_certain_noop;
-    const facts::Race race = certain ? facts::Race::none : race_of(copy, verdict, context.state.streams);
+    const facts::Race race = race_of(copy, completion, verdict, context.state.streams);
     context.raise(
         {.rule = Rule::noop_copy,
          .facts = facts::CopyHadNoEffect{facts::kind_of(copy.direction), copy.bytes, digests_of(completion), race},

@@ -14,18 +14,31 @@ namespace {
 constexpr Bytes task_size = 64 * chunk_size;
 constexpr Bytes smallest_for_pool = 512 * chunk_size;
 
+Range range_of_part(std::uint64_t part, Bytes bytes) {
+  const auto start_of = [&](std::uint64_t each) {
+    return std::min(bytes, (each * chunks_in(bytes) + part_count - 1) / part_count * chunk_size);
+  };
+  return {Address{start_of(part)}, start_of(part + 1) - start_of(part)};
+}
+
 }  // namespace
 
 Digest fold(const Parts& parts) { return Digest{XXH3_64bits(&parts, sizeof parts)}; }
 
 std::optional<Range> first_difference(const Parts& a, const Parts& b, Bytes bytes) {
-  const auto start_of = [&](std::uint64_t part) {
-    return std::min(bytes, (part * chunks_in(bytes) + part_count - 1) / part_count * chunk_size);
-  };
   for (unsigned part = 0; part < part_count; part++) {
-    if (a.sums[part] != b.sums[part]) return Range{Address{start_of(part)}, start_of(part + 1) - start_of(part)};
+    if (a.sums[part] != b.sums[part]) return range_of_part(part, bytes);
   }
   return std::nullopt;
+}
+
+Bytes unmoved_bytes(const Parts& source, const Parts& before, const Parts& after, Bytes bytes) {
+  Bytes unmoved = 0;
+  for (unsigned part = 0; part < part_count; part++) {
+    if (after.sums[part] != source.sums[part] && after.sums[part] == before.sums[part])
+      unmoved += range_of_part(part, bytes).size;
+  }
+  return unmoved;
 }
 
 std::uint64_t hash_chunk(const std::byte* chunk) {

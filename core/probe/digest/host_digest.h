@@ -18,6 +18,9 @@ Digest fold(const Parts& parts);
 // The offsets within which two digests of `bytes` first differ; empty if they are equal.
 std::optional<Range> first_difference(const Parts& a, const Parts& b, Bytes bytes);
 
+// How many of the bytes lie in parts that were to change and did not.
+Bytes unmoved_bytes(const Parts& source, const Parts& before, const Parts& after, Bytes bytes);
+
 std::uint64_t hash_chunk(const std::byte* chunk);
 
 // Takes the bytes in order, in pieces of any size. Large pieces are hashed by the pool in the background, and must stay

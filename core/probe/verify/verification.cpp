@@ -188,7 +188,11 @@ void Verification::finish(Complete complete) {
   result_.skip_reason = skip_reason_ || ready() ? skip_reason_ : Verdict::unfinished;
   if (!result_.skip_reason && is_abandoned()) result_.skip_reason = Verdict::busy;
   if (!result_.skip_reason) {
-    result_.before = before_ != nullptr && !before_->abandoned() ? fold(before_->parts()) : context_.before;
+    result_.before = context_.before;
+    if (before_ != nullptr && !before_->abandoned()) {
+      result_.before = fold(before_->parts());
+      result_.unmoved = unmoved_bytes(source_->parts(), before_->parts(), after_->parts(), copy_.shape.bytes());
+    }
     compare_ends(result_, source_->parts(), after_->parts(), copy_.from, copy_.shape);
     if (result_.source != result_.after && maybe_raced_) result_.skip_reason = Verdict::raced;
     if (result_.source == result_.after && result_.sample.empty() && is_host(copy_.to.pointer.memory))

@@ -16,7 +16,8 @@ inline facts::Digests digests_of(const Completion& completion) {
 inline facts::Free free_of(const state::Buffer& buffer) { return {buffer.freed_at, buffer.freed_by_reset}; }
 
 // For a copy whose ends differ.
-facts::Race race_of(const state::PendingCopy& copy, Verdict verdict, const state::Streams& streams);
+facts::Race race_of(const state::PendingCopy& copy, const Completion& completion, Verdict verdict,
+                    const state::Streams& streams);
 
 constexpr Level level_of(facts::Race race) {
   if (race == facts::Race::likely) return Level::note;
