@@ -65,12 +65,14 @@ struct Driver {
   CUAUDIT_ENTRY(cuMemHostGetDevicePointer);
   CUAUDIT_ENTRY(cuMemcpyAsync);
   CUAUDIT_ENTRY(cuMemcpy3DAsync);
+  CUAUDIT_ENTRY(cuMemsetD8Async);
   CUAUDIT_ENTRY(cuModuleLoadData);
   CUAUDIT_ENTRY(cuModuleGetFunction);
   CUAUDIT_ENTRY(cuModuleGetGlobal);
 
   CUAUDIT_ENTRY(cuLaunchKernel);
   CUAUDIT_ENTRY(cuStreamCreateWithPriority);
+  CUAUDIT_ENTRY(cuStreamDestroy);
   CUAUDIT_ENTRY(cuStreamWriteValue32);
   CUAUDIT_ENTRY(cuStreamWaitValue32);
   CUAUDIT_ENTRY(cuStreamIsCapturing);

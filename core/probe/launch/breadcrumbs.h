@@ -15,12 +15,12 @@
 
 namespace cuaudit::probe {
 
-// Allows 10,000 breadcrumbs, or fewer where they are costly, and after that as many as cost 1% of the time that passes.
+// Allows 2,000 breadcrumbs, or fewer where they are costly, and after that as many as cost 1% of the time that passes.
 // Idle time adds only a few.
 class BreadcrumbBudget {
  public:
   using Clock = std::chrono::steady_clock;
-  static constexpr std::int64_t free_count = 10000;
+  static constexpr std::int64_t free_count = 2000;
   static constexpr int time_per_cost = 100;
   static constexpr std::chrono::milliseconds longest_credit{30};
 

@@ -14,7 +14,7 @@ bool DeepMemory::prepare(const Driver& api, Scratch& scratch) {
   std::call_once(once_, [&] {
     const RelaxedCapture relaxed(api);
     const std::vector<std::byte> zeros(scratch.tallies.size());
-    CUstream stream = scratch.own_stream(api);
+    CUstream stream = scratch.own_stream();
     CUdeviceptr memory = 0;
     // An upload needs no multiprocessor, as a memset would.
     if (stream != nullptr && api.cuMemAlloc(&memory, zeros.size()) == CUDA_SUCCESS &&

@@ -53,7 +53,7 @@ bool ProbeStream::launch(const Driver& api, const KernelLaunch& kernel, std::sha
   *kernel.signal = made->signal();
   made->kernel_reads = kernel.reads;
   if (placement == Placement::apart) {
-    CUstream own = scratch->own_stream(api);
+    CUstream own = scratch->own_stream();
     if (own == nullptr || !launch_in(api, own, kernel)) return false;
     made->mark_queued();
     gates_apart.push_back(gate = std::move(made));
@@ -63,8 +63,8 @@ bool ProbeStream::launch(const Driver& api, const KernelLaunch& kernel, std::sha
     const InContext in_context(api, scratch->home.context);
     return in_context && calls();
   };
-  CUstream side = nullptr;
-  if (!in_own_context([&] { return (side = scratch->side_stream(api, handle, made)) != nullptr; })) return false;
+  CUstream side = scratch->side_stream(handle, made);
+  if (side == nullptr) return false;
   // A wait for the whole of another context would wait for its side stream too, whichever streams have work.
   made->stream_changes = of_other_context ? Gate::always_changed : thread.note_stream(handle);
   leave_copy_engine(api);

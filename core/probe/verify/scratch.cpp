@@ -18,8 +18,6 @@ namespace {
 
 CUstream new_urgent_stream(const Driver& api) {
   constexpr int highest_priority = -100;  // the driver takes the nearest that it has
-  if (!has_headroom(api)) return nullptr;
-  const RelaxedCapture relaxed(api);
   CUstream made = nullptr;
   return api.cuStreamCreateWithPriority(&made, CU_STREAM_NON_BLOCKING, highest_priority) == CUDA_SUCCESS ? made
                                                                                                          : nullptr;
@@ -37,6 +35,20 @@ CUfunction Scratch::kernel() const {
   return shares_managed_memory || !probes().has_managed_memory ? kernel_.load(std::memory_order_acquire) : nullptr;
 }
 
+// The driver gets memory for about 40 streams at a time, and waits for all running kernels when it does. So cuaudit's
+// are all made now, and the spare ones that it destroys leave the program as many as it has natively.
+void Scratch::make_streams(const Driver& api) {
+  constexpr std::size_t side_stream_count = 64;
+  constexpr std::size_t spare_count = 48;
+  std::vector<CUstream> made(1 + side_stream_count + spare_count);
+  std::ranges::generate(made, [&] { return new_urgent_stream(api); });
+  std::erase(made, nullptr);
+  for (; made.size() > 1 + side_stream_count; made.pop_back()) api.cuStreamDestroy(made.back());
+  if (made.empty()) return;
+  own_stream_ = made.front();
+  for (CUstream side : std::span(made).subspan(1)) side_streams_.push_back({side});
+}
+
 void Scratch::load_kernel(const Driver& api) {
   const RelaxedCapture relaxed(api);
   CUmodule module = nullptr;
@@ -48,6 +60,7 @@ void Scratch::load_kernel(const Driver& api) {
       api.cuModuleGetFunction(&summary_kernel_, module, "cuaudit_summary") == CUDA_SUCCESS &&
       api.cuModuleGetFunction(&poison_kernel_, module, "cuaudit_poison") == CUDA_SUCCESS && slots.take(api)) {
     api.cuModuleGetGlobal(&spare_word_, nullptr, module, "cuaudit_spare_word");
+    make_streams(api);
     kernel_.store(function, std::memory_order_release);
   }
 }
@@ -81,8 +94,7 @@ Scratch::StreamKey Scratch::key_of(CUstream stream) {
   return {stream, handle_of(stream) == per_thread_stream ? std::this_thread::get_id() : std::thread::id()};
 }
 
-CUstream Scratch::side_stream(const Driver& api, CUstream stream, const std::shared_ptr<Gate>& gate) {
-  constexpr std::size_t limit = 64;
+CUstream Scratch::side_stream(CUstream stream, const std::shared_ptr<Gate>& gate) {
   const auto is_idle = [](const SideStream& side) {
     const std::shared_ptr<Gate> latest = side.latest.lock();
     return latest == nullptr || latest->is_done();
@@ -90,9 +102,6 @@ CUstream Scratch::side_stream(const Driver& api, CUstream stream, const std::sha
   const std::lock_guard guard(lock_);
   auto side = std::ranges::find(side_streams_, key_of(stream), &SideStream::serves);
   if (side == side_streams_.end()) side = std::ranges::find_if(side_streams_, is_idle);
-  if (side == side_streams_.end() && side_streams_.size() < limit) {
-    if (CUstream made = new_urgent_stream(api)) side = side_streams_.insert(side_streams_.end(), {made});
-  }
   if (side_streams_.empty()) return nullptr;
   // The one that was taken longest ago is the likeliest to be free soon.
   if (side == side_streams_.end())
@@ -100,12 +109,6 @@ CUstream Scratch::side_stream(const Driver& api, CUstream stream, const std::sha
   side->serves = key_of(stream);
   side->latest = gate;
   return side->handle;
-}
-
-CUstream Scratch::own_stream(const Driver& api) {
-  const std::lock_guard guard(lock_);
-  if (own_stream_ == nullptr) own_stream_ = new_urgent_stream(api);
-  return own_stream_;
 }
 
 Block Scratch::large_block(const Driver& api, bool for_staging) {

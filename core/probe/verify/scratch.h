@@ -44,13 +44,13 @@ class Scratch {
 
   // A stream for the kernel that is to open `gate` in `stream`, where if possible it waits for no other stream's probe.
   // Null if there is none.
-  CUstream side_stream(const Driver& api, CUstream stream, const std::shared_ptr<Gate>& gate);
+  CUstream side_stream(CUstream stream, const std::shared_ptr<Gate>& gate);
 
   std::shared_ptr<StagingBuffer> staging_buffer(const Driver& api, CUstream stream);
   // Of `staging_size`, or null. A stream needs only one for staging, so half of them are kept for that.
   Block large_block(const Driver& api, bool for_staging);
   // For kernels that no stream of the program's waits for. Null if there is none.
-  CUstream own_stream(const Driver& api);
+  [[nodiscard]] CUstream own_stream() const { return kernel() != nullptr ? own_stream_ : nullptr; }
 
   const Current home;
   const unsigned multiprocessors;
@@ -80,6 +80,7 @@ class Scratch {
 
   static StreamKey key_of(CUstream stream);
   void load_kernel(const Driver& api);
+  void make_streams(const Driver& api);
 
   std::atomic<CUfunction> kernel_{nullptr};
   std::atomic<Status> load_failure_{Status::success};

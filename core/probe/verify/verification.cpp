@@ -56,7 +56,11 @@ Verification::Verification(const Copy& copy, const CopyContext& context, std::sh
   // A peer copy waits for the other device's work, which a probe queued ahead of it would not. Two ends that the kernel
   // reads are read by one launch.
   const bool one_launch = source_methods_.prefers(Method::kernel) && destination_methods_.prefers(Method::kernel);
-  source_read_first_ = source_methods_.immediate() ? context.source_stable : !copy.peer && !one_launch;
+  // An asynchronous upload returns at once, so its pinned source is hashed afterwards, while the GPU works.
+  const bool returns_at_once =
+      context.asynchronous && copy.from.pointer.memory == Memory::pinned && !destination_methods_.immediate();
+  source_read_first_ =
+      source_methods_.immediate() ? context.source_stable && !returns_at_once : !copy.peer && !one_launch;
   if (source_read_first_ && !source_methods_.immediate()) source_ = read(copy_.from, source_methods_);
   read_before();
   // The pool hashes a host source while the transfer runs.
@@ -101,8 +105,10 @@ void Verification::read_after() {
     after_ = std::move(after);
     if (after_ != nullptr) return;
   }
-  if (!source_read_first_) source_ = read(copy_.from, source_methods_);
+  const bool host_reads_source = source_methods_.immediate();
+  if (!source_read_first_ && !host_reads_source) source_ = read(copy_.from, source_methods_);
   after_ = read(copy_.to, destination_methods_);
+  if (!source_read_first_ && host_reads_source) source_ = read(copy_.from, source_methods_);
 }
 
 void Verification::call_returned(bool succeeded) {

@@ -59,8 +59,16 @@ void ContextHook::prepare(CallFrame& frame) {
     }
   }
   if (!is_any<Launch, GraphLaunch, Order>(call.operation) || session_.query(state::kernels_pending)) return;
-  if (const auto scratch = probe::Scratch::current(true);
-      scratch != nullptr && scratch->load_failure() != Status::success) {
+  const auto scratch = probe::Scratch::current(true);
+  // Copies beside another context's kernels are read back, and pinning the memory for that takes as long as 400 of
+  // them.
+  const auto shares_gpu = [&](const state::State& state) {
+    return std::ranges::any_of(state.contexts, [&](const auto& other) {
+      return other.first != call.context && other.second.device == call.device;
+    });
+  };
+  if (scratch != nullptr && session_.query(shares_gpu)) scratch->large_block(*probe::driver(), false);
+  if (scratch != nullptr && scratch->load_failure() != Status::success) {
     session_.note_unseen(
         formatted("cuaudit's own kernels could not be loaded ({}), so copies were read back or went unverified, and no "
                   "kernel's output was checked; `cuaudit doctor` says which drivers and GPUs they need",
