@@ -39,3 +39,31 @@ add_custom_command(TARGET program_calls_static_O0 POST_BUILD VERBATIM
   COMMAND ${CMAKE_OBJCOPY} --strip-debug calls_static_O0 calls_without_lines
   COMMAND ${CMAKE_OBJCOPY} --only-keep-debug calls_static_O0 calls.debug
   COMMAND ${CMAKE_OBJCOPY} --strip-all --add-gnu-debuglink=calls.debug calls_static_O0 calls_with_debug_link)
+
+# Device code in several flavours. A name ends with its architecture.
+set(cubin_bare_75)
+set(cubin_lines_75 -lineinfo)
+set(cubin_lines_80 -lineinfo)
+set(cubin_lines_90 -lineinfo)
+set(cubin_lines_120 -lineinfo)
+set(cubin_debug_75 -G)
+set(cubin_debug_90 -G)
+# A second unit adds a second line table. The linker would drop the kernels that no host code launches.
+set(cubin_linked_90 -lineinfo -rdc=true -dlink -cudadevrt none -Xnvlink --ignore-host-info
+  ${CMAKE_CURRENT_SOURCE_DIR}/programs/small_kernel.cu)
+set(cubins bare_75 lines_75 lines_80 lines_90 debug_75 debug_90 linked_90)
+if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+  list(APPEND cubins lines_120)
+endif()
+
+cuaudit_unit_test(cubin_test SOURCES cubin_test.cpp cubin_lines_test.cpp LIBRARIES cuaudit_binary cuaudit_trace)
+list(JOIN cubins "," cubin_names)
+target_compile_definitions(cubin_test PRIVATE CUBINS="${cubin_names}" PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}"
+  KERNELS_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/programs/kernels.cu")
+
+foreach(cubin ${cubins})
+  string(REGEX MATCH "[0-9]+$" architecture ${cubin})
+  cuaudit_cuda_program(kernels_${cubin} programs/kernels.cu DEPENDS programs/small_kernel.cu
+    FLAGS -cubin --extended-lambda -gencode arch=compute_${architecture},code=sm_${architecture} ${cubin_${cubin}})
+  add_dependencies(cubin_test program_kernels_${cubin})
+endforeach()
