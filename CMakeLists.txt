@@ -24,10 +24,10 @@ include(cmake/Sanitize.cmake)
 include(cmake/Targets.cmake)
 include(cmake/StatusRows.cmake)
 
-foreach(stage model json platform journal state rules compare decode probe record process)
+foreach(stage model json platform journal trace state rules compare decode probe record process)
   add_subdirectory(core/${stage})
 endforeach()
-foreach(stage cupti interpose report cli)
+foreach(stage cupti sanitizer interpose report cli)
   add_subdirectory(${stage})
 endforeach()
 

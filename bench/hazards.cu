@@ -125,5 +125,6 @@ int main() {
                    {"dependent_launches", dependent_launches},
                    {"one_processor", one_processor},
                    {"second_context", second_context},
-                   {"lambdas", lambdas}});
+                   {"lambdas", lambdas},
+                   {"deep_lambdas", lambdas}});
 }

@@ -56,12 +56,13 @@ PYTORCH = [
     Row("inference_32", "ResNet-18 inference on three streams, batch of 32", 30, 1.5, WITH_MEMCHECK),
     Row("inference_128", "ResNet-18 inference on three streams, batch of 128", 15, 1.5, WITH_MEMCHECK),
 ]
-DEEP_TOOLS = (*WITH_MEMCHECK, "initcheck")
+DEEP_TOOLS = (*WITH_MEMCHECK, "racecheck")
 DEEP = [
-    Row("jacobi_4", "--deep: Jacobi step on two buffers of 4 MiB", 200, 6, DEEP_TOOLS, ["--deep"]),
-    Row("jacobi_256", "--deep: Jacobi step on two buffers of 256 MiB", 20, 2.5, DEEP_TOOLS, ["--deep"]),
+    Row("jacobi_4", "--deep: Jacobi step on two buffers of 4 MiB", 200, 4, DEEP_TOOLS, ["--deep"]),
+    Row("jacobi_256", "--deep: Jacobi step on two buffers of 256 MiB", 20, 1.8, DEEP_TOOLS, ["--deep"]),
 ]
-DEEP_RESNET = Row("deep_resnet", "--deep: ResNet-18 step", 10, 5, TOOLS[:2], ["--deep"])
+DEEP_RESNET = Row("deep_resnet", "--deep: ResNet-18 step", 10, 3.7, TOOLS[:2], ["--deep"])
+DEEP_LAMBDAS = Row("deep_lambdas", "--deep: time step of a grid code built on lambdas", 200, 3, DEEP_TOOLS, ["--deep"])
 TRIVIAL = Row("trivial", "A trivial program, start to report", 1, 1.3, TOOLS[:4])
 MALLOC = Row("malloc_loop", "Host loop of nothing but malloc and free", 2_000_000, 1.1, TOOLS[:2])
 START = Row("start", "Start of a process with no CUDA", 200)
@@ -70,8 +71,8 @@ GROUPS = {
     "overlap": [row.name for row in OVERLAP],
     "hazards": [row.name for row in HAZARDS],
     "pytorch": [row.name for row in (*PYTORCH, DEEP_RESNET)],
-    "deep": [row.name for row in (*DEEP, DEEP_RESNET)],
-    "gpu": [*(row.name for row in (*CALLS, *OVERLAP, *HAZARDS, *PYTORCH, *DEEP, DEEP_RESNET, TRIVIAL)), "growth"],
+    "deep": [row.name for row in (*DEEP, DEEP_LAMBDAS, DEEP_RESNET)],
+    "gpu": [*(row.name for row in (*CALLS, *OVERLAP, *HAZARDS, *PYTORCH, *DEEP, DEEP_LAMBDAS, DEEP_RESNET, TRIVIAL)), "growth"],
     "host": [MALLOC.name, START.name, "merge", "findings", "diff"],
 }
 
@@ -115,6 +116,7 @@ def measure(
     time_process(PYTORCH[:1], sys.executable, HERE / "resnet.py")
     time_process(PYTORCH[1:], sys.executable, HERE / "inference.py")
     time_process(DEEP, workloads)
+    time_process([DEEP_LAMBDAS], hazards)
     time_process([DEEP_RESNET], sys.executable, HERE / "resnet.py")
     if TRIVIAL.name in wanted:
         stopwatch.time_whole(trivial, TRIVIAL)

@@ -14,7 +14,7 @@ import harness
 from harness import Report, Word
 from worker import Worker
 
-SANITIZERS = ("memcheck", "initcheck")
+SANITIZERS = ("memcheck", "racecheck")
 TOOLS = ("native", "cuaudit", "--no-verify", *SANITIZERS)
 HEADER = (
     f"| Workload | Native | {' | '.join(TOOLS[1:])} | Added by cuaudit | Bytes verified | Limit |\n"
@@ -28,7 +28,7 @@ class Row:
     title: str
     iterations: int  # for each sample; a sanitizer gets a tenth
     limit: float | None = None
-    tools: Sequence[str] = TOOLS
+    tools: Sequence[str] = TOOLS[:4]
     options: Sequence[str] = ()  # of cuaudit
     processors: int | None = None  # that the process may use
     samples: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))

@@ -65,6 +65,22 @@ Observation check_cupti(const std::string& option) {
           "not found, so the driver API and libraries go unseen; install the CUDA toolkit or pass --cupti FILE"};
 }
 
+Observation check_tracing(const Options& options, const std::vector<Gpu>& gpus) {
+  constexpr int oldest = 70;
+  const auto missing = [](std::string_view why) {
+    return Observation{Health::note, "tracing", formatted("--deep cannot trace kernels: {}", why)};
+  };
+  if (!CUAUDIT_TRACES) return missing("this cuaudit was built without the Sanitizer API's headers");
+  if (options.sanitizer == "off" || options.cupti == "off") return missing("it is turned off");
+  if (std::ranges::any_of(gpus, [](const Gpu& gpu) { return gpu.architecture < oldest; }))
+    return missing("that needs sm_70 or later");
+  if (const std::string file = find_sanitizer_api(options.sanitizer); !file.empty())
+    return {Health::ok, "tracing", file};
+  return missing(
+      "libsanitizer-public.so was not found; install the toolkit's compute-sanitizer or conda-forge's "
+      "cuda-sanitizer-api, or pass --sanitizer FILE");
+}
+
 Observation check_linking(const BinaryFacts& binary) {
   if (!binary.dynamic) return {Health::problem, "runtime", "the binary is fully static, so nothing can be preloaded"};
   if (!binary.shared_runtime.empty()) return {Health::ok, "runtime", "shared (" + binary.shared_runtime + ")"};
@@ -113,6 +129,7 @@ int doctor_command(const Invocation& invocation) {
   std::vector<Observation> checks = check_driver(driver);
   checks.insert(checks.begin(), check_library());
   checks.push_back(check_cupti(invocation.options.cupti));
+  checks.push_back(check_tracing(invocation.options, driver.gpus));
   if (binary)
     checks.insert(checks.end(), {check_linking(*binary), check_code(*binary, driver.gpus), check_lines(*binary)});
 

@@ -9,8 +9,8 @@
 
 #include "core/model/format.h"
 #include "core/model/status.h"
-#include "core/platform/cupti_search.h"
 #include "core/platform/startup.h"
+#include "core/platform/tool_search.h"
 
 namespace cuaudit::cli {
 namespace {
@@ -78,6 +78,15 @@ Gpu examine_gpu(const Driver& driver, int ordinal) {
   return gpu;
 }
 
+std::string first_with(const char* entry_point, const std::vector<std::string>& libraries) {
+  for (const std::string& name : libraries) {
+    void* library = dlopen(name.c_str(), RTLD_LAZY);
+    void* entry = library != nullptr ? dlsym(library, entry_point) : nullptr;
+    if (Dl_info found{}; entry != nullptr && dladdr(entry, &found) != 0) return found.dli_fname;
+  }
+  return {};
+}
+
 }  // namespace
 
 DriverFacts examine_driver() {
@@ -103,13 +112,13 @@ DriverFacts examine_driver() {
 }
 
 std::string find_cupti(const std::string& option) {
-  for (const std::string& name :
-       platform::cupti_candidates(option, platform::program_file().parent_path().parent_path())) {
-    void* library = dlopen(name.c_str(), RTLD_LAZY);
-    void* entry = library != nullptr ? dlsym(library, "cuptiSubscribe") : nullptr;
-    if (Dl_info found{}; entry != nullptr && dladdr(entry, &found) != 0) return found.dli_fname;
-  }
-  return {};
+  return first_with("cuptiSubscribe",
+                    platform::cupti_candidates(option, platform::program_file().parent_path().parent_path()));
+}
+
+std::string find_sanitizer_api(const std::string& option) {
+  return first_with("sanitizerSubscribe",
+                    platform::sanitizer_candidates(option, platform::program_file().parent_path().parent_path()));
 }
 
 }  // namespace cuaudit::cli

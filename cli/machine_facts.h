@@ -27,5 +27,6 @@ DriverFacts examine_driver();
 
 // The file of the CUPTI that the library would load; empty if there is none.
 std::string find_cupti(const std::string& option);
+std::string find_sanitizer_api(const std::string& option);
 
 }  // namespace cuaudit::cli

@@ -43,11 +43,11 @@ void export_variables(const Invocation& invocation, const fs::path& journal_fold
   if (!options.inject.empty()) {
     variables["CUAUDIT_INJECT"] = format_injections(locate_injections(options.inject, invocation.operands.front()));
   }
-  if (options.cupti.find('/') != std::string::npos) {
-    if (access(options.cupti.c_str(), R_OK) != 0) {
-      throw std::system_error(errno, std::generic_category(), "--cupti " + options.cupti);
-    }
-    variables["CUAUDIT_CUPTI"] = fs::absolute(options.cupti);
+  for (const auto& [option, variable, file] : {std::tuple("--cupti ", "CUAUDIT_CUPTI", options.cupti),
+                                               std::tuple("--sanitizer ", "CUAUDIT_SANITIZER", options.sanitizer)}) {
+    if (file.find('/') == std::string::npos) continue;
+    if (access(file.c_str(), R_OK) != 0) throw std::system_error(errno, std::generic_category(), option + file);
+    variables[variable] = fs::absolute(file);
   }
   const char* preloaded = std::getenv("LD_PRELOAD");
   variables["LD_PRELOAD"] =

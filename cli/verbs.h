@@ -31,7 +31,7 @@ inline constexpr auto verbs = std::to_array<VerbInfo>({
 });
 
 constexpr bool takes(Verb verb, const OptionInfo& option) {
-  if (verb == Verb::doctor) return option.name == "cupti";
+  if (verb == Verb::doctor) return option.name == "cupti" || option.name == "sanitizer";
   return verb == Verb::run || (verb != Verb::explain && !option.shapes_run);
 }
 

@@ -69,7 +69,7 @@ class Reporter {
     std::error_code ignored;
     for (const fs::path& file : journals()) {
       journal::remove_events(file);
-      if (options_.out.empty()) fs::remove(file, ignored);
+      if (options_.out.empty()) journal::remove_journal(file);
     }
     fs::remove(journal_.parent_path(), ignored);
   }

@@ -22,3 +22,6 @@ find_path(CUPTI_INCLUDE_DIR cupti_callbacks.h REQUIRED
 set(CUAUDIT_API_HEADERS ${CUPTI_INCLUDE_DIR} CACHE PATH "CUPTI's headers that name the APIs; a newer toolkit's will do")
 add_library(cuaudit_cuda_headers INTERFACE)
 target_include_directories(cuaudit_cuda_headers SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS} ${CUPTI_INCLUDE_DIR})
+
+find_path(SANITIZER_INCLUDE_DIR sanitizer_patching.h PATH_SUFFIXES compute-sanitizer/include
+  HINTS ${CUDAToolkit_BIN_DIR}/.. ENV SANITIZER_ROOT)

@@ -21,6 +21,6 @@ foreach(source ${fuzz_sources})
     # Only so that clang-tidy finds its compile command.
     add_library(${target} OBJECT EXCLUDE_FROM_ALL ${source})
   endif()
-  target_link_libraries(${target} PRIVATE cuaudit_cli)
+  target_link_libraries(${target} PRIVATE cuaudit_cli cuaudit_trace)
   cuaudit_warnings(${target})
 endforeach()

@@ -16,7 +16,8 @@ constinit std::atomic<std::function<void()>*> enabler{nullptr};
 
 // Not a launch or a copy, which a runtime can refuse without calling the driver.
 bool can_defer(std::string_view name) {
-  constexpr std::array families{"cudaEventRecord", "cudaStreamWaitEvent", "cudaStreamCreate", "cudaStreamDestroy"};
+  constexpr std::array families{"cudaEventRecord",   "cudaStreamWaitEvent", "cudaStreamCreate",
+                                "cudaStreamDestroy", "cudaGetLastError",    "cudaPeekAtLastError"};
   return std::ranges::any_of(families, [&](const char* family) { return name.starts_with(family); });
 }
 

@@ -1,6 +1,6 @@
-// The runtime's callbacks for events and streams, which slow those calls and add nothing to what a
+// The runtime's callbacks for events, streams and the last error, which slow those calls and add nothing to what a
 // wrapper sees. They stay off until some call of a runtime has got past the wrappers. If that is one of these, the
-// driver call inside it has the same arguments and status.
+// driver call inside it has the same arguments and status, or there is no error to read yet.
 #pragma once
 
 #include <functional>

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "core/platform/cupti_search.h"
 #include "core/platform/startup.h"
+#include "core/platform/tool_search.h"
 #include "core/process/process.h"
 #include "cupti/callbacks.h"
 #include "cupti/deferred_callbacks.h"
@@ -93,12 +93,14 @@ void request_attachment() {
   }
 }
 
-void attach() noexcept {
+void attach(bool (*subscribe_to_trace)(const std::string& option)) noexcept {
   record::Session* session = process::session();
   if (session == nullptr) return;
   record::run_isolated([&] {
     session->note_launch_blocking();
     if (session->conditions().sees_driver || session->options.cupti == "off") return;
+    if (session->conditions().deep && subscribe_to_trace(session->options.sanitizer))
+      return session->note_driver_calls_seen(true, true);
     const std::string problem = subscribe_to_first(session->options.cupti);
     if (problem.empty()) {
       session->note_driver_calls_seen(true);

@@ -1,5 +1,6 @@
-// A kernel tests its index with <=, and so zeroes the first weight of the next buffer. Here a guard takes the write.
+// A kernel tests its index with <=, and so zeroes the first weight of the next buffer. Here a redzone takes it.
 // options: --deep
+// flags: -lineinfo
 #include <cstdio>
 #include <vector>
 

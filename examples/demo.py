@@ -52,6 +52,7 @@ class Example:
         return " ".join(re.findall(rf"^// {key}: (.*)$", self.source.read_text(), re.MULTILINE)).split()
 
     def live(self, work: Path, architecture: str | None, flags: Sequence[str] = ()) -> list[Word]:
+        flags = [*self.directive("flags"), *flags]
         program = harness.compile_cuda(self.source, work / self.source.stem, architecture or "compute_75", flags)
         hide_gpus = [] if self.needs_gpu else ["env", "CUDA_VISIBLE_DEVICES=-1"]
         return [*hide_gpus, self.cuaudit, "--source-root", ".", *self.directive("options"), program]

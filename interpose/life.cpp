@@ -20,6 +20,7 @@
 #include "interpose/new_modules.h"
 #include "interpose/next.h"
 #include "interpose/static_runtime.h"
+#include "sanitizer/subscriber.h"
 
 namespace cuaudit::interpose {
 namespace {
@@ -105,7 +106,7 @@ dlopen:
 
 // The driver calls this while it starts, since CUDA_INJECTION64_PATH names this library.
 CUAUDIT_EXPORT int InitializeInjection() {
-  cupti::attach();
+  cupti::attach(sanitizer::subscribe);
   return 1;
 }
 

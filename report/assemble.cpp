@@ -45,7 +45,8 @@ void add(CopyCounts& counts, const CopyStats& stats) {
 
 void add(Totals& sum, const Totals& more) {
   for (const auto count : {&Totals::calls, &Totals::launches, &Totals::refused_launches, &Totals::allocations,
-                           &Totals::captured_launches, &Totals::launches_after_fault, &Totals::undecided_launches}) {
+                           &Totals::captured_launches, &Totals::launches_after_fault, &Totals::undecided_launches,
+                           &Totals::traced_launches, &Totals::traced_kernels, &Totals::untyped_buffers}) {
     sum.*count = plus(sum.*count, more.*count);
   }
   sum.peak_device_bytes = std::max(sum.peak_device_bytes, more.peak_device_bytes);

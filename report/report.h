@@ -61,6 +61,12 @@ struct CallPath {
   std::string fingerprint;
 };
 
+// An access inside a kernel.
+struct KernelLocation {
+  Frame frame;                    // with its source
+  std::vector<Frame> inlined_at;  // innermost first
+};
+
 // A finding as it is reported.
 struct Diagnostic {
   Rule rule{};
@@ -69,8 +75,9 @@ struct Diagnostic {
   std::string message;
   std::optional<Frame> location;
   std::vector<Frame> callers;
-  std::vector<Frame> skipped;  // between the call and the location, innermost first
-  std::vector<Frame> native;   // if those are Python's: the location and callers in native code
+  std::vector<Frame> skipped;                    // between the call and the location, innermost first
+  std::vector<Frame> native;                     // if those are Python's: the location and callers in native code
+  std::vector<KernelLocation> kernel_locations;  // the guilty one first
   std::string test;
   std::string source;
   std::vector<Remark> details;
@@ -83,7 +90,7 @@ struct Diagnostic {
   std::optional<CausedBy> cause;
   bool injected = false;
   bool names_one_launch = false;  // so its text differs between call paths that went wrong alike
-  bool suggests_deep = false;     // a note that --deep could confirm
+  bool is_hint = false;           // a note that --deep could confirm
   bool last_failure = false;      // the last failed call of a program that itself failed
   std::uint64_t count = 1;        // over all call paths
   std::vector<ProcessIndex> processes;

@@ -36,6 +36,7 @@ void need_facts(Needs& needs, const Part& part) {
 void need_finding(Needs& needs, const ProcessRecord& record, const Finding& finding) {
   needs[finding.site] |= finding.failure && !finding.failure->chevrons;
   if (finding.kernel.empty()) needs.try_emplace(finding.stub);
+  for (const SiteId site : finding.kernel_sites) needs.try_emplace(site);
   for (const SiteId site : finding.if_read) needs[site] = true;
   std::visit([&](const auto& facts) { need_facts(needs, facts); }, finding.facts);
   if (finding.failure) {
@@ -91,10 +92,14 @@ void resolve_sites(std::span<ProcessRecord> records, SiteSelection selection) {
     ProcessRecord& record = records[i];
     for (const auto& [id, with_status] : needs[i]) {
       const Stack& stack = record.stacks.at(id);
+      progress.advance();
+      if (stack.code) {
+        record.sites[id] = resolver.resolve(*stack.code);
+        continue;
+      }
       const auto [site, added] = known.try_emplace(stack_key(record.modules, stack, with_status));
       if (added) site->second = resolver.resolve(record.modules, stack, with_status);
       record.sites[id] = resolver.add_python(site->second, stack);
-      progress.advance();
     }
   }
 }

@@ -77,6 +77,14 @@ need_cuda() {
   export CUDA_HOME PATH=$PATH:$CUDA_HOME/bin
 }
 
+# Some toolkits, as those from pip, come without the Sanitizer API.
+need_sanitizer_api() {
+  [[ -d $(dirname "$(readlink -f "$(command -v nvcc)")")/../compute-sanitizer/include ]] && return 0
+  [[ -e $toolchain/sanitizer/.complete || -n $(conda_client) ]] || return 0
+  from_conda_forge "$toolchain/sanitizer" --no-deps "$(grep '^cuda-sanitizer-api=' packaging/toolchain.txt)"
+  export SANITIZER_ROOT=$toolchain/sanitizer
+}
+
 # use_pinned_toolchain FOLDER [PACKAGE...]
 use_pinned_toolchain() {
   local pinned
@@ -92,6 +100,7 @@ need_build_tools() {
   fi
   need_packages "${debian_build_tools[@]}"
   need_cuda
+  need_sanitizer_api
 }
 
 need_test_packages() {

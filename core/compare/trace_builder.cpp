@@ -232,6 +232,7 @@ class StepRecorder final : public rules::Check {
     Index next = due.mapped().first_view;
     for (const auto* list : {&launch_result.buffers, &launch_result.slices}) {
       for (const state::BufferResult& buffer_result : *list) {
+        if (buffer_result.from_trace) continue;
         View& view = trace_.views.at(next++);
         view.before = snapshot_of(buffer_result, buffer_result.before);
         view.after = snapshot_of(buffer_result, buffer_result.after);

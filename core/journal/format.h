@@ -15,9 +15,11 @@ inline constexpr std::string_view journal_extension = ".journal";
 inline constexpr std::string_view draft_extension = ".draft";
 inline constexpr std::string_view unwritten_extension = ".unwritten";  // in place of a journal that found no room
 inline constexpr std::string_view events_extension = ".events";
+inline constexpr std::string_view cubin_extension = ".cubin";
 
 inline constexpr std::size_t header_size = 12288;
 inline constexpr std::size_t size_limit = std::size_t{64} << 20U;
+inline constexpr std::size_t cubin_size_limit = std::size_t{512} << 20U;  // of all that lie beside one journal
 
 enum class Phase : std::uint32_t { running, report_wanted, report_done };
 

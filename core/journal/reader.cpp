@@ -81,7 +81,7 @@ void add_entry(ProcessRecord& record, Kind kind, std::string_view payload, std::
       return;
     case Kind::unchecked: {
       const auto count = plain<std::uint64_t>(payload);
-      record.unchecked.emplace_back(decode<Unchecked>(payload.substr(sizeof count))).count = count;
+      if (count != 0) record.unchecked.emplace_back(decode<Unchecked>(payload.substr(sizeof count))).count = count;
       return;
     }
     case Kind::kernel:
@@ -149,6 +149,15 @@ std::vector<std::filesystem::path> journals_in(const std::filesystem::path& fold
   return files;
 }
 
+void remove_journal(const std::filesystem::path& journal) {
+  std::error_code ignored;
+  std::filesystem::remove(journal, ignored);
+  for (std::size_t number = 1;; number++) {
+    const auto cubin = std::filesystem::path(journal).replace_extension(formatted("{}{}", number, cubin_extension));
+    if (!std::filesystem::remove(cubin, ignored)) return;
+  }
+}
+
 ProcessRecord parse_journal(std::span<const std::byte> bytes) {
   refuse_oversized(bytes.size());
   const std::string_view file(reinterpret_cast<const char*>(bytes.data()), bytes.size());
@@ -185,7 +194,12 @@ ProcessRecord read_journal(const std::filesystem::path& file) {
     if (!in.read(bytes.data(), static_cast<std::streamsize>(size))) {
       throw std::system_error(errno, std::generic_category(), file.string());
     }
-    return parse_journal(std::as_bytes(std::span(bytes)));
+    ProcessRecord record = parse_journal(std::as_bytes(std::span(bytes)));
+    for (auto& [id, stack] : record.stacks) {
+      if (stack.code && !stack.code->cubin.empty())
+        stack.code->cubin = file.parent_path() / std::filesystem::path(stack.code->cubin).filename();
+    }
+    return record;
   } catch (const FormatError& error) {
     throw FormatError(file.string() + ": " + error.what());
   }

@@ -20,4 +20,7 @@ std::vector<std::filesystem::path> journals_in(const std::filesystem::path& fold
 ProcessRecord read_journal(const std::filesystem::path& file);
 ProcessRecord parse_journal(std::span<const std::byte> bytes);
 
+// Deletes it with its cubins.
+void remove_journal(const std::filesystem::path& journal);
+
 }  // namespace cuaudit::journal

@@ -111,6 +111,20 @@ void Writer::add(const Module& module) {
 
 void Writer::add(const Stack& stack) { append(Kind::stack, encode(stack)); }
 
+std::string Writer::add_cubin(std::span<const std::uint8_t> cubin) {
+  if (cubin_bytes_ + cubin.size() > cubin_size_limit) return {};
+  const auto file = std::filesystem::path(path_).replace_extension(formatted("{}{}", ++cubins_, cubin_extension));
+  try {
+    create_private(file);
+    reserve(file, 0, cubin.size());
+    std::memcpy(Mapping(file, 0, cubin.size()).bytes().data(), cubin.data(), cubin.size());
+  } catch (const std::system_error&) {
+    return {};
+  }
+  cubin_bytes_ += cubin.size();
+  return file.filename();
+}
+
 // A finding can change any number of times without growing the journal, and a kill never leaves it half written.
 void Writer::put(const Finding& finding) {
   constexpr std::size_t room_to_grow = 64;

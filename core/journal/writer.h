@@ -29,6 +29,8 @@ class Writer final : public RecordSink {
   void put(const ProcessInfo& process);
   void add(const Module& module);
   void add(const Stack& stack);
+  // Returns the name of a new file beside the journal; empty if there is no room.
+  std::string add_cubin(std::span<const std::uint8_t> cubin);
 
   void put(const Finding& finding) override;
   void put_count(FindingId finding, std::uint64_t count) override;
@@ -42,6 +44,7 @@ class Writer final : public RecordSink {
   void put(const MemoryCurve& curve) override { header().memory = curve; }
   void put(const Totals& totals) override { header().totals = totals; }
   void add(const Unchecked& unchecked) override;
+  void withdraw(const Unchecked& unchecked) override { add({unchecked.omission, unchecked.reason, -unchecked.count}); }
 
   void set_open_call(std::uint32_t thread, SiteId site) {
     store_shared(header().threads[thread % header().threads.size()].site, site);
@@ -69,6 +72,7 @@ class Writer final : public RecordSink {
   Mapping mapping_;
   std::size_t reserved_ = 0;
   bool full_ = false;
+  std::size_t cubins_ = 0, cubin_bytes_ = 0;
   std::vector<FindingEntries> findings_;
   std::vector<std::byte*> counters_;
   std::vector<std::byte*> values_;

@@ -8,6 +8,7 @@
 
 #include "core/model/apis.h"
 #include "core/model/host_fault.h"
+#include "core/model/kernel_trace.h"
 #include "core/model/operation.h"
 #include "core/model/summary.h"
 #include "core/model/unchecked.h"
@@ -85,6 +86,9 @@ struct Conditions {
   bool launch_blocking = false;  // CUDA_LAUNCH_BLOCKING is set, so a launch returns when its kernel has ended
   bool comparable = false;       // summaries have statistics, and their hashes do not depend on addresses
   bool sees_host_reads = false;  // every early read is an event
+  bool traces = false;           // the Sanitizer API is attached
+  bool summarises_all = false;   // no summary is left out to save time
+  Element assumed_type{};        // of buffers whose type is unknown
 };
 
 // A stripped program with a static runtime tries to load the driver. If that fails, none of its calls can be seen.
@@ -136,6 +140,6 @@ struct Crash {
 };
 
 using Event = std::variant<Call, Overrun, Completion, Conditions, DriverAttempt, Progress, ScanResults, EarlyRead,
-                           Unchecked, PoisonLost, Crash>;
+                           Unchecked, PoisonLost, Crash, KernelTrace>;
 
 }  // namespace cuaudit

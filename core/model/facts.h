@@ -8,10 +8,10 @@
 
 #include "core/model/history.h"
 #include "core/model/host_fault.h"
+#include "core/model/kernel_trace.h"
 #include "core/model/operation.h"
 #include "core/model/rules.h"
 #include "core/model/status.h"
-#include "core/model/summary.h"
 
 namespace cuaudit::facts {
 
@@ -241,6 +241,14 @@ struct FreedArgument {
   Free free;
 };
 
+// A traced kernel reaches it through a pointer that is no argument of its own.
+struct FreedAccess {
+  static constexpr std::string_view kind = "freed-access";
+  LaunchCall launch;
+  KernelAccess access;
+  Free free;
+};
+
 struct FreedInGraph {
   static constexpr std::string_view kind = "freed-in-graph";
   Free free;
@@ -279,6 +287,8 @@ struct KernelFault {
   LaunchCall launch;         // of the first suspect
   std::string reported_by;   // an API; empty if the launch itself showed the fault
   SiteId reported_at = SiteId::none;
+  std::optional<KernelAccess> access;  // if the launch was traced: the last that could have caused the fault
+  std::optional<BufferOffset> buffer;  // that it lies in
 
   [[nodiscard]] bool certain() const { return suspect_count == 1 && !unseen_work; }
 };
@@ -313,6 +323,7 @@ struct ShallowCopy {
 struct NoopKernel {
   static constexpr std::string_view kind = "noop-kernel";
   LaunchCall launch;
+  SiteId used = SiteId::none;  // where its output is
 };
 
 // What kernels wrote.
@@ -346,6 +357,9 @@ struct KernelOverrun {
   SiteId neighbour = SiteId::none;  // the allocation of the buffer that they lie in
   bool earlier = false;             // they were written before this launch
   bool work_beside = false;
+  std::optional<KernelAccess> access;    // if the launch was traced; it may then be a read, or in shared memory
+  std::int64_t offset = 0;               // of that access in the buffer
+  std::optional<NumberedLaunch> unread;  // an earlier launch that was not summarised, and may have done it instead
 };
 
 struct RedzoneInOutput {
@@ -360,7 +374,18 @@ struct UninitializedInput {
   Elements output;
   std::optional<Elements> input;  // if it is not the output itself
   SiteId downloaded = SiteId::none;
-  bool unchanged = false;  // as atomic sums of doubles leave a NaN
+  bool unchanged = false;              // as atomic sums of doubles leave a NaN
+  std::optional<KernelAccess> access;  // if the launch was traced; `input` is then what the instruction read
+};
+
+struct KernelRace {
+  static constexpr std::string_view kind = "kernel-race";
+  struct Pair {
+    RacingPair accesses;
+    std::optional<Elements> where;  // if it is in a buffer
+  };
+  NumberedLaunch launch;
+  std::vector<Pair> pairs;
 };
 
 struct PartialWrite {
@@ -379,7 +404,9 @@ struct NotANumber {
   SiteId downloaded = SiteId::none;        // none for managed memory
   std::uint64_t count = 0;                 // of the NaNs that reached the host
   bool work_beside = false;
-  bool nans_nearby = false;  // older ones lay in the pool, and may have been its input
+  bool nans_nearby = false;              // an input could not be judged, and may have held them
+  std::optional<NumberedLaunch> unread;  // an earlier launch that was not summarised, and may have made them instead
+  bool traced = false;
 };
 
 struct EarlyRead {
@@ -451,6 +478,11 @@ struct LostResult {
   SiteId launched = SiteId::none;
 };
 
+struct NeverFetched {
+  static constexpr std::string_view kind = "never-fetched";
+  SiteId allocated = SiteId::none;
+};
+
 struct UnwrittenDownload {
   static constexpr std::string_view kind = "unwritten-download";
   Bytes offset = 0;
@@ -494,6 +526,7 @@ struct RacingAccess {
   Accessor by{};
   bool writes = false;
   std::string kernel;
+  bool traced = false;  // so a kernel is known to write
 };
 
 struct StreamRace {

@@ -22,6 +22,8 @@ enum class Link : std::uint8_t {
   // The launch that is known to have faulted on an address was given this.
   bad_argument,
   bad_data,
+  unwritten_value,  // the same block had read memory that nothing wrote
+
   // Both findings show one fault.
   same_range,    // the same extent of the same block
   same_free,     // memory that one statement freed
@@ -33,9 +35,9 @@ enum class Link : std::uint8_t {
 };
 template <>
 inline constexpr auto names_of<Link> = spelled("unavailable", "context-faulted", "capture-invalidated", "unset-pointer",
-                                               "unwritten", "out-of-memory", "bad-argument", "bad-data", "same-range",
-                                               "same-free", "same-pointer", "same-race", "same-refusal", "same-check",
-                                               "same-error");
+                                               "unwritten", "out-of-memory", "bad-argument", "bad-data",
+                                               "unwritten-value", "same-range", "same-free", "same-pointer",
+                                               "same-race", "same-refusal", "same-check", "same-error");
 
 constexpr bool is_consequence(Link link) { return link <= Link::unwritten; }
 
@@ -66,8 +68,9 @@ struct Finding {
   Level level{};
   SiteId site = SiteId::none;
   facts::Facts facts;
-  std::string kernel;          // demangled; empty if there is none or the driver never named it
-  SiteId stub = SiteId::none;  // a stack through nvcc's launch stub, which names the kernel when `kernel` cannot
+  std::string kernel;                // demangled; empty if there is none or the driver never named it
+  SiteId stub = SiteId::none;        // a stack through nvcc's launch stub, which names the kernel when `kernel` cannot
+  std::vector<SiteId> kernel_sites;  // the accesses inside the kernel, the guilty one first
   BufferId buffer = BufferId::none;
   std::vector<Cause> causes;  // the reporter takes the first that holds
   std::optional<Failure> failure;

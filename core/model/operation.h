@@ -224,6 +224,12 @@ struct LaunchLimits {
   int architecture = 0;  // 90 for sm_90
 };
 
+// Whether a launch is traced, and if it was to be, why it is not.
+enum class Tracing : std::uint8_t { not_chosen, traced, captured, busy, no_room, beside_graph, refused };
+template <>
+inline constexpr auto names_of<Tracing> = spelled("not-chosen", "traced", "captured", "busy", "no-room", "beside-graph",
+                                                  "refused");
+
 struct Launch {
   std::string_view kernel;  // demangled and interned; empty if unknown
   Dim3 grid, block;
@@ -240,6 +246,8 @@ struct Launch {
   std::vector<Handle> events;              // that the launch itself records
   bool reaches_managed_variables = false;  // in which the host can store any pointer with no call
   bool overlaps_previous = false;          // by programmatic dependent launch, which anything in between would undo
+  bool in_library = false;                 // under --deep: the kernel is one of NVIDIA's libraries or of PyTorch
+  Tracing tracing{};
 };
 
 // An executable graph is made, replaced or edited.

@@ -40,6 +40,13 @@ void set_kernel(Options& options, std::string_view value) {
   options.deep = true;
 }
 
+void set_type(Options& options, std::string_view value) {
+  const auto type = value_named<Element>(trim(value));
+  if (!type || *type == Element::unknown)
+    throw std::invalid_argument("expected float16, bfloat16, float32, float64, int32 or int64");
+  options.type = *type;
+}
+
 void set_skip(Options& options, std::string_view value) {
   options.skip.clear();
   for (const std::string_view pattern : split(value, ';')) {
@@ -73,13 +80,17 @@ constexpr auto option_rows = std::to_array<OptionInfo>({
      set_switch<&Options::require_verified>},
     {"out", "DIR", true, "Keep the journals there", set_text<&Options::out>},
     {"log", "FILE", true, "Write the calls that are seen, one JSON object a line", set_text<&Options::log>},
-    {"deep", "", true, "Poison new buffers, give them redzones, and see what each kernel wrote",
+    {"deep", "", true, "Trace kernels for races, overruns and uninitialised reads, and follow NaNs",
      set_switch<&Options::deep>},
-    {"kernel", "PATTERN", true, "Turn on --deep for the kernels whose names match", set_kernel},
+    {"kernel", "PATTERN", true, "Turn on --deep for the kernels whose names match, and trace all their launches",
+     set_kernel},
+    {"type", "TYPE", true, "Read buffers of unknown type as this one under --deep, such as float64", set_type},
     {"no-verify", "", true, "Observe only: hash nothing and make no driver call", set_switch<&Options::no_verify>},
     {"inject", "SPEC", true, "Make chosen calls fail or lose data", set_injections},
     {"cupti", "FILE", true, "Load this CUPTI library, or leave CUPTI to a profiler with `off`",
      set_text<&Options::cupti>},
+    {"sanitizer", "FILE", true, "Trace kernels with this libsanitizer-public.so, or not at all with `off`",
+     set_text<&Options::sanitizer>},
 });
 
 constexpr std::string_view prefix = "CUAUDIT_";

@@ -10,6 +10,7 @@
 
 #include "core/model/injection.h"
 #include "core/model/names.h"
+#include "core/model/summary.h"
 
 namespace cuaudit {
 
@@ -27,7 +28,9 @@ struct Options {
   std::string source_root;
   std::vector<std::string> skip;
   std::string cupti;
+  std::string sanitizer;
   std::string kernel;
+  Element type{};
   std::vector<Injection> inject;
   bool copies = false;
   bool values = false;

@@ -32,6 +32,8 @@ struct Totals {
   std::uint64_t captured_launches = 0;     // these only added a node to a graph
   std::uint64_t launches_after_fault = 0;  // queued behind a kernel that faulted
   std::uint64_t undecided_launches = 0;    // may or may not have started before a fault
+  std::uint64_t traced_launches = 0, traced_kernels = 0;
+  std::uint64_t untyped_buffers = 0;  // that --deep could not search for NaNs when they were downloaded
 
   [[nodiscard]] std::uint64_t launches_run() const {
     const std::uint64_t others =
@@ -145,6 +147,7 @@ class RecordSink {
   virtual void put(const MemoryCurve& curve) = 0;
   virtual void put(const Totals& totals) = 0;
   virtual void add(const Unchecked& unchecked) = 0;
+  virtual void withdraw(const Unchecked& unchecked) = 0;
 };
 
 }  // namespace cuaudit

@@ -33,15 +33,23 @@ struct Frame {
   std::string source;  // the text of a caller's line; empty if the file cannot be read
 };
 
+// An instruction of a kernel.
+struct KernelCode {
+  std::string cubin;   // the name of a file beside the journal; empty if the module has no line table
+  std::string symbol;  // of the function
+  std::uint64_t offset = 0;
+};
+
 // Innermost first, without cuaudit's own frames. From a wrapper, the first frame is the API's caller. From a CUPTI
 // callback, frames of CUPTI, the driver and the runtime come before it.
 struct Stack {
   std::string api;  // the function called; "__cudaPushCallConfiguration" for a <<<>>> launch
   bool from_callback = false;
   std::vector<ReturnAddress> frames;
-  SiteId native = SiteId::none;  // if set, the fields above are that site's, and a journal leaves them out
-  std::vector<Frame> python;     // the user's, innermost first
-  std::string test;              // that pytest was running
+  SiteId native = SiteId::none;    // if set, the fields above are that site's, and a journal leaves them out
+  std::vector<Frame> python;       // the user's, innermost first
+  std::string test;                // that pytest was running
+  std::optional<KernelCode> code;  // in place of all the rest
 };
 
 enum class StatusUse : std::uint8_t { unknown, read, ignored };

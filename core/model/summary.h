@@ -24,10 +24,11 @@ struct ScanRequest {
   Range contents;
   Range rear, front;  // outside the buffer, where the call has nothing to write
   Element element{};
-  bool read_before = false;  // ahead of the call
-  bool read_after = false;   // behind it, since it may write the buffer
-  bool current = false;      // the buffer's last summary still holds
-  bool slice = false;        // of a pool, from one of the launch's pointers on. These come last.
+  bool read_before = false;                      // ahead of the call
+  bool read_after = false;                       // behind it, since it may write the buffer
+  bool current = false;                          // the buffer's last summary still holds
+  bool slice = false;                            // the part of a buffer that a footprint gives. These come last.
+  bool only_read = false, only_written = false;  // by the launch, according to its footprint
 };
 
 // Offsets count from the start of what was read.
@@ -47,11 +48,9 @@ struct Summary {
 
   Occurrences nans;               // without the stored ones
   std::uint64_t stored_nans = 0;  // the constant NAN, which no arithmetic on a GPU gives
-  std::uint64_t marked_nans = 0;  // those of `nans` that lie where the poison is finite
   Occurrences infinities;         // positive ones; minus infinity is commonly a mask
-  Occurrences from_poison;        // integers close to the poison, and doubles that have its payload
+  Occurrences from_poison;        // doubles that have the payload of the poison
   Occurrences from_redzone;       // values of a redzone
-  std::uint64_t first_word = 0;
 
   // Only for a call log. They leave out the poison.
   Statistics statistics;

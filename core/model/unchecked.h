@@ -19,6 +19,7 @@ enum class Omission : std::uint8_t {
   unfinished_calls,
   unverified_copies,
   skipped_launches,
+  untraced_kernels,
   skipped_buffers,
   unprepared_buffers,
   unknown_arguments,
@@ -30,8 +31,9 @@ template <>
 inline constexpr auto names_of<Omission> = spelled("lost-process", "lost-record", "lost-binary", "no-calls-followed",
                                                    "unmatched-option", "program-failed", "unfinished-process",
                                                    "unfinished-calls", "unverified-copies", "skipped-launches",
-                                                   "skipped-buffers", "unprepared-buffers", "unknown-arguments",
-                                                   "unseen-calls", "undecided-calls", "not-compared");
+                                                   "untraced-kernels", "skipped-buffers", "unprepared-buffers",
+                                                   "unknown-arguments", "unseen-calls", "undecided-calls",
+                                                   "not-compared");
 
 // Whether the audit itself failed, so that the run must not pass.
 constexpr bool fails_audit(Omission omission) { return omission <= Omission::unmatched_option; }

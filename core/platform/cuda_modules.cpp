@@ -43,7 +43,7 @@ std::string_view library_name(std::string_view path) {
 
 bool is_cuda_platform(std::string_view path) {
   const std::string_view name = library_name(path);
-  return name == "cuda" || name == "cudart" || name == "cupti" || name == "cuaudit";
+  return name == "cuda" || name == "cudart" || name == "cupti" || name == "sanitizer-public" || name == "cuaudit";
 }
 
 bool is_nvidia_library(std::string_view path) {

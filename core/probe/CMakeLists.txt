@@ -10,7 +10,7 @@ add_custom_command(OUTPUT ${image} VERBATIM
 set_source_files_properties(verify/scratch.cpp PROPERTIES
   OBJECT_DEPENDS ${image} COMPILE_DEFINITIONS CUAUDIT_KERNEL_IMAGE="${image}" SKIP_PRECOMPILE_HEADERS ON)
 
-cuaudit_stage(probe USES decode platform state EXCEPT digest/chunk_hash.cpp)
+cuaudit_stage(probe USES decode platform state trace EXCEPT digest/chunk_hash.cpp)
 target_link_libraries(cuaudit_probe PUBLIC cuaudit_xxhash)
 
 foreach(instructions sse2 avx2 avx512f)

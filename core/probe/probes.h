@@ -9,6 +9,7 @@
 #include "core/probe/driver/driver.h"
 #include "core/probe/driver/kernels.h"
 #include "core/probe/driver/module_parameters.h"
+#include "core/probe/trace/modules.h"
 #include "core/probe/verify/gates.h"
 #include "core/probe/verify/scratch.h"
 
@@ -29,6 +30,8 @@ struct Probes {
   KernelCache kernels;
   ScratchTable scratch;
   GateThread gates;
+  std::atomic<Patcher*> patcher{nullptr};  // null unless kernels can be traced
+  Modules modules;
 };
 
 Probes& probes();

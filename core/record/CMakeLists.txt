@@ -1,1 +1,1 @@
-cuaudit_stage(record USES decode journal platform probe rules state)
+cuaudit_stage(record USES decode journal platform probe rules state trace)

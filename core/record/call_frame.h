@@ -25,10 +25,12 @@ struct CallFrame {
   CallInfo info;
   Address return_address{};
   decode::Request request;
-  bool begun = false;                // `request` is this call's; a status-only call gets one only if it fails
-  bool captured = false;             // its copy only adds a node to a graph
-  std::optional<int> forced_status;  // given to the program in place of making the call
-  Tick tick = 0;                     // once it is recorded
+  bool begun = false;                    // `request` is this call's; a status-only call gets one only if it fails
+  bool captured = false;                 // its copy only adds a node to a graph
+  std::optional<int> forced_status;      // given to the program in place of making the call
+  Tick tick = 0;                         // once it is recorded
+  bool traced = false;                   // and the trace has been fed
+  std::vector<ScanRequest> added_scans;  // by that trace
 
   Call& call() { return request.call; }
 

@@ -41,8 +41,8 @@ void run(const std::tuple<Hooks&...>& hooks, const Step& step) {
 }  // namespace
 
 auto Recorder::hooks() {
-  return std::tie(contexts_, deferred_, statistics_, copies_, redzones_, memory_, launches_, summaries_, graphs_,
-                  breadcrumbs_, injection_);
+  return std::tie(contexts_, deferred_, statistics_, copies_, redzones_, memory_, launches_, traces_, summaries_,
+                  graphs_, breadcrumbs_, injection_);
 }
 
 bool Recorder::takes_inner(Api api) const {
@@ -58,15 +58,17 @@ bool Recorder::has_left_call(Api api, platform::ReturnSlot caller) noexcept {
   const CallFrame& outer = frames_[0];
   if (outer.info.runtime == nullptr) return outer.info.api == api;
   const std::uint64_t distance = address_of(outer.info.caller) - address_of(caller);
-  bool& known = known_nestings_[raw(*caller) ^ distance << 40U ^ raw(outer.info.api)];
+  const std::uint64_t nesting = raw(*caller) ^ distance << 40U ^ raw(outer.info.api);
+  bool& known = recent_nestings_[nesting];
+  known = known || known_nestings_.contains(nesting);
   if (known) return false;
   bool left = false;
   run_isolated([&] {
     const std::vector<platform::ReturnSlot> slots = platform::unwind(caller).slots;
     left = caller == outer.info.caller || *outer.info.caller != outer.return_address ||
            (slots.back() > outer.info.caller && std::ranges::count(slots, outer.info.caller) == 0);
+    if (!left) known_nestings_.insert(nesting);
   });
-  known = !left;
   return left;
 }
 
@@ -157,6 +159,10 @@ void Recorder::enter_nested(const CallInfo& call_info, Decoding decode) noexcept
     run(hooks(), [&](auto& hook) { hook.nested(frame, inner_); });
     amend(frame, call_info);
   });
+}
+
+void Recorder::launch_starts(const probe::StartingLaunch& starting) noexcept {
+  if (depth_ != 0) run_isolated([&] { traces_.launch_starts(frames_[depth_ - 1], starting); });
 }
 
 void Recorder::finish(CallFrame& frame, Decoding decode, int status) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 
+#include <unordered_set>
 #include "core/model/function_ref.h"
 #include "core/record/hooks/breadcrumb_hook.h"
 #include "core/record/hooks/context_hook.h"
@@ -16,6 +17,7 @@
 #include "core/record/hooks/redzone_hook.h"
 #include "core/record/hooks/statistics_hook.h"
 #include "core/record/hooks/summary_hook.h"
+#include "core/record/hooks/trace_hook.h"
 #include "core/record/isolation.h"
 #include "core/record/library_calls.h"
 #include "core/record/session.h"
@@ -45,7 +47,7 @@ class Recorder {
   std::optional<int> enter(const CallInfo& call_info, Decoding decode) noexcept {
     CallFrame& frame = frames_[depth_++];
     frame.info = call_info;
-    frame.begun = frame.captured = false;
+    frame.begun = frame.captured = frame.traced = false;
     frame.forced_status.reset();
     frame.return_address = *call_info.caller;
     if (!info(call_info.api).has(trait::frequent) || injection_.is_used) at_entry(frame, decode);
@@ -65,6 +67,9 @@ class Recorder {
 
   // A driver call that `takes` refuses.
   void enter_nested(const CallInfo& call_info, Decoding decode) noexcept;
+
+  // From inside the driver's launch.
+  void launch_starts(const probe::StartingLaunch& starting) noexcept;
 
   LibraryCalls& library_calls() { return library_calls_; }
 
@@ -103,7 +108,8 @@ class Recorder {
   std::array<CallFrame, 2> frames_;
   std::size_t depth_ = 0;
   decode::Request inner_;
-  DirectMapped<bool, 64> known_nestings_;  // by the inner call and its distance from the outer on the stack
+  DirectMapped<bool, 64> recent_nestings_;
+  std::unordered_set<std::uint64_t> known_nestings_;  // by the inner call and its distance from the outer on the stack
   std::optional<Configured> configured_;
   Handle reported_context_{};
   probe::ContextReader context_reader_;
@@ -114,6 +120,7 @@ class Recorder {
   DeferredHook deferred_{session_};
   StatisticsHook statistics_{session_};
   RedzoneHook redzones_{session_};
+  TraceHook traces_{session_};
   SummaryHook summaries_{session_};
   BreadcrumbHook breadcrumbs_{session_};
   CopyHook copies_{session_};

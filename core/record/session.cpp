@@ -43,7 +43,11 @@ Session::Session(Options chosen, const std::filesystem::path& folder, bool forke
   writer.put(process_);
   if (!options.log.empty()) log_.emplace(writer.path());
   const bool deep = options.deep && !options.no_verify && !forked;
-  feed(Conditions{.deep = deep, .forked = forked, .comparable = deep && log_});
+  feed(Conditions{.deep = deep,
+                  .forked = forked,
+                  .comparable = deep && log_,
+                  .summarises_all = deep && (log_ || !options.kernel.empty()),
+                  .assumed_type = options.type});
   if (options.deep && !deep)
     feed(Unchecked{Omission::unseen_calls, forked
                                                ? "--deep cannot work in a child that was forked after CUDA had started"
@@ -73,9 +77,10 @@ void Session::note_match(std::size_t selector) {
   if (!std::exchange(process_.selectors.at(selector).matched, true)) writer.put(process_);
 }
 
-void Session::note_driver_calls_seen(bool seen) {
+void Session::note_driver_calls_seen(bool seen, bool traces) {
   Conditions now = conditions();
   now.sees_driver = seen;
+  now.traces = traces;
   feed(now);
 }
 

@@ -21,6 +21,7 @@
 #include "core/record/poisoner.h"
 #include "core/record/sites.h"
 #include "core/record/stall_monitor.h"
+#include "core/record/tracer.h"
 #include "core/rules/engine/auditor.h"
 #include "core/state/hazards.h"
 
@@ -59,7 +60,7 @@ class Session {
   // The selectors are the injections in their order, and then --kernel.
   void note_match(std::size_t selector);
 
-  void note_driver_calls_seen(bool seen);
+  void note_driver_calls_seen(bool seen, bool traces = false);
   void note_launch_blocking();
 
   // Says why CUPTI cannot be used, and what is missed without it.
@@ -95,6 +96,7 @@ class Session {
   CapturedBlocks captured_blocks;
   FreeBlocker free_blocker;
   DeferredProbes deferred;
+  Tracer tracer{*this};
   Poisoner poisoner{[this](Address buffer) {
     feed(PoisonLost{buffer});
     feed(Unchecked{Omission::unprepared_buffers, "no kernel could write the redzone in time"});

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/model/format.h"
+#include "core/platform/cuda_modules.h"
 #include "core/platform/current_test.h"
 #include "core/platform/elf_file.h"
 #include "core/platform/python.h"
@@ -71,6 +72,33 @@ SiteId Sites::number(SiteId native, std::vector<Frame> python, std::string_view 
   writer_.add(Stack{.native = native, .python = std::move(python), .test = std::string(test)});
   frames_.push_back(frames_.at(raw(native) - 1));
   return python_ids_[std::move(key)] = static_cast<SiteId>(frames_.size());
+}
+
+SiteId Sites::number(KernelCode code) {
+  static const Frames no_frames;
+  const std::lock_guard guard(lock_);
+  const auto [entry, fresh] =
+      kernel_ids_.try_emplace({code.cubin, code.symbol, code.offset}, static_cast<SiteId>(frames_.size() + 1));
+  if (fresh) {
+    writer_.add(Stack{.code = std::move(code)});
+    frames_.push_back(&no_frames);
+  }
+  return entry->second;
+}
+
+std::string Sites::add_cubin(std::span<const std::uint8_t> cubin) {
+  const std::lock_guard guard(lock_);
+  return writer_.add_cubin(cubin);
+}
+
+bool Sites::is_in_library(SiteId site) {
+  const std::lock_guard guard(lock_);
+  while (in_library_.size() < frames_.size()) {
+    in_library_.push_back(std::ranges::any_of(*frames_[in_library_.size()], [&](ReturnAddress frame) {
+      return platform::is_nvidia_library(modules_[frame.module].path);
+    }));
+  }
+  return site != SiteId::none && in_library_.at(raw(site) - 1);
 }
 
 SiteId ThreadSites::with_python(SiteId native) {

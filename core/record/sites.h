@@ -24,6 +24,12 @@ class Sites {
   // A site that adds these to a native one.
   SiteId number(SiteId native, std::vector<Frame> python, std::string_view test);
 
+  SiteId number(KernelCode code);
+  std::string add_cubin(std::span<const std::uint8_t> cubin);
+
+  // Whether one of NVIDIA's shared libraries made the call.
+  bool is_in_library(SiteId site);
+
   // Whether the stack returns to that offset in a module with that file name.
   bool passes_through(SiteId site, std::string_view module, std::uint64_t offset);
 
@@ -41,6 +47,8 @@ class Sites {
   std::unordered_map<std::string, SiteId> python_ids_;
   std::vector<const Frames*> frames_;  // by id
   std::vector<Module> modules_;
+  std::vector<bool> in_library_;  // by id
+  std::map<std::tuple<std::string, std::string, std::uint64_t>, SiteId> kernel_ids_;
   std::atomic<bool> managed_variables_{false};
 
   // A library that is opened may take the addresses of one that was closed, so this lasts only until then.

@@ -11,6 +11,19 @@ bool is_unusable(const State& state, const Argument& argument) {
   return around == nullptr || around->kind() != AllocationKind::registered;
 }
 
+// The nearest host pointer below the address on which a traced launch faulted; null if there is none.
+const Argument* faulted_through(const state::Suspect& culprit) {
+  constexpr Bytes longest_array = Bytes{1} << 30U;
+  const Argument* nearest = nullptr;
+  for (const Argument& argument : culprit.arguments) {
+    if (culprit.fault && is_pageable(argument.memory) &&
+        Range{argument.address(), longest_array}.contains(culprit.fault->address) &&
+        (nearest == nullptr || argument.value > nearest->value))
+      nearest = &argument;
+  }
+  return nearest;
+}
+
 class HostPointerInKernel final : public Check {
   void on_launch(RuleContext& context, const Kernel& kernel) override {
     if (!kernel.accepted || kernel.launch.reads_pageable) return;
@@ -27,8 +40,8 @@ class HostPointerInKernel final : public Check {
     const state::QueuedLaunch& launch = culprit.launch;
     if (launch.reads_pageable) return;
     for (const Argument& argument : culprit.arguments) {
-      if (argument.passing != Passing::untyped || !is_unusable(context.state, argument) ||
-          context.blame().is_at_risk(launch.epoch.tick))
+      if ((argument.passing != Passing::untyped && &argument != faulted_through(culprit)) ||
+          !is_unusable(context.state, argument) || context.blame().is_at_risk(launch.epoch.tick))
         continue;
       context.raise({.rule = Rule::host_pointer_in_kernel,
                      .facts = facts::HostPointer{argument, launch_call(context.state, culprit)},
@@ -45,10 +58,10 @@ constinit const RuleDefinition host_pointer_in_kernel{
     .explanation =
         {
             .summary = "A kernel is given a pointer to pageable host memory.",
-            .details =
-                "It is a warning, and an error if that launch faults on an address. An argument of a kernel with no "
-                "signature counts only after such a fault, and a word inside a struct never does. Pinned and "
-                "managed memory give no finding, nor does a GPU that can read pageable memory (HMM or ATS).",
+            .details = "It is a warning, and an error if that launch faults on an address. An argument of a kernel "
+                       "with no signature counts only after such a fault, and a word inside a struct only if --deep "
+                       "shows that the fault was on its memory. Pinned and managed memory give no finding, nor does a "
+                       "GPU that can read pageable memory (HMM or ATS).",
             .faulty = "scale<<<blocks, 256>>>(host.data(), n);\n",
             .fixed = "scale<<<blocks, 256>>>(d, n);\n",
         },

@@ -40,6 +40,9 @@ class KernelFault final : public Check {
       facts.launch = launch_call(context.state, first);
       draft.site = first.launch.site;
       draft.kernel = context.state.kernels.name_of(first.launch.kernel).demangled;
+      facts.access = first.fault;
+      if (first.fault) draft.kernel_sites = {first.fault->code};
+      if (first.fault && !first.fault->shared) facts.buffer = state::buffer_offset(context.state, first.fault->address);
     }
     if (const Suspect* culprit = fault.culprit(); culprit != nullptr && is_address_fault(fault.status)) {
       draft.evidence.faulting_launch = culprit->launch.epoch.tick;

@@ -1,17 +1,55 @@
-// A kernel wrote outside a buffer, or passed on what it read there.
+// A kernel read or wrote outside a buffer, or outside its shared memory.
 #include <deque>
 #include <utility>
 
 #include "core/rules/all.h"
+#include "core/rules/engine/trace_facts.h"
 #include "core/rules/provenance/lineage.h"
 
 namespace cuaudit::rules {
 namespace {
 
 class KernelOverrun final : public Check {
+  void on_trace(RuleContext& context, const TracedLaunch& traced) override {
+    const state::Buffers& buffers = context.state.buffers;
+    std::optional<Draft> draft;
+    for (const StrayAccess& stray : traced.trace.strays) {
+      const KernelAccess& access = stray.first;
+      const Buffer* home = buffers.live_at(stray.buffer);
+      // A library's kernel may load more than it uses.
+      if ((home == nullptr && !access.shared) || freed_buffer_of(context.state, traced.trace, stray) != nullptr ||
+          (traced.in_library && (access.shared || access.does == AccessKind::read)))
+        continue;
+      if (!draft) {
+        const Buffer* neighbour = access.shared ? nullptr : buffers.live_at(access.address);
+        facts::KernelOverrun facts{
+            .launch = *traced.launch, .written = {.buffer_size = traced.trace.shared_size}, .access = access};
+        if (home != nullptr) {
+          facts.written = elements_of(*home, access, stray.range);
+          facts.offset = static_cast<std::int64_t>(access.address - home->range().begin);
+        }
+        if (neighbour != nullptr && neighbour != home) facts.neighbour = neighbour->site;
+        draft = {.rule = Rule::kernel_overrun,
+                 .buffer = home != nullptr ? home->id : BufferId::none,
+                 .site = traced.launch->site,
+                 .level = facts.neighbour != SiteId::none ? Level::warning : Level::error,
+                 .kernel = traced.launch->kernel,
+                 .evidence = after_unwritten_read(traced, {&access})};
+        if (home != nullptr && !draft->evidence.identity)
+          draft->evidence.identity = {Link::same_range, raw(home->id), raw(stray.range.end())};
+        draft->facts = std::move(facts);
+      }
+      draft->kernel_sites.push_back(access.code);
+    }
+    if (draft) context.raise(std::move(*draft));
+  }
+
+  // By the redzones, for launches that were not traced.
   void on_launch_result(RuleContext& context, const LaunchResult& launch_result) override {
-    if (launch_result.launch == nullptr) return;
-    const facts::NumberedLaunch& launch = *launch_result.launch;
+    if (launch_result.overruns || launch_result.buffers.empty()) return;
+    const std::optional<state::UnreadLaunch>& unread = launch_result.buffers.back().unread;
+    if (launch_result.launch == nullptr && !unread) return;
+    const facts::NumberedLaunch launch = launch_result.launch != nullptr ? *launch_result.launch : unread->facts();
     const auto raise = [&](facts::Facts facts, const BufferResult& buffer_result, bool certain) {
       return context.raise({.rule = Rule::kernel_overrun,
                             .facts = std::move(facts),
@@ -26,9 +64,11 @@ class KernelOverrun final : public Check {
       // Another stream or thread may have had reason to write the next buffer.
       if (in_neighbour && (launch_result.work_beside || last_thread_change_ >= launch_result.epoch.tick)) continue;
       for (const state::Damage& damage : buffer_result.damage) {
-        const FindingId finding = raise(facts::KernelOverrun{launch, damage.where, buffer_result.neighbour,
-                                                             damage.earlier, launch_result.work_beside},
-                                        buffer_result, !in_neighbour && !damage.earlier && !launch_result.work_beside);
+        facts::KernelOverrun facts{launch, damage.where, buffer_result.neighbour, damage.earlier,
+                                   launch_result.work_beside};
+        if (buffer_result.unread) facts.unread = buffer_result.unread->facts();
+        const bool certain = !in_neighbour && !damage.earlier && !launch_result.work_beside;
+        const FindingId finding = raise(std::move(facts), buffer_result, certain);
         if (in_neighbour) inferred_.push_back({finding, context.state.now});
         if (inferred_.size() > inferred_limit) inferred_.pop_front();
         wrote_outside = true;
@@ -70,13 +110,14 @@ class KernelOverrun final : public Check {
 constinit const RuleDefinition kernel_overrun{
     .explanation =
         {
-            .summary = "A kernel wrote before or after a buffer.",
-            .details =
-                "By default the unused bytes after each output are compared across a line's first two launches. Where "
-                "there are none, the start of the next buffer is, if no kernel has reason to write it and no other "
-                "stream or thread is at work; that is a warning. With --deep, buffers have redzones, every launch is "
-                "checked, and a redzone's value in an output shows a read outside a buffer. Pitch padding and the "
-                "inside of a pool give no finding.",
+            .summary = "A kernel read or wrote before or behind a buffer.",
+            .details = "By default the unused bytes after each output are compared across a line's first two launches. "
+                       "Where there are none, the start of the next buffer is, if no kernel has reason to write it and "
+                       "no other stream or thread is at work; that is a warning. With --deep, a traced launch gives "
+                       "the line, thread and element of any read or write before or behind a buffer or outside the "
+                       "block's shared memory. One that runs on into a buffer which the kernel was not given is a "
+                       "warning. In other launches, redzones show writes, and reads whose value reaches an output. "
+                       "Pitch padding and the inside of a pool give no finding.",
             .faulty = "__global__ void clear(float* out, int n) { out[blockIdx.x * blockDim.x + threadIdx.x] = 1; }\n"
                       "clear<<<(n + 255) / 256, 256>>>(d, n);\n",
             .fixed = "__global__ void clear(float* out, int n) {\n"

@@ -1,11 +1,56 @@
-// An upload overwrites the output of a kernel, and nothing uses the buffer again.
+// The output of a kernel never reaches the host: an upload overwrites it, or the program ends first.
 #include <unordered_map>
 #include <vector>
 
+#include <algorithm>
+#include <unordered_set>
+#include <utility>
 #include "core/rules/all.h"
 
 namespace cuaudit::rules {
 namespace {
+
+// The first launch since the last download, unless the host has another way to its results.
+class UnfetchedLaunch {
+ public:
+  void on_launch(RuleContext& context, const Kernel& kernel) {
+    const auto is_seen_outside = [](const BoundArgument& each) {
+      return each.buffer != nullptr && (each.buffer->shared_outside() || each.buffer->memory() != Memory::device);
+    };
+    if (std::ranges::any_of(kernel.pointers, is_seen_outside)) return withdraw(context);
+    if (hint_ != FindingId::none && !follows_upload_) return;
+    const auto output = std::ranges::find_if(kernel.pointers, [&](const BoundArgument& each) {
+      return each.buffer != nullptr && each.may_write() && !fetched_.contains(each.buffer->id);
+    });
+    // A training loop ends with an update that nobody fetches.
+    if (output == kernel.pointers.end() || kernel.launch.kernel.find("at::native::") != std::string_view::npos) return;
+    withdraw(context);
+    hint_ = context.raise({.rule = Rule::lost_result,
+                           .facts = facts::NeverFetched{output->buffer->site},
+                           .level = Level::note,
+                           .provisional = true});
+  }
+
+  void on_transfer(RuleContext& context, const Transfer& transfer) {
+    // The launches before an upload commonly only clear new buffers.
+    follows_upload_ |= transfer.is(Direction::upload);
+    if (!transfer.is(Direction::download)) return;
+    fetched_.insert(transfer.source->buffer_id());
+    withdraw(context);
+  }
+
+  void withdraw(RuleContext& context) {
+    follows_upload_ = false;
+    if (hint_ != FindingId::none) context.withdraw(std::exchange(hint_, FindingId::none));
+  }
+
+  void forget(BufferId buffer) { fetched_.erase(buffer); }
+
+ private:
+  FindingId hint_ = FindingId::none;
+  bool follows_upload_ = false;
+  std::unordered_set<BufferId> fetched_;
+};
 
 class LostResult final : public Check {
   struct Output {
@@ -22,6 +67,7 @@ class LostResult final : public Check {
 
   void on_launch(RuleContext& context, const Kernel& kernel) override {
     if (!kernel.accepted) return;
+    unfetched_.on_launch(context, kernel);
     withdraw_if(context, [](const Loss& /*loss*/) { return true; });
     for (const BoundArgument& pointer : kernel.pointers) {
       if (pointer.buffer == nullptr) continue;
@@ -38,9 +84,11 @@ class LostResult final : public Check {
   void on_graph_launch(RuleContext& context, const Graph& /*graph*/) override {
     withdraw_if(context, [](const Loss& /*loss*/) { return true; });
     outputs_.clear();
+    unfetched_.withdraw(context);
   }
 
   void on_transfer(RuleContext& context, const Transfer& transfer) override {
+    unfetched_.on_transfer(context, transfer);
     if (!context.call.succeeded()) return;
     const bool download = transfer.is(Direction::download);
     if (download) last_download_ = context.state.now;
@@ -71,6 +119,7 @@ class LostResult final : public Check {
 
   void on_retired(RuleContext& /*context*/, const Buffer& buffer) override {
     outputs_.erase(buffer.id);
+    unfetched_.forget(buffer.id);
     std::erase_if(losses_, [&](const Loss& loss) { return loss.buffer == buffer.id; });
   }
 
@@ -82,6 +131,7 @@ class LostResult final : public Check {
     });
   }
 
+  UnfetchedLaunch unfetched_;
   std::unordered_map<BufferId, Output> outputs_;
   std::vector<Loss> losses_;
   Tick last_download_ = 0;
@@ -96,7 +146,7 @@ constinit const RuleDefinition lost_result{
             .details =
                 "This is usually a download written the wrong way round. A reset between iterations gives no finding, "
                 "since another launch follows it; nor does refilling an input whose results were fetched from another "
-                "buffer.",
+                "buffer. A program that downloads nothing after its last launches gets a note.",
             .faulty = "scale<<<blocks, 256>>>(d, n);\n"
                       "cudaMemcpy(d, out, bytes, cudaMemcpyHostToDevice);\n",
             .fixed = "scale<<<blocks, 256>>>(d, n);\n"

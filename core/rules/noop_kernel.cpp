@@ -1,8 +1,9 @@
-// No launch from a call site ever changes a buffer.
+// A launch touches no memory, and its output is then used.
 #include <algorithm>
 #include <map>
 #include <utility>
 
+#include <set>
 #include "core/rules/all.h"
 #include "core/rules/engine/shared_facts.h"
 
@@ -10,21 +11,6 @@ namespace cuaudit::rules {
 namespace {
 
 class NoopKernel final : public Check {
-  struct Line {
-    bool changed_something = false;
-    std::map<SiteId, FindingId> findings;
-  };
-
-  struct Named {
-    bool changed_something = false;
-    std::vector<Line*> one_thread_lines;  // warm-ups, if it does
-  };
-
-  static void clear(RuleContext& context, Line& line) {
-    for (const auto& [site, finding] : line.findings) context.withdraw(finding);
-    line = {.changed_something = true};
-  }
-
   static void note_zeros(RuleContext& context, const Transfer& transfer) {
     constexpr std::uint64_t fewest = 16;  // a few zeros are commonly flags or counts
     const Buffer* buffer = downloaded_output(context.state, transfer);
@@ -36,60 +22,90 @@ class NoopKernel final : public Check {
         {.rule = Rule::noop_kernel, .facts = facts::ZerosInDownload{buffer->last_writer}, .level = Level::note});
   }
 
+  struct Idle {
+    state::LaunchFacts launch;
+    FindingId finding = FindingId::none;
+  };
+
+  void note_use(RuleContext& context, const Buffer* buffer, SiteId where) {
+    const auto found = buffer != nullptr ? idle_outputs_.find(buffer->id) : idle_outputs_.end();
+    if (found == idle_outputs_.end() || found->second.finding != FindingId::none) return;
+    const facts::NumberedLaunch& launch = *found->second.launch;
+    found->second.finding = context.raise({.rule = Rule::noop_kernel,
+                                           .facts = facts::NoopKernel{launch.call, where},
+                                           .buffer = buffer->id,
+                                           .site = launch.site,
+                                           .kernel = launch.kernel,
+                                           .provisional = true,
+                                           .evidence = {.leaves_unwritten = {{buffer->id, buffer->range()}}}});
+    raised_.emplace(launch.site, found->second.finding);
+  }
+
+  // So the idle launches were empty pieces of a loop, or a warm-up.
+  void note_work(RuleContext& context, const facts::NumberedLaunch& launch, BufferId buffer) {
+    working_sites_.insert(launch.site);
+    for (auto finding = raised_.extract(launch.site); finding; finding = raised_.extract(launch.site))
+      context.withdraw(finding.mapped());
+    if (buffer == BufferId::none) return;
+    last_workers_[buffer] = launch.kernel;
+    const auto idle = idle_outputs_.find(buffer);
+    if (idle == idle_outputs_.end() || idle->second.launch->kernel != launch.kernel) return;
+    context.withdraw(idle->second.finding);
+    idle_outputs_.erase(idle);
+  }
+
   void on_transfer(RuleContext& context, const Transfer& transfer) override {
     note_zeros(context, transfer);
-    // A kernel's work may have gone to a variable or a surface, which is not scanned.
-    if (!context.state.conditions.deep || !transfer.source) return;
-    const BoundEndpoint& source = *transfer.source;
-    const bool is_symbol = source.buffer != nullptr && source.buffer->kind() == AllocationKind::symbol;
-    if (!is_symbol && source.end.declared != DeclaredKind::symbol && source.end.declared != DeclaredKind::array) return;
-    if (!std::exchange(has_unscanned_output_, true)) {
-      for (auto& [key, line] : lines_) clear(context, line);
+    if (idle_outputs_.empty() || !context.call.succeeded() || transfer.bytes() == 0) return;
+    if (transfer.source) note_use(context, transfer.source->buffer, context.call.site);
+    idle_outputs_.erase(transfer.to.buffer_id());
+  }
+
+  void on_trace(RuleContext& context, const TracedLaunch& traced) override {
+    const KernelTrace& trace = traced.trace;
+    const state::Buffers& buffers = context.state.buffers;
+    const facts::NumberedLaunch& launch = *traced.launch;
+    if (!trace.whole || trace.has_other_accesses || traced.in_library || !trace.footprint.empty()) {
+      note_work(context, launch, BufferId::none);
+      for (const Extent& extent : trace.footprint) {
+        const Buffer* buffer = buffers.live_at(extent.range.begin);
+        if (buffer == nullptr) continue;
+        note_work(context, launch, buffer->id);
+        if (extent.does != AccessKind::read) idle_outputs_.erase(buffer->id);
+      }
+      for (const Extent& extent : trace.footprint) note_use(context, buffers.live_at(extent.range.begin), launch.site);
+      return;
+    }
+    if (working_sites_.contains(launch.site)) return;
+    for (const Address output : traced.outputs) {
+      const Buffer& buffer = *buffers.live_at(output);
+      if (const auto worker = last_workers_.find(buffer.id);
+          worker != last_workers_.end() && worker->second == launch.kernel)
+        continue;
+      idle_outputs_.try_emplace(buffer.id, Idle{traced.launch});
+      // The host reads it with no call.
+      if (buffer.memory() == Memory::managed) note_use(context, &buffer, SiteId::none);
     }
   }
 
   void on_launch_result(RuleContext& context, const LaunchResult& launch_result) override {
-    if (!context.state.conditions.deep || launch_result.launch == nullptr || launch_result.launch->graph) return;
-    const facts::NumberedLaunch& launch = *launch_result.launch;
-    const auto& buffers = launch_result.buffers;
-    const bool idle =
-        launch_result.complete && !has_unscanned_output_ && std::ranges::none_of(buffers, [](const BufferResult& each) {
-          return each.scan.read_after && each.changed.value_or(true);
-        });
-    Named& named = kernels_[launch.kernel];
-    if (!idle) {
-      named.changed_something = true;
-      for (Line* warm_up : std::exchange(named.one_thread_lines, {})) clear(context, *warm_up);
+    if (launch_result.launch == nullptr || launch_result.traced != nullptr || !context.state.conditions.traces) return;
+    for (const BufferResult& each : launch_result.buffers) {
+      if (!each.changed.value_or(false)) continue;
+      note_work(context, *launch_result.launch, each.buffer->id);
+      idle_outputs_.erase(each.buffer->id);
     }
-    Line& line = lines_[{launch_result.caller, &named}];
-    if (line.changed_something) return;
-
-    const auto any_output = [&](bool BufferResult::*property) {
-      return std::ranges::any_of(buffers, [&](const BufferResult& each) { return each.named && each.*property; });
-    };
-    const auto output = std::ranges::find_if(buffers, &BufferResult::named);
-    const bool one_thread = launch.call.grid.volume() == 1 && launch.call.block.volume() == 1;
-    const bool may_rewrite = any_output(&BufferResult::held_kernel_result) &&
-                             (named.changed_something || !any_output(&BufferResult::was_fresh));
-    if (!idle || output == buffers.end() || may_rewrite || (one_thread && named.changed_something))
-      return clear(context, line);
-    if (one_thread && line.findings.empty()) named.one_thread_lines.push_back(&line);
-    if (line.findings.contains(launch.site)) return;
-    Draft draft{.rule = Rule::noop_kernel,
-                .facts = facts::NoopKernel{launch.call},
-                .buffer = output->buffer->id,
-                .site = launch.site,
-                .kernel = launch.kernel,
-                .provisional = true};
-    for (const BufferResult& each : buffers) {
-      if (each.named) draft.evidence.leaves_unwritten.push_back({each.buffer->id, each.buffer->range()});
-    }
-    line.findings[launch.site] = context.raise(std::move(draft));
   }
 
-  std::map<std::string, Named> kernels_;
-  std::map<std::pair<Address, const Named*>, Line> lines_;
-  bool has_unscanned_output_ = false;
+  void on_retired(RuleContext& /*context*/, const Buffer& buffer) override {
+    idle_outputs_.erase(buffer.id);
+    last_workers_.erase(buffer.id);
+  }
+
+  std::map<BufferId, Idle> idle_outputs_;
+  std::map<BufferId, std::string> last_workers_;  // the kernel that last used each
+  std::set<SiteId> working_sites_;
+  std::multimap<SiteId, FindingId> raised_;
 };
 
 }  // namespace
@@ -97,13 +113,11 @@ class NoopKernel final : public Check {
 constinit const RuleDefinition noop_kernel{
     .explanation =
         {
-            .summary = "No launch from a call site ever changed any buffer that it could reach.",
-            .details =
-                "It needs --deep; without that, a download of only zeros from a kernel's output is a note. One launch "
-                "that changes something clears the line, so the last pass of an iteration "
-                "gives no finding. Nor does a kernel that is given no writable buffer, or pinned memory; one that may "
-                "be writing an earlier kernel's result again; or a launch of one thread whose kernel works elsewhere. "
-                "It is off in a program that downloads from a __device__ variable or an array.",
+            .summary = "A launch touched no memory, and its output was then used as if it had.",
+            .details = "It needs --deep; without that, a download of only zeros from a kernel's output is a note. The "
+                       "output is used when it is downloaded or copied, or when another kernel reads it. A kernel that "
+                       "read its input and had nothing to write gives no finding. Nor does an empty launch from a line "
+                       "whose other launches do work, or a warm-up on the same buffer.",
             .faulty = "scale<<<blocks, 256>>>(d, 0);\n",
             .fixed = "scale<<<blocks, 256>>>(d, n);\n",
         },

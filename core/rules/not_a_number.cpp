@@ -21,8 +21,10 @@ class NotANumber final : public Check {
     for (const Arrival& arrival : nans_reaching_host(launch_result)) {
       const Origin& origin = *arrival.origin;
       if (origin.kind != Origin::Kind::nan && origin.kind != Origin::Kind::infinity) continue;
-      facts::NotANumber facts{*origin.launch, origin.first,       std::nullopt,      arrival.download,
-                              arrival.count,  origin.work_beside, origin.nans_nearby};
+      facts::NotANumber facts{*origin.launch, origin.first,       std::nullopt,         arrival.download,
+                              arrival.count,  origin.work_beside, origin.input_unjudged};
+      if (origin.unread) facts.unread = origin.unread->facts();
+      facts.traced = origin.traced != nullptr;
       if (origin.made_nan != nullptr) facts.made_nan = *origin.made_nan;
       context.raise({.rule = Rule::not_a_number,
                      .facts = std::move(facts),
@@ -39,12 +41,10 @@ constinit const RuleDefinition not_a_number{
     .explanation =
         {
             .summary = "NaNs that a kernel computed reach the host.",
-            .details =
-                "By default it is a note at the download. With --deep it names the launch and the element where they, "
-                "or the infinities behind them, first "
-                "appeared. NaNs that were uploaded or stored as the constant NAN, masks of minus infinity, and buffers "
-                "whose type no kernel's signature gives, give no finding. In a framework's pool, only float32 is "
-                "followed, and only from the first NaN on.",
+            .details = "By default it is a note at the download. With --deep it names the launch and the element where "
+                       "they, or the infinities behind them, first appeared. The type comes from the kernel's "
+                       "signature, or else from the values in a trace. NaNs that were uploaded or stored as the "
+                       "constant NAN, masks of minus infinity, and buffers whose type stays unknown give no finding.",
             .faulty = "share[i] = expf(score[i]) / total;\n",
             .fixed = "share[i] = expf(score[i] - highest) / total;\n",
         },

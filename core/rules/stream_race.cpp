@@ -1,6 +1,6 @@
 // Two pieces of work touch one range with nothing to order them.
 #include "core/rules/all.h"
-#include "core/rules/kernel_races.h"
+#include "core/rules/traced_races.h"
 
 namespace cuaudit::rules {
 namespace {
@@ -17,6 +17,11 @@ bool conflict(const Access& earlier, const Access& later, const Buffer& buffer) 
   if (!earlier.certain || !later.certain || (!earlier.writes && !later.writes)) return false;
   if (earlier.by == Accessor::kernel) return overlaps(earlier, later, buffer);
   return later.by == Accessor::kernel ? overlaps(later, earlier, buffer) : earlier.range.overlaps(later.range);
+}
+
+// A word that is uploaded to a kernel which can clear it is how the host signals to one that keeps running.
+bool may_be_flag(const Access& earlier, const Access& later) {
+  return earlier.by == Accessor::kernel && earlier.writes && later.writes && later.range.size <= sizeof(std::uint64_t);
 }
 
 facts::RacingAccess facts_of(const Access& access) { return {access.by, access.writes, std::string(access.kernel)}; }
@@ -41,6 +46,7 @@ void check(RuleContext& context, const Buffer& buffer, const Access& later) {
     context.raise({.rule = Rule::stream_race,
                    .facts = facts::StreamRace{facts_of(later), facts_of(earlier), earlier.site},
                    .buffer = buffer.id,
+                   .level = may_be_flag(earlier, later) ? Level::note : Level::warning,
                    .evidence = evidence});
     if (later.by == Accessor::kernel) {
       context.raise({.rule = Rule::stream_race,
@@ -56,7 +62,7 @@ void check(RuleContext& context, const Buffer& buffer, const Access& later) {
 class StreamRace final : public Check {
   void on_transfer(RuleContext& context, const Transfer& transfer) override {
     if (!context.call.succeeded()) return;
-    kernel_races_.on_transfer(context, transfer);
+    traced_races_.on_transfer(context, transfer);
     transfer.any_end([&](const BoundEndpoint& end) {
       if (end.buffer == nullptr) return false;
       check_allocated(context, *end.buffer, access_of(transfer, end));
@@ -71,7 +77,7 @@ class StreamRace final : public Check {
 
   void on_launch(RuleContext& context, const Kernel& kernel) override {
     if (!kernel.accepted) return;
-    kernel_races_.on_launch(context, kernel);
+    traced_races_.on_launch(context, kernel);
     for (const BoundArgument& pointer : kernel.pointers) {
       if (pointer.buffer == nullptr) continue;
       if (pointer.buffer->allocated_in.tick != 0) check_allocated(context, *pointer.buffer, access_of(kernel, pointer));
@@ -83,9 +89,7 @@ class StreamRace final : public Check {
     }
   }
 
-  void on_launch_result(RuleContext& context, const LaunchResult& launch_result) override {
-    kernel_races_.on_launch_result(context, launch_result);
-  }
+  void on_trace(RuleContext& context, const TracedLaunch& traced) override { traced_races_.on_trace(context, traced); }
 
   // A free of stream-ordered memory waits for nothing outside its own stream.
   void on_release(RuleContext& context, const Release& release) override {
@@ -113,7 +117,7 @@ class StreamRace final : public Check {
     SiteId site;
   };
   std::optional<Staged> staged_;
-  KernelRaces kernel_races_;
+  TracedRaces traced_races_;
 };
 
 }  // namespace
@@ -122,14 +126,14 @@ constinit const RuleDefinition stream_race{
     .explanation =
         {
             .summary = "Two pieces of work touch one range, one of them writing, with no ordering between them.",
-            .details =
-                "Order comes from streams, the legacy default stream, events, host waits and callbacks. A kernel "
-                "counts as touching a copy's range when the copy covers its whole buffer or starts where its argument "
-                "points. Two kernels are compared under --deep, when one changes all of a buffer that the other only "
-                "reads. Separate slices, pointers to volatile and members of structs give no finding. Memory of "
-                "cudaMallocAsync must also be used after its allocation and before its free, in stream order. A kernel "
-                "on a non-blocking stream straight after a blocking upload from pageable memory, which may still be "
-                "under way, is a note.",
+            .details = "Order comes from streams, the legacy default stream, events, host waits and callbacks. A "
+                       "kernel counts as touching a copy's range when the copy covers its whole buffer or starts where "
+                       "its argument points. Separate slices, pointers to volatile and members of structs give no "
+                       "finding, and the upload of one word beside a kernel, which may be a flag, is a note. Under "
+                       "--deep, traced launches are compared with each other and with copies by the bytes that they "
+                       "really read and wrote. Memory of cudaMallocAsync must also be used after its allocation and "
+                       "before its free, in stream order. A kernel on a non-blocking stream straight after a blocking "
+                       "upload from pageable memory, which may still be under way, is a note.",
             .faulty = "scale<<<blocks, 256, 0, non_blocking>>>(d, n);\n"
                       "cudaMemcpy(out, d, bytes, cudaMemcpyDeviceToHost);\n",
             .fixed = "scale<<<blocks, 256, 0, non_blocking>>>(d, n);\n"

@@ -1,23 +1,46 @@
-// A kernel's result comes from memory that nothing wrote.
+// A kernel reads memory that nothing wrote.
 #include <unordered_map>
 #include <utility>
 
 #include "core/rules/all.h"
-#include "core/rules/provenance/provenance.h"
+#include "core/rules/provenance/unwritten_reads.h"
 #include "core/state/hazards.h"
 
 namespace cuaudit::rules {
 namespace {
 
-FindingId raise(RuleContext& context, const Origin& origin, Level level, SiteId downloaded) {
-  return context.raise(
-      {.rule = Rule::uninitialized_input,
-       .facts = facts::UninitializedInput{*origin.launch, origin.first, origin.input, downloaded, origin.unchanged},
-       .buffer = origin.unset_buffer,
-       .site = origin.launch->site,
-       .level = level,
-       .kernel = origin.launch->kernel,
-       .evidence = {.reads_unwritten = {{origin.unset_buffer, origin.unset_range}}}});
+Draft draft_for(const TracedLaunch& traced, facts::UninitializedInput facts) {
+  Draft draft{.rule = Rule::uninitialized_input, .site = traced.launch->site, .kernel = traced.launch->kernel};
+  draft.facts = std::move(facts);
+  if (traced.trace.fault) draft.evidence.risk = {traced.epoch.tick, Link::unwritten_value};
+  return draft;
+}
+
+FindingId raise_for_buffers(RuleContext& context, const PoisonUse& use, Level level) {
+  const std::vector<state::PoisonedRead>& reads = use.traced->poisoned_reads;
+  if (reads.empty()) return FindingId::none;
+  const state::PoisonedRead& first = reads.front();
+  Draft draft = draft_for(
+      *use.traced,
+      {.launch = *use.traced->launch, .input = first.where, .downloaded = use.download, .access = first.access});
+  draft.buffer = first.buffer->id;
+  draft.level = level;
+  draft.evidence.reads_unwritten = {first.buffer->id, {first.access.address, first.access.size}};
+  for (const state::PoisonedRead& read : reads) draft.kernel_sites.push_back(read.access.code);
+  return context.raise(std::move(draft));
+}
+
+void raise_for_shared_memory(RuleContext& context, const TracedLaunch& traced) {
+  std::optional<Draft> draft;
+  for (const UnwrittenRead& read : traced.trace.unwritten_reads) {
+    if (!read.first.shared) continue;
+    if (!draft) draft = draft_for(traced, {.launch = *traced.launch, .access = read.first});
+    draft->kernel_sites.push_back(read.first.code);
+    if (read.only_stored_back) draft->level = Level::note;
+  }
+  if (!draft) return;
+  draft->evidence.identity = {Link::unwritten_value, traced.epoch.tick};
+  context.raise(std::move(*draft));
 }
 
 class UninitializedInput final : public Check {
@@ -35,21 +58,31 @@ class UninitializedInput final : public Check {
     }
   }
 
+  void on_trace(RuleContext& context, const TracedLaunch& traced) override {
+    raise_for_shared_memory(context, traced);
+    for (const PoisonUse& use : poison_uses(traced)) raise_for_buffers(context, use, Level::warning);
+  }
+
   void on_launch_result(RuleContext& context, const LaunchResult& launch_result) override {
-    for (const BufferResult& buffer_result : launch_result.buffers) {
-      const Origin* origin = lineage_of(*buffer_result.buffer).new_origin.get();
-      if (origin == nullptr || origin->kind != Origin::Kind::poison) continue;
-      // Integers and untyped values cannot be followed any further.
-      if (!is_floating(origin->first.element)) {
-        raise(context, *origin, Level::warning, SiteId::none);
-      } else if (!notes_.contains(origin->launch->site)) {
-        notes_[origin->launch->site] = raise(context, *origin, Level::note, SiteId::none);
-      }
+    const TracedLaunch* traced = launch_result.traced.get();
+    if (traced != nullptr && passes_on_poison(launch_result) && !notes_.contains(traced->launch->site))
+      notes_[traced->launch->site] = raise_for_buffers(context, {traced}, Level::note);
+    for (const PoisonUse& use : poison_uses(launch_result)) {
+      if (const auto note = notes_.find(use.traced->launch->site); note != notes_.end())
+        context.withdraw(std::exchange(note->second, FindingId::none));
+      raise_for_buffers(context, use, Level::warning);
     }
+    // With no trace, a double still shows the poison's own payload.
     for (const Arrival& arrival : nans_reaching_host(launch_result)) {
-      if (arrival.origin->kind != Origin::Kind::poison) continue;
-      context.withdraw(std::exchange(notes_[arrival.origin->launch->site], FindingId::none));
-      raise(context, *arrival.origin, Level::warning, arrival.download);
+      const Origin& origin = *arrival.origin;
+      if (origin.kind != Origin::Kind::poison || origin.traced != nullptr) continue;
+      context.raise({.rule = Rule::uninitialized_input,
+                     .facts =
+                         facts::UninitializedInput{
+                             .launch = *origin.launch, .output = origin.first, .downloaded = arrival.download},
+                     .buffer = origin.buffer,
+                     .site = origin.launch->site,
+                     .kernel = origin.launch->kernel});
     }
   }
 
@@ -61,12 +94,13 @@ class UninitializedInput final : public Check {
 constinit const RuleDefinition uninitialized_input{
     .explanation =
         {
-            .summary = "A kernel's result comes from memory that nothing wrote.",
-            .details = "By default, a pointer to const into such a buffer is a note. --deep fills new device memory "
-                       "with NaNs. It finds sums into a new buffer and inputs "
-                       "that were never uploaded. It is a note too until such a value reaches the host. Arguments that "
-                       "the kernel "
-                       "does not read, and scratch that it only partly uses, give no finding.",
+            .summary = "A kernel reads memory that nothing wrote.",
+            .details = "By default, a pointer to const into such a buffer is a note. With --deep, a traced launch "
+                       "gives the line, thread and element of a read of global or shared memory that nothing wrote, as "
+                       "in a sum into a new buffer or an input that was never uploaded. If the read only gave NaNs, it "
+                       "is a note until they reach the host, and so is a value that only goes back into shared memory, "
+                       "as in a scan over a padded array. Arguments that the kernel does not read, and padding that "
+                       "it only copies, give no finding.",
             .faulty = "cudaMalloc(&d_sum, sizeof(float));\n"
                       "add_up<<<blocks, 256>>>(d_values, d_sum);\n",
             .fixed = "cudaMalloc(&d_sum, sizeof(float));\n"

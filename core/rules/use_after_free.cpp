@@ -1,6 +1,7 @@
 // Work uses memory that has been freed.
 #include "core/rules/all.h"
 #include "core/rules/engine/shared_facts.h"
+#include "core/rules/engine/trace_facts.h"
 
 namespace cuaudit::rules {
 namespace {
@@ -61,6 +62,28 @@ class UseAfterFree final : public Check {
                      .buffer = buffer->id,
                      .level = Level::warning,
                      .evidence = risk_of(context.state, *buffer)});
+    }
+  }
+
+  void on_trace(RuleContext& context, const TracedLaunch& traced) override {
+    std::vector<StrayAccess> strays = traced.trace.strays;
+    if (const auto& fault = traced.trace.fault) strays.push_back({*fault, {fault->address, fault->size}});
+    for (const StrayAccess& stray : strays) {
+      const Buffer* buffer = freed_buffer_of(context.state, traced.trace, stray);
+      if (buffer == nullptr || buffer->freed > traced.epoch.tick) continue;
+      if (const FindingId known = context.blame().risk_of(traced.epoch.tick); known != FindingId::none)
+        return context.add_kernel_site(known, stray.first.code);
+      Evidence evidence = evidence_of(*buffer);
+      evidence.risk = {traced.epoch.tick};
+      context.raise({.rule = Rule::use_after_free,
+                     .facts = facts::FreedAccess{traced.launch->call, stray.first, free_of(*buffer)},
+                     .buffer = buffer->id,
+                     .site = traced.launch->site,
+                     .level = Level::warning,
+                     .kernel = traced.launch->kernel,
+                     .kernel_sites = {stray.first.code},
+                     .evidence = std::move(evidence)});
+      return;
     }
   }
 

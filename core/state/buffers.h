@@ -61,7 +61,8 @@ struct Buffer {
   Element element{};                            // likewise
   std::optional<std::uint32_t> untyped_upload;  // the index of its latest upload's statistics, until the type is known
   bool mixed = false;                           // it holds several types, as a pool does
-  std::shared_ptr<Contents> scanned;            // null until a call first scans it
+  bool fetched_untyped = false;
+  std::shared_ptr<Contents> scanned;  // null until a call first scans it
   std::optional<KnownContents> contents;
   Accesses accesses;
   BufferCopies copies;

@@ -1,6 +1,20 @@
 #include "core/state/contents.h"
+#include <algorithm>
 
 namespace cuaudit::state {
+
+Element Contents::type_at(Address address) const {
+  const auto found =
+      std::find_if(types.rbegin(), types.rend(), [&](const TypedRange& each) { return each.range.contains(address); });
+  return found != types.rend() ? found->element : Element::unknown;
+}
+
+void Contents::note_type(TypedRange typed) {
+  constexpr std::size_t limit = 64;
+  std::erase_if(types, [&](const TypedRange& each) { return typed.range.covers(each.range); });
+  if (types.size() == limit) types.erase(types.begin());
+  types.push_back(typed);
+}
 
 facts::Elements Contents::elements(Element element, std::int64_t offset, std::uint64_t count) const {
   facts::Elements found{

@@ -9,6 +9,12 @@ void Counters::count_fault(std::uint64_t not_started, std::uint64_t undecided) {
   totals_.undecided_launches += undecided;
 }
 
+void Counters::count_trace(bool of_new_kernel) {
+  totals_.traced_launches++;
+  totals_.traced_kernels += of_new_kernel ? 1 : 0;
+  sink_.put(totals_);
+}
+
 void Counters::count_call(const Call& call, bool ran) {
   totals_.calls++;
   if (is_launch(call.operation)) {

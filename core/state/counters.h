@@ -16,6 +16,8 @@ class Counters {
   void count_call(const Call& call, bool ran);
   void count_captured_launch() { totals_.captured_launches++; }
   void count_fault(std::uint64_t not_started, std::uint64_t undecided);
+  void count_trace(bool of_new_kernel);
+  void count_untyped_buffer() { totals_.untyped_buffers++; }
   void allocated(Bytes bytes, Tick now);
   void freed(Bytes bytes, Tick now);
 

@@ -1,4 +1,5 @@
 #include "core/state/kernels.h"
+#include <utility>
 
 namespace cuaudit::state {
 
@@ -19,6 +20,22 @@ std::uint64_t Kernels::count_launches(KernelId kernel, std::uint64_t count) {
   const std::uint64_t launches = entries_[raw(kernel) - 1].launches += count;
   sink_.put(KernelLaunches{kernel, launches});
   return launches;
+}
+
+void Kernels::note_untraced(KernelId kernel, std::string_view why) {
+  if (kernel == KernelId::none) return;
+  Entry& entry = entries_[raw(kernel) - 1];
+  if (entry.traced || !entry.why_untraced.empty()) return;
+  entry.why_untraced = why;
+  sink_.add(Unchecked{Omission::untraced_kernels, std::string(why)});
+}
+
+bool Kernels::note_traced(KernelId kernel) {
+  if (kernel == KernelId::none) return false;
+  Entry& entry = entries_[raw(kernel) - 1];
+  if (std::exchange(entry.traced, true)) return false;
+  if (!entry.why_untraced.empty()) sink_.withdraw({Omission::untraced_kernels, std::string(entry.why_untraced)});
+  return true;
 }
 
 KernelName Kernels::name_of(KernelId kernel) const {

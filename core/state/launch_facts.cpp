@@ -4,6 +4,16 @@
 namespace cuaudit::state {
 namespace {
 
+const Buffer* buffer_at(const State& state, Address address) {
+  const Buffer* buffer = state.buffers.live_at(address);
+  if (buffer == nullptr) buffer = state.buffers.freed_at(address);
+  return buffer != nullptr && buffer->kind() != AllocationKind::array ? buffer : nullptr;
+}
+
+facts::BufferOffset offset_in(const Buffer& buffer, Address address, Tick when) {
+  return {buffer.site, buffer.range().size, address - buffer.range().begin, buffer.freed != 0 && buffer.freed < when};
+}
+
 // With the buffers that they pointed into at the launch with that tick.
 std::vector<facts::PassedArgument> passed_arguments(const State& state, std::span<const Argument> arguments,
                                                     Tick launched) {
@@ -12,11 +22,8 @@ std::vector<facts::PassedArgument> passed_arguments(const State& state, std::spa
   for (const Argument& argument : arguments) {
     facts::PassedArgument& each = passed.emplace_back(facts::PassedArgument{argument});
     if (argument.passing == Passing::scalar || is_pageable(argument.memory)) continue;
-    const Buffer* buffer = state.buffers.live_at(argument.address());
-    if (buffer == nullptr) buffer = state.buffers.freed_at(argument.address());
-    if (buffer == nullptr || buffer->born > launched || buffer->kind() == AllocationKind::array) continue;
-    each.buffer = {buffer->site, buffer->range().size, argument.address() - buffer->range().begin,
-                   buffer->freed != 0 && buffer->freed < launched};
+    const Buffer* buffer = buffer_at(state, argument.address());
+    if (buffer != nullptr && buffer->born <= launched) each.buffer = offset_in(*buffer, argument.address(), launched);
   }
   return passed;
 }
@@ -50,6 +57,20 @@ std::vector<facts::Suspect> list_suspects(const State& state, std::span<const Su
   add(first.launch);
   for (const Suspect& suspect : suspects) add(suspect.launch);
   return list;
+}
+
+facts::Elements elements_of(const Buffer& buffer, const KernelAccess& access, Range range) {
+  const bool is_typed = !buffer.mixed && access.size % width_of(buffer.element) == 0;
+  const Element element = is_typed ? buffer.element : Element::unknown;
+  const auto offset = static_cast<std::int64_t>(range.begin - buffer.range().begin);
+  const std::uint64_t count = range.size / width_of(element);
+  if (buffer.scanned != nullptr) return buffer.scanned->elements(element, offset, count);
+  return {buffer.site, buffer.range().size, element, offset, count};
+}
+
+std::optional<facts::BufferOffset> buffer_offset(const State& state, Address address) {
+  const Buffer* buffer = buffer_at(state, address);
+  return buffer != nullptr ? std::optional(offset_in(*buffer, address, state.now + 1)) : std::nullopt;
 }
 
 facts::LaunchCall launch_call(const State& state, const Launch& launch) {

@@ -10,6 +10,12 @@ namespace cuaudit::state {
 facts::LaunchCall launch_call(const State& state, const Launch& launch);
 facts::LaunchCall launch_call(const State& state, const Suspect& suspect);
 
+// Those of `range`, counted from the start of the buffer. They have its type if the access has that type's size.
+facts::Elements elements_of(const Buffer& buffer, const KernelAccess& access, Range range);
+
+// In a live buffer, or else in a freed one.
+std::optional<facts::BufferOffset> buffer_offset(const State& state, Address address);
+
 // One entry for each kernel and site, that of `first` before the rest.
 std::vector<facts::Suspect> list_suspects(const State& state, std::span<const Suspect> suspects, const Suspect& first);
 

@@ -30,6 +30,7 @@ struct QueuedLaunch {
 struct Suspect {
   QueuedLaunch launch;
   std::vector<Argument> arguments;
+  std::optional<KernelAccess> fault;  // by its trace
 };
 
 // The unfinished launches at one moment.

@@ -38,6 +38,8 @@ class Observer {
   virtual void on_retired(const Buffer& buffer) = 0;
   // After the change.
   virtual void on_allocated(const Buffer& buffer) = 0;
+  // Of the latest launch, unless the host could not wait for it.
+  virtual void on_trace(const TracedLaunch& traced) = 0;
   // Of an earlier call, once its scan results have arrived. Its buffers may have been freed since.
   virtual void on_launch_result(LaunchResult& launch_result) = 0;
 };

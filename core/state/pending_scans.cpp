@@ -25,17 +25,10 @@ facts::Elements elements_in(const BufferResult& buffer_result, Range range, cons
 
 // The buffer's summary is still the earlier one.
 void note_change(const LaunchResult& launch_result, BufferResult& buffer_result) {
-  Contents& buffer = *buffer_result.buffer;
-  if (buffer_result.overwritten) buffer_result.before_overwrite = buffer.summary;
-  if (buffer_result.overwritten || buffer_result.written_unscanned)
-    buffer.holds_kernel_result = buffer_result.written_unscanned;
-  buffer_result.held_kernel_result = buffer.holds_kernel_result;
-  buffer_result.was_fresh =
-      buffer_result.before && buffer_result.scan.contents == buffer.range() && buffer_result.before->is_fresh();
+  if (buffer_result.overwritten) buffer_result.before_overwrite = buffer_result.buffer->summary;
   if (launch_result.launch == nullptr) return;
   if (buffer_result.before && buffer_result.after)
     buffer_result.changed = buffer_result.before->parts != buffer_result.after->parts;
-  buffer.holds_kernel_result |= buffer_result.scan.read_after && buffer_result.changed.value_or(true);
 }
 
 bool is_new_damage(const Zone& zone, std::optional<Digest>& known) {
@@ -46,6 +39,11 @@ bool is_new_damage(const Zone& zone, std::optional<Digest>& known) {
 
 void PendingScans::expect(LaunchResult launch_result) {
   expected_.emplace(launch_result.epoch.tick, std::move(launch_result));
+}
+
+LaunchResult* PendingScans::find_expected(Tick call) {
+  const auto found = expected_.find(call);
+  return found != expected_.end() ? &found->second : nullptr;
 }
 
 void PendingScans::find_damage(BufferResult& buffer_result, const ScanResult& scan_result, const ScanResult* before) {
@@ -98,9 +96,6 @@ void PendingScans::apply(LaunchResult& launch_result, const std::vector<ScanResu
     if (const ScanResult* after = find(scan_results, launch_result.buffers.size() + i, true))
       launch_result.slices[i].after = after->contents;
   }
-  if (launch_result.direction == Direction::on_device && launch_result.buffers.size() == 2)
-    launch_result.buffers.front().buffer->holds_kernel_result =
-        launch_result.buffers.back().buffer->holds_kernel_result;
 }
 
 void PendingScans::receive(const ScanResults& scan_results, const Streams& streams,

@@ -12,6 +12,8 @@ namespace cuaudit::state {
 class PendingScans {
  public:
   void expect(LaunchResult launch_result);
+  // Null unless results are still to come for that call.
+  LaunchResult* find_expected(Tick call);
 
   // Calls `known` for each call whose outcome now is. Scan results arrive in order only within a stream.
   void receive(const ScanResults& scan_results, const Streams& streams, FunctionRef<void(LaunchResult&)> known);

@@ -1,8 +1,8 @@
 #include "core/state/scan_plan.h"
 
 #include <algorithm>
-#include <map>
 
+#include "core/state/footprint_scans.h"
 #include "core/state/hazards.h"
 #include "core/state/work.h"
 
@@ -22,7 +22,14 @@ class Planner {
   ScanPlan plan() {
     if (hazards_.capturing) return {};
     if (!state_.conditions.deep && (hazards_.work_beside || hazards_.may_be_gated)) return {};
-    if (const auto* launch = std::get_if<Launch>(&call_.operation)) add(*launch);
+    if (const auto* launch = std::get_if<Launch>(&call_.operation)) {
+      const std::vector<BoundArgument> pointers =
+          state_.conditions.deep ? buffer_pointers(state_.buffers, *launch) : std::vector<BoundArgument>();
+      const Footprint* footprint = state_.footprints.find(call_, *launch, pointers.size());
+      if (footprint != nullptr && is_small_launch(state_, *launch, pointers, *footprint, 1)) return {};
+      add(*launch);
+      if (footprint != nullptr && footprint->traced_at != 0) apply_footprint(*launch, pointers, *footprint);
+    }
     if (const auto* launch = std::get_if<GraphLaunch>(&call_.operation)) add(*launch);
     if (const auto* copy = std::get_if<Copy>(&call_.operation)) plan_.scans = scans_of(*copy);
     // A scan behind a kernel that waits for the host could hold up the work that is to release it.
@@ -31,16 +38,18 @@ class Planner {
     if (plan_.skipped != nullptr) return {.skipped = plan_.skipped};
 
     std::vector<ScanRequest>& scans = plan_.scans;
-    std::vector<ScanRequest> slices;
     for (const Use& use : uses_) {
       const ScanRequest scan = scan_of(use);
-      const bool sliced = add_slices(use, slices);
-      if (scan.contents.size != 0 || scan.rear.size != 0 || sliced) scans.push_back(scan);
-      if (scan.contents.size == 0)
-        plan_.skipped_buffer =
-            use.mixed ? "a buffer holds several types, as a pool does" : "a managed buffer has over 256 MiB";
+      if (scan.contents.size != 0 || scan.rear.size != 0 || (use.mixed && state_.conditions.deep))
+        scans.push_back(scan);
+      if (scan.contents.size != 0) continue;
+      if (!use.mixed) plan_.skipped_buffer = "a managed buffer has over 256 MiB";
+      plan_.lacks_footprint |= use.mixed && slices_.empty();
     }
-    scans.insert(scans.end(), slices.begin(), slices.end());
+    for (const ScanRequest& slice : slices_) {
+      const auto use = std::ranges::find(uses_, state_.buffers.live_at(slice.buffer), &Use::buffer);
+      if (use != uses_.end() && use->mixed) scans.push_back(slice);
+    }
     return std::move(plan_);
   }
 
@@ -51,6 +60,7 @@ class Planner {
     bool mixed;
     bool writable = false;
     bool typed = false;
+    bool only_read = false, only_written = false;  // by the footprint
   };
 
   [[nodiscard]] bool can_read(const Buffer* buffer) const {
@@ -102,6 +112,21 @@ class Planner {
     }
   }
 
+  void apply_footprint(const Launch& launch, std::span<const BoundArgument> pointers, const Footprint& footprint) {
+    slices_ = slices_of(state_, launch, pointers, footprint.pointers);
+    if (!follows_footprint(state_, launch, footprint, 1)) return;
+    for (Use& use : uses_) {
+      bool read = false;
+      bool written = false;
+      for (std::size_t i = 0; i < std::min(pointers.size(), footprint.pointers.size()); i++) {
+        read |= pointers[i].buffer == use.buffer && !footprint.pointers[i].read.empty();
+        written |= pointers[i].buffer == use.buffer && !footprint.pointers[i].written.empty();
+      }
+      use.only_read = read && !written;
+      use.only_written = written && !read;
+    }
+  }
+
   void add(const GraphLaunch& launch) {
     const auto found = state_.graphs.find(launch.graph);
     if (found == state_.graphs.end() || !found->second.build.complete || !found->second.build.recorded_events.empty() ||
@@ -132,6 +157,11 @@ class Planner {
     return buffer.allocation.has_front_redzone || padded ? guard : Range{};
   }
 
+  void add_redzones(ScanRequest& scan, const Buffer& buffer) const {
+    scan.rear = {buffer.range().end(), buffer.allocation.padding - front_redzone_size};
+    scan.front = front_redzone(buffer);
+  }
+
   // The bytes up to the next multiple of the alignment are unused. Failing those, the next buffer serves if no kernel
   // has reason to write it.
   [[nodiscard]] Range rear_without_redzone(const Use& use) const {
@@ -159,54 +189,25 @@ class Planner {
     const Buffer& buffer = *use.buffer;
     const Allocate& allocation = buffer.allocation;
     const bool managed = buffer.kind() == AllocationKind::managed;
-    ScanRequest scan{.buffer = buffer.range().begin, .element = use.mixed ? Element::unknown : use.element};
+    ScanRequest scan{.buffer = buffer.range().begin,
+                     .element = use.mixed ? Element::unknown : or_assumed(state_, use.element)};
     if (state_.conditions.deep && !use.mixed && !(managed && buffer.range().size > largest_managed)) {
       scan.contents = buffer.range();
       scan.current = is_current(buffer, scan.element);
       scan.read_before = !scan.current;
     }
-    if (!use.writable) return scan;
+    scan.only_read = use.only_read;
+    scan.only_written = use.only_written;
+    if (!use.writable || use.only_read) return scan;
     scan.read_after = true;
     if (allocation.has_redzone) {
-      scan.rear = {buffer.range().end(), allocation.padding - front_redzone_size};
-      scan.front = front_redzone(buffer);
+      add_redzones(scan, buffer);
       scan.read_before |= managed;
     } else if (!use.mixed) {
       scan.rear = rear_without_redzone(use);
       scan.read_before |= scan.rear.size != 0;
     }
     return scan;
-  }
-
-  // A pool does not say where its blocks end. So a slice runs to the launch's next pointer, or as far as its threads
-  // are likely to reach. Returns whether it added any.
-  bool add_slices(const Use& use, std::vector<ScanRequest>& slices) const {
-    constexpr std::size_t slice_limit = 16;
-    constexpr Bytes bytes_a_thread = 512;
-    constexpr Bytes shortest = Bytes{1} << 20U;
-    constexpr Bytes longest = Bytes{256} << 20U;
-    const auto* launch = std::get_if<Launch>(&call_.operation);
-    if (!state_.conditions.deep || !use.mixed || launch == nullptr || use.buffer->kind() != AllocationKind::device)
-      return false;
-    const Range pool = use.buffer->range();
-    std::map<Address, bool> pointers;  // and whether each may be written through
-    for (const Argument& argument : launch->arguments) {
-      if (argument.passing != Passing::scalar && pool.contains(argument.address()) &&
-          argument.value % sizeof(float) == 0)
-        pointers[argument.address()] |= argument.passing != Passing::const_pointer;
-    }
-    const Bytes reach =
-        std::clamp(times(times(launch->grid.volume(), launch->block.volume()), bytes_a_thread), shortest, longest);
-    const std::size_t before = slices.size();
-    for (auto each = pointers.begin(); each != pointers.end() && slices.size() < slice_limit; ++each) {
-      const Address end = std::next(each) != pointers.end() ? std::next(each)->first : pool.end();
-      slices.push_back({.buffer = pool.begin,
-                        .contents = {each->first, std::min(end - each->first, reach)},
-                        .read_before = true,
-                        .read_after = each->second,
-                        .slice = true});
-    }
-    return slices.size() != before;
   }
 
   std::vector<ScanRequest> scans_of(const Copy& copy) {
@@ -220,7 +221,13 @@ class Planner {
     ScanRequest scan{.buffer = source->range().begin,
                      .contents = transfer.source->span,
                      .element = source->mixed ? Element::unknown : source->element};
-    scan.current = scan.contents == source->range() && is_current(*source, scan.element);
+    const Contents* known = source->scanned.get();
+    if (source->mixed && known != nullptr) scan.element = known->type_at(scan.contents.begin);
+    scan.element = or_assumed(state_, scan.element);
+    if (raw(scan.contents.begin) % width_of(scan.element) != 0) scan.element = Element::unknown;
+    const bool has_unread_launch = known != nullptr && known->unread;
+    if (has_unread_launch && source->allocation.has_redzone) add_redzones(scan, *source);
+    scan.current = scan.contents == source->range() && is_current(*source, scan.element) && !has_unread_launch;
     // The copy needs no multiprocessor, and a kernel that holds them all may be waiting for it.
     constexpr std::uint64_t fewest_multiprocessors = 8;
     scan.read_before = !scan.current && hazards_.blocks_beside < fewest_multiprocessors;
@@ -232,6 +239,7 @@ class Planner {
   const Call& call_;
   const StreamHazards hazards_;
   std::vector<Use> uses_;
+  std::vector<ScanRequest> slices_;
   ScanPlan plan_;
 };
 
@@ -253,6 +261,10 @@ Element element_of(const Argument& argument) {
   if (type.starts_with("unsigned ")) type.remove_prefix(type.find(' ') + 1);
   if (type.starts_with("int")) return Element::int32;
   return type.starts_with("long") ? Element::int64 : Element::unknown;
+}
+
+Element or_assumed(const State& state, Element element) {
+  return element != Element::unknown ? element : state.conditions.assumed_type;
 }
 
 bool shows_mixed_types(const Buffer& buffer, const Argument& argument) {

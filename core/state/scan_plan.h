@@ -11,6 +11,7 @@ struct ScanPlan {
   std::vector<ScanRequest> scans;
   const char* skipped = nullptr;         // why the call is not checked at all
   const char* skipped_buffer = nullptr;  // why one of its buffers is not, or not fully
+  bool lacks_footprint = false;          // so a pool among them is not read, unless the launch is traced
 };
 
 // Under --deep, for a launch, a graph's launch or a copy. Otherwise only the bytes that follow a kernel's outputs.
@@ -21,6 +22,9 @@ bool rear_is_next_buffer(const ScanRequest& scan, const Buffer& buffer);
 
 // By the kernel's signature. A vector type counts as its components.
 Element element_of(const Argument& argument);
+
+// That of --type, if it is unknown.
+Element or_assumed(const State& state, Element element);
 
 // Whether the argument shows that its buffer holds several types, as a framework's pool does.
 bool shows_mixed_types(const Buffer& buffer, const Argument& argument);

@@ -6,6 +6,7 @@
 #include <unordered_set>
 #include "core/state/buffers.h"
 #include "core/state/copies.h"
+#include "core/state/footprints.h"
 #include "core/state/graphs.h"
 #include "core/state/kernels.h"
 #include "core/state/launches.h"
@@ -34,6 +35,7 @@ struct State {
   std::unordered_map<Handle, Graph> graphs;
   Kernels kernels;
   Launches launches;
+  Footprints footprints;
   // Allocations that failed, and whose variable no later one has set.
   std::vector<FailedAllocation> failed_allocations;
 

@@ -117,6 +117,7 @@ class Streams {
   [[nodiscard]] bool all_may_be_seen() const { return all_newly_seen_; }
 
   [[nodiscard]] bool pending(Queued what) const { return !pending_[raw(what)].empty(); }
+  [[nodiscard]] const std::list<Stream*>& with_pending(Queued what) const { return pending_[raw(what)]; }
   // Whether such work may run beside what the call queues.
   [[nodiscard]] bool concurrent(Queued what, const Call& call) const;
   // The same, on the call's own GPU.

@@ -27,6 +27,15 @@ void Tracker::detect_fault(const Call& call, Status status, bool shown_by_launch
 
   Fault fault{status, state_.launches.unfinished(progress.breadcrumbs, state_.streams)};
   if (fault.launches.started.empty() && state_.has_faulted) return;
+  const auto traced = std::exchange(traced_fault_, std::nullopt);
+  std::vector<Suspect>& suspects = fault.launches.started;
+  const auto is_traced = [&](const Suspect& each) { return traced && each.launch.epoch.tick == traced->first; };
+  // All earlier work of its GPU had ended when it was launched.
+  if (const auto found = std::ranges::find_if(suspects, is_traced);
+      traced && found != suspects.end() && traced->second) {
+    if (status == Status::illegal_address || status == Status::misaligned_address) found->fault = traced->second;
+    suspects = {*found};
+  }
   fault.unseen_work = !state_.conditions.sees_driver || fault.launches.forgotten || progress.launch_in_progress;
   fault.shown_by_launch = shown_by_launch;
   observer_.on_fault(fault);

@@ -5,6 +5,9 @@ namespace cuaudit::state {
 
 void Tracker::apply(const Call& call, const GraphBuild& build) {
   if (!call.succeeded()) return;
+  for (const Launch& launch : build.launches) {
+    if (launch.tracing != Tracing::not_chosen) count_untraced(call, launch, state_.kernels.identify(launch));
+  }
   Graph& graph = state_.graphs[build.graph];
   // Version 1 of the log has an edit as a graph with nothing in it.
   const bool unread = !build.complete && build.copies.empty() && build.launches.empty() && graph.built != 0;

@@ -76,7 +76,9 @@ void Tracker::apply(const Call& call, const Launch& launch) {
   const Kernel kernel = bind_arguments(state_.buffers, launch, pointers_, ran_);
   const KernelId id = state_.kernels.identify(launch);
   observer_.on_launch(kernel, *stream);
-  if (ran_) expect_launch_scans(call, *stream, kernel, id);
+  if (ran_)
+    expect_launch_scans(call, *stream, launch, id,
+                        state_.conditions.deep ? expect_trace(call, *stream, launch, id) : nullptr);
   queue_kernel(call, *stream, kernel, id);
   if (!ran_) return;
 

@@ -1,36 +1,24 @@
 // The tracker's handling of a call's scans, and of their results.
 #include <algorithm>
 
-#include "core/state/hazards.h"
-#include "core/state/launch_facts.h"
+#include <utility>
+#include "core/state/footprint_scans.h"
 #include "core/state/scan_plan.h"
 #include "core/state/tracker.h"
 
 namespace cuaudit::state {
-namespace {
 
-const std::shared_ptr<Contents>& contents_of(Buffer& buffer) {
+Contents& Tracker::contents_of(Buffer& buffer) {
   if (buffer.scanned == nullptr)
     buffer.scanned = std::make_shared<Contents>(Contents{buffer.id, buffer.allocation, buffer.site});
-  return buffer.scanned;
+  return *buffer.scanned;
 }
 
-bool is_named(const Kernel& kernel, const Buffer& buffer) {
-  return std::ranges::any_of(kernel.pointers, [&](const BoundArgument& each) {
-    return each.buffer == &buffer && each.may_write() && each.argument->passing != Passing::member;
-  });
+void Tracker::add_slice(LaunchResult& launch_result, Buffer& buffer, const ScanRequest& scan) {
+  Contents& contents = contents_of(buffer);
+  if (!scan.only_read) contents.note_type({scan.contents, scan.element});
+  launch_result.slices.push_back({.buffer = buffer.scanned, .scan = scan});
 }
-
-// Whether the kernel has no way to write but into buffers that `is_scanned` accepts.
-template <class Test>
-bool writes_only(const Kernel& kernel, const Test& is_scanned) {
-  return std::ranges::all_of(kernel.pointers, [&](const BoundArgument& each) {
-    if (each.buffer == nullptr) return !each.argument->typed_pointer() || each.argument->value == 0;
-    return each.buffer->memory() != Memory::pinned && (!each.may_write() || is_scanned(*each.buffer));
-  });
-}
-
-}  // namespace
 
 LaunchResult Tracker::launch_result_of(const Call& call, const Stream& stream) {
   LaunchResult launch_result{
@@ -42,21 +30,21 @@ LaunchResult Tracker::launch_result_of(const Call& call, const Stream& stream) {
     Buffer* buffer = state_.buffers.live_at(scan.buffer);
     // Another thread has freed it meanwhile, so the results no longer match the scans.
     if (buffer == nullptr) return {};
-    const std::shared_ptr<Contents>& contents = contents_of(*buffer);
     if (scan.slice) {
-      launch_result.slices.push_back({.buffer = contents, .scan = scan});
+      add_slice(launch_result, *buffer, scan);
       continue;
     }
-    const bool written = buffer->last_write > contents->scanned;
+    const Contents& contents = contents_of(*buffer);
+    const bool written = buffer->last_write > contents.scanned;
     const bool by_kernel = is_by_kernel(buffer->last_write_was);
     const Buffer* neighbour = scan.rear.size != 0 ? state_.buffers.live_at(scan.rear.begin) : nullptr;
     // Another thread has freed the next buffer meanwhile, and may have written it first.
     if (neighbour == nullptr && rear_is_next_buffer(scan, *buffer)) scan.rear = {};
-    launch_result.buffers.push_back({.buffer = contents,
+    launch_result.buffers.push_back({.buffer = buffer->scanned,
                                      .scan = scan,
-                                     .previous = contents->scanned,
+                                     .previous = contents.scanned,
                                      .overwritten = written && !by_kernel,
-                                     .written_unscanned = written && by_kernel,
+                                     .unread = contents.unread,
                                      .mixed = buffer->mixed,
                                      .given_to_kernel = buffer->given_to_kernel,
                                      .neighbour = neighbour != nullptr ? neighbour->site : SiteId::none});
@@ -74,35 +62,37 @@ void Tracker::expect(LaunchResult launch_result) {
     const bool is_read = scan.current || scan.read_before;
     contents.read_alone = is_read && !launch_result.work_beside ? state_.now : 0;
     contents.read_as = scan.element;
+    if (scan.read_before || scan.read_after) contents.unread.reset();
   }
   pending_scans_.expect(std::move(launch_result));
 }
 
-void Tracker::expect_launch_scans(const Call& call, const Stream& stream, const Kernel& kernel, KernelId id) {
-  if (call.scans.empty() && !state_.conditions.deep) return;
-  const Launch& launch = kernel.launch;
-  LaunchResult launch_result = launch_result_of(call, stream);
-  launch_result.site = call.site;
-  launch_result.kernel = id;
-  launch_result.caller = launch.caller;
-  launch_result.launch = std::make_shared<facts::NumberedLaunch>(
-      facts::NumberedLaunch{call.site, std::string(launch.kernel), state_.kernels.count_launches(id, 0) + 1, false,
-                            launch_call(state_, launch)});
-
-  const auto is_scanned = [&](const Buffer& buffer) {
-    return std::ranges::any_of(call.scans,
-                               [&](const ScanRequest& each) { return !each.slice && each.contents == buffer.range(); });
-  };
-  const auto all_escaped_are_scanned = [&] {
-    return state_.all_escaped == 0 && state_.escaped.size() < State::escaped_limit &&
-           std::ranges::all_of(state_.escaped, [&](Address each) { return is_scanned(*state_.buffers.live_at(each)); });
-  };
-  launch_result.complete = !kernel.may_write_any && writes_only(kernel, is_scanned) &&
-                           (!may_follow_pointers(state_, kernel.pointers) || all_escaped_are_scanned());
-  for (BufferResult& buffer_result : launch_result.buffers)
-    buffer_result.named = is_named(kernel, *state_.buffers.live_at(buffer_result.scan.buffer));
-  if (launch_result.buffers.empty()) observer_.on_launch_result(launch_result);
-  expect(std::move(launch_result));
+void Tracker::expect_launch_scans(const Call& call, const Stream& stream, const Launch& launch, KernelId id,
+                                  const Footprint* footprint) {
+  if (!call.scans.empty()) {
+    LaunchResult launch_result = launch_result_of(call, stream);
+    launch_result.kernel = id;
+    launch_result.launch = facts_of_launch(call, launch, id);
+    launch_result.overruns = footprint != nullptr && footprint->overran;
+    expect(std::move(launch_result));
+  }
+  if (footprint == nullptr || !launch.arguments_known) return;
+  const std::vector<BoundArgument> pointers = buffer_pointers(state_.buffers, launch);
+  const bool is_small = call.scans.empty() && is_small_launch(state_, launch, pointers, *footprint, 0);
+  for (std::size_t i = 0; i < pointers.size(); i++) {
+    const auto is_spared = [&](const ScanRequest& scan) {
+      return scan.contents == pointers[i].buffer->range() && scan.only_read && !scan.read_after;
+    };
+    const PointerUse* use = footprint->use_of(i);
+    if (use == nullptr || !pointers[i].may_write() || (!is_small && std::ranges::none_of(call.scans, is_spared)))
+      continue;
+    Buffer& buffer = state_.buffers.edit(*pointers[i].buffer);
+    Contents& contents = contents_of(buffer);
+    // The last summary goes on standing for the buffer.
+    if (is_small && contents.read_alone >= buffer.last_write) contents.read_alone = state_.now;
+    if (!use->written.empty() || !contents.unread || !contents.unread->writes)
+      contents.unread = {call.site, launch.kernel, state_.kernels.launches_of(id) + 1, !use->written.empty()};
+  }
 }
 
 void Tracker::expect_graph_scans(const Call& call, const Stream& stream) {
@@ -121,6 +111,10 @@ void Tracker::expect_copy_scans(const Call& call, const Stream& stream, const Tr
   launch_result.copied_to = transfer.to.span;
   launch_result.has_gaps = transfer.source->span.size != transfer.bytes();
   expect(std::move(launch_result));
+  Buffer& source = state_.buffers.edit(*transfer.source->buffer);
+  if (transfer.is(Direction::download) && source.writable_by_kernel && source.element_size != 1 &&
+      call.scans.front().element == Element::unknown && !std::exchange(source.fetched_untyped, true))
+    counters_.count_untyped_buffer();
   if (transfer.to.buffer != nullptr && transfer.to.buffer->element == Element::unknown &&
       !transfer.source->buffer->mixed)
     state_.buffers.edit(*transfer.to.buffer).element = transfer.source->buffer->element;

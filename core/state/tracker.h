@@ -26,6 +26,7 @@ class Tracker {
   void apply(const Progress& progress);
   void apply(const ScanResults& scan_results);
   void apply(const PoisonLost& lost);
+  void apply(const KernelTrace& trace);
   void apply(const Unchecked& unchecked) { sink_.add(unchecked); }
   // Empty for a copy that is not pending, and for a download that is held: its ends differ, but the host may be polling
   // its destination and have changed it. That shows when the program either waits for it or reuses the memory.
@@ -88,12 +89,22 @@ class Tracker {
   void queue_graph_transfers(const Call& call, Stream& stream, const Graph& graph, CopyId first);
 
   // track_scans.cpp. These come before the call's writes are added to its buffers.
-  void expect_launch_scans(const Call& call, const Stream& stream, const Kernel& kernel, KernelId id);
+  void expect_launch_scans(const Call& call, const Stream& stream, const Launch& launch, KernelId id,
+                           const Footprint* footprint);
+  static Contents& contents_of(Buffer& buffer);
+  void add_slice(LaunchResult& launch_result, Buffer& buffer, const ScanRequest& scan);
   void expect_graph_scans(const Call& call, const Stream& stream);
   void expect_copy_scans(const Call& call, const Stream& stream, const Transfer& transfer);
   LaunchResult launch_result_of(const Call& call, const Stream& stream);
   void expect(LaunchResult launch_result);
   void add_change(const LaunchResult& launch_result, const BufferResult& buffer_result);
+
+  // track_traces.cpp
+  // Returns the footprint of like launches; null if there is none.
+  const Footprint* expect_trace(const Call& call, const Stream& stream, const Launch& launch, KernelId id);
+  void count_untraced(const Call& call, const Launch& launch, KernelId id);
+  void note_writer(const BoundArgument& pointer, const PointerUse& use, FunctionRef<LaunchFacts()> launch);
+  [[nodiscard]] LaunchFacts facts_of_launch(const Call& call, const Launch& launch, KernelId id) const;
 
   // track_faults.cpp
   [[nodiscard]] bool is_in_fault(const Call& call) const;
@@ -114,6 +125,15 @@ class Tracker {
   std::vector<Completion> held_;
   PendingScans pending_scans_;
   Progress at_fault_;
+  struct ExpectedTrace {
+    Call call;
+    KernelId kernel{};
+    Footprint* footprint = nullptr;
+    std::uint64_t occasion = 0;
+    TracedLaunch traced;
+  };
+  std::optional<ExpectedTrace> expected_trace_;
+  std::optional<std::pair<Tick, std::optional<KernelAccess>>> traced_fault_;  // the launch, and its access
   std::optional<Epoch> running_;  // the first of the launches that the record lists as running
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <map>
 #include "core/platform/elf_file.h"
 
 namespace cuaudit::trace {
@@ -17,7 +18,8 @@ enum class Opcode : std::uint16_t {
   hmul2 = 0x032, hfma2_mma = 0x035, viadd = 0x036, uldc = 0x0b9, mufu = 0x108, nop = 0x118, s2r = 0x119,
   call_abs = 0x143, call_rel = 0x144, bra = 0x147, brx = 0x149, jmp = 0x14a, jmx = 0x14c, exit = 0x14d, ret = 0x150,
   brxu = 0x158, jmxu = 0x159, bpt = 0x15c, ld = 0x180, ldg = 0x181, ldc = 0x182, lds = 0x184, st = 0x185, stg = 0x186,
-  sts = 0x188, cctl = 0x18f, membar = 0x192, ldcu = 0x1ac,
+  sts = 0x188, atom = 0x18a, atom_cas = 0x18b, cctl = 0x18f, membar = 0x192, atom_float = 0x1a2, atomg_float = 0x1a3,
+  atomg = 0x1a8, atomg_cas = 0x1a9, ldcu = 0x1ac,
 };
 // clang-format on
 
@@ -42,6 +44,14 @@ constexpr unsigned unguarded = 7;
 
 std::optional<Instruction> instruction_at(ByteSpan code, std::size_t offset) {
   return offset % instruction_size == 0 ? platform::read_at<Instruction>(code, offset) : std::nullopt;
+}
+
+template <class Test>
+bool has_instruction(ByteSpan code, const Test& test) {
+  for (std::size_t at = 0; const auto instruction = instruction_at(code, at); at += instruction_size) {
+    if (test(*instruction)) return true;
+  }
+  return false;
 }
 
 bool is_fence(Instruction instruction) {
@@ -92,9 +102,50 @@ std::vector<CubinFunction> functions_of(ByteSpan cubin) {
   return functions;
 }
 
-bool has_fence(ByteSpan code) {
+std::set<std::string_view> callees_of(ByteSpan cubin, std::string_view symbol) {
+  const std::vector<platform::Section> sections = platform::sections_in(cubin);
+  const auto symbols = std::ranges::find(sections, ".symtab", &platform::Section::name);
+  if (symbols == sections.end() || symbols->header.sh_link >= sections.size()) return {};
+  std::multimap<std::string_view, std::string_view> calls;
+  for (const platform::Section& section : sections) {
+    const bool has_addends = section.name.starts_with(".rela.text.");
+    if (!has_addends && !section.name.starts_with(".rel.text.")) continue;
+    const std::string_view caller = section.name.substr(section.name.find(".text.") + std::size(".text.") - 1);
+    for (std::size_t at = 0; const auto relocation = platform::read_at<Elf64_Rel>(section.bytes, at);
+         at += has_addends ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel)) {
+      const auto target = symbols->entry<Elf64_Sym>(ELF64_R_SYM(relocation->r_info));
+      if (target && platform::defines_function(*target))
+        calls.emplace(caller, sections[symbols->header.sh_link].string_at(target->st_name));
+    }
+  }
+  std::set<std::string_view> callees;
+  for (std::vector<std::string_view> callers{symbol}; !callers.empty();) {
+    const auto [first, last] = calls.equal_range(callers.back());
+    callers.pop_back();
+    for (auto call = first; call != last; ++call) {
+      if (call->second != symbol && callees.insert(call->second).second) callers.push_back(call->second);
+    }
+  }
+  return callees;
+}
+
+bool has_fence(ByteSpan code) { return has_instruction(code, is_fence); }
+
+bool calls_out(ByteSpan code) {
+  return has_instruction(code, [](Instruction each) { return each.opcode() == Opcode::call_abs; });
+}
+
+bool is_device_function(ByteSpan code) {
+  return !has_instruction(code, [](Instruction each) { return each.opcode() == Opcode::exit; });
+}
+
+bool may_wait(ByteSpan code, int architecture) {
+  using enum Opcode;
   for (std::size_t at = 0; const auto instruction = instruction_at(code, at); at += instruction_size) {
-    if (is_fence(*instruction)) return true;
+    if (is_fence(*instruction) ||
+        instruction->is({call_abs, atom, atom_cas, atom_float, atomg, atomg_cas, atomg_float}) ||
+        (instruction->is({ld, ldg}) && is_strong_access(code, at, architecture)))
+      return true;
   }
   return false;
 }
@@ -108,6 +159,12 @@ bool is_strong_access(ByteSpan code, std::size_t offset, int architecture) {
   constexpr unsigned strong_sm = 5, strong_gpu = 7, strong_sys = 10, mmio_sys = 12;
   const unsigned order = instruction->bits(77, 4);
   return order == strong_sm || order == strong_gpu || order == strong_sys || order == mmio_sys;
+}
+
+bool is_exchange(ByteSpan code, std::size_t offset) {
+  constexpr unsigned exchange = 8;
+  const auto instruction = instruction_at(code, offset);
+  return instruction && instruction->is({Opcode::atom, Opcode::atomg}) && instruction->bits(87, 4) == exchange;
 }
 
 bool runs_straight(ByteSpan code, std::size_t from, std::size_t to) {

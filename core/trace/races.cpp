@@ -82,8 +82,8 @@ class RaceJudge {
   }
 
  private:
-  using Kind = Race::Kind;
-  using Doubt = Race::Doubt;
+  using Kind = RaceKind;
+  using Doubt = RaceDoubt;
   static constexpr unsigned max_pairs = 4096, max_searches = 1024, max_searches_of_pair = 64;
 
   struct Pair {

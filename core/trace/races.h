@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "core/model/kernel_trace.h"
 #include "core/trace/code.h"
 #include "core/trace/record.h"
 
@@ -12,13 +13,11 @@ namespace cuaudit::trace {
 
 struct Race {
   Record first, second;  // in trace order
-  enum class Kind : std::uint8_t { lost_update, write_write, read_write };
-  Kind kind;
+  RaceKind kind;
   // In a lost update both threads read and then wrote. `first` and `second` are the writes, and these are the
   // instructions of the reads.
   std::uint32_t first_read = 0, second_read = 0;
-  enum class Doubt : std::uint8_t { none, beside_atomics, same_value, one_warp, unmodelled };
-  Doubt doubt;  // any doubt makes the race a note, and none makes it a warning
+  RaceDoubt doubt;  // any doubt makes the race a note, and none makes it a warning
 };
 
 // At most 8, one for each unordered pair of instructions. Those with no doubt come first, and lost updates first among

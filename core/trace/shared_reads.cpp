@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "core/trace/order.h"
+#include "core/trace/shared_spread.h"
 
 namespace cuaudit::trace {
 namespace {
@@ -13,6 +14,7 @@ class SharedReadSearch {
 
   void add_block(std::span<const Index> block) {
     block_start_ = interval_ + 1;
+    SharedSpread spread;
     for_each_run(
         block, [&](Index index) { return order_.interval(index); },
         [&](std::span<const Index> run) {
@@ -23,10 +25,13 @@ class SharedReadSearch {
           for (const Index index : run) {
             if (is_shared(order_[index]) && !is_store(order_[index])) add_read(index, run.back() == block.back());
           }
+          spread.add_interval(order_, run, unwritten_);
+          unwritten_.clear();
         });
+    may_be_used_ |= spread.may_be_used();
   }
 
-  [[nodiscard]] std::vector<Record> reads() const {
+  [[nodiscard]] UnwrittenSharedReads reads() const {
     std::vector<Index> found;
     for (const auto& [instruction, seen] : instructions_) {
       const Index first = seen.races ? seen.certain : std::min(seen.certain, seen.in_last_interval);
@@ -37,7 +42,7 @@ class SharedReadSearch {
     std::vector<Record> reads;
     reads.reserve(found.size());
     for (const Index index : found) reads.push_back(order_[index]);
-    return reads;
+    return {std::move(reads), may_be_used_};
   }
 
  private:
@@ -90,6 +95,7 @@ class SharedReadSearch {
     if (races) instructions_[record.instruction].races = true;
     // A wide read may be the copy of a struct with padding.
     if (unwritten == 0 || (record.size >= 8 && unwritten != bytes_of(record))) return;
+    unwritten_.push_back(index);
     Instruction& seen = instructions_[record.instruction];
     Index& first = in_last_interval ? seen.in_last_interval : seen.certain;
     first = std::min(first, index);
@@ -99,11 +105,14 @@ class SharedReadSearch {
   std::vector<Byte> bytes_;
   std::unordered_map<std::uint32_t, Instruction> instructions_;
   std::uint32_t interval_ = 0, block_start_ = 0;
+  std::vector<Index> unwritten_;  // the reads of this interval
+  bool may_be_used_ = false;
 };
 
 }  // namespace
 
-std::vector<Record> find_unwritten_shared_reads(std::span<const Record> records) {
+UnwrittenSharedReads find_unwritten_shared_reads(std::span<const Record> records) {
+  if (std::ranges::none_of(records, &Record::shared)) return {};
   const Order order(records);
   // Bulk copies and stores from other blocks come with these barriers, and have no records.
   if (order.has(Step::split_barrier) || order.has(Step::cluster_barrier)) return {};

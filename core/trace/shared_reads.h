@@ -8,8 +8,12 @@
 
 namespace cuaudit::trace {
 
-// The first such read or atomic of each instruction, at most 8, in trace order. A read that races with a write is left
-// to `find_races`.
-std::vector<Record> find_unwritten_shared_reads(std::span<const Record> records);
+struct UnwrittenSharedReads {
+  std::vector<Record> reads;  // the first such read or atomic of each instruction, at most 8, in trace order
+  bool may_be_used = false;   // see SharedSpread
+};
+
+// A read that races with a write is left to `find_races`.
+UnwrittenSharedReads find_unwritten_shared_reads(std::span<const Record> records);
 
 }  // namespace cuaudit::trace

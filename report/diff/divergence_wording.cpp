@@ -181,10 +181,7 @@ class DivergenceWriter {
             ? formatted("if both runs have the same code for this kernel, the cause is {}", causes)
             : formatted("both runs are of one binary on one kind of GPU, so the cause is {}{}", all ? "" : "probably ",
                         causes));
-    std::vector<std::string> options{"--tool", "racecheck"};
-    if (const std::string_view symbol = label(1, steps_).symbol; !symbol.empty())
-      options.insert(options.end(), {"--kernel-name", formatted("kne={}", symbol)});
-    out_.help = "look for a race in shared memory with: " + sanitizer_command(process(1).process, std::move(options));
+    out_.help = "look for a race with: " + trace_command(process(1).process, label(1, steps_).kernel);
   }
 
   void word_calls() {

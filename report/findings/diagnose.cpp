@@ -1,5 +1,6 @@
 #include "report/findings/diagnose.h"
 
+#include <set>
 #include "core/model/format.h"
 #include "report/findings/fingerprint_v1.h"
 #include "report/findings/levels.h"
@@ -21,6 +22,17 @@ std::string kind_of(const Kind& facts) {
   if constexpr (requires { facts.status; }) kind += formatted("/{}", raw(facts.status));
   if constexpr (requires { facts.message; }) kind += "/" + without_quantities(facts.message);
   return kind;
+}
+
+std::vector<KernelLocation> kernel_locations_of(const ProcessRecord& record, const Finding& finding) {
+  std::vector<KernelLocation> locations;
+  std::set<std::string> lines;
+  for (const SiteId id : finding.kernel_sites) {
+    const Site& site = site_of(record, id);
+    if (!location_of(site) || !lines.insert(place_key(site.location)).second) continue;
+    locations.emplace_back(KernelLocation{site.location, site.callers}).frame.source = site.source;
+  }
+  return locations;
 }
 
 Diagnostic diagnostic_for(const ProcessRecord& record, const LeveledFinding& leveled) {
@@ -47,6 +59,7 @@ Diagnostic diagnostic_for(const ProcessRecord& record, const LeveledFinding& lev
                         .callers = site.callers,
                         .skipped = site.skipped,
                         .native = site.native,
+                        .kernel_locations = kernel_locations_of(record, finding),
                         .test = site.test,
                         .source = site.source,
                         .details = std::move(wording.details),
@@ -56,9 +69,11 @@ Diagnostic diagnostic_for(const ProcessRecord& record, const LeveledFinding& lev
                         .cause = leveled.cause,
                         .injected = leveled.injected,
                         .names_one_launch = wording.names_one_launch,
-                        .suggests_deep = wording.suggests_deep,
+                        .is_hint = wording.is_hint,
                         .count = finding.count};
   diagnostic.message_v1 = headline_v1(facts, diagnostic);
+  if (!diagnostic.kernel_locations.empty() && diagnostic.kernel_locations.front().frame.file.empty())
+    diagnostic.details.push_back({"build with -lineinfo to see the line in the kernel"});
   if (finding.then_faulted)
     diagnostic.details.push_back({"the kernel then faulted with " + status_name(*finding.then_faulted)});
   if (const Finding* allocation = leveled.possible_allocation) {

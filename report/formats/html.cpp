@@ -54,8 +54,9 @@ void add_group(pugi::xml_node parent, const FindingGroup& group, const Report& r
   const auto title = add_element(card, "h3");
   add_element(title, "span", {{"class", "rule"}}, formatted("{}[{}] ", name_of(root.level), info(root.rule).id));
   add_element(title, "span", {}, headline(root));
-  if (root.location) add_element(card, "p", {{"class", "place"}}, full_place(*root.location));
-  if (!trim(root.source).empty()) add_element(card, "pre", {}, trim(root.source));
+  const ShownLine shown = shown_line(root);
+  if (root.location) add_element(card, "p", {{"class", "place"}}, shown.place);
+  if (!shown.source.empty()) add_element(card, "pre", {}, shown.source);
   add_list(card, detail_lines(group, report));
   add_stack(card, root);
   for (const BufferMap& map : root.maps) add_buffer_map(card, map);

@@ -23,6 +23,13 @@ Json frame_json(const Frame& frame) {
                        {"offset", frame.offset}});
 }
 
+Json kernel_location_json(const KernelLocation& inside) {
+  Json object = frame_json(inside.frame);
+  object.add("source", text_or_null(inside.frame.source));
+  object.add("inlined_at", Json::array(inside.inlined_at, frame_json));
+  return object;
+}
+
 Json place_json(const std::optional<Frame>& place) { return place ? frame_json(*place) : Json(); }
 
 Json place_json(const std::optional<Place>& place) { return place ? frame_json(place->frame) : Json(); }
@@ -90,6 +97,7 @@ Json entry_json(const Report& report, DiagnosticIndex index) {
                        {"link", entry.cause ? Json(name_of(entry.cause->link)) : Json()},
                        {"fingerprint", entry.fingerprint},
                        {"location", place_json(entry.location)},
+                       {"kernel_locations", Json::array(entry.kernel_locations, kernel_location_json)},
                        {"callers", Json::array(entry.callers, frame_json)},
                        {"skipped", Json::array(entry.skipped, frame_json)},
                        {"native", Json::array(entry.native, frame_json)},
@@ -213,7 +221,10 @@ std::string to_json(const Report& report, const Options& options) {
                                  {"ran", report.launches_run()},
                                  {"refused", totals.refused_launches},
                                  {"captured", totals.captured_launches},
+                                 {"traced", totals.traced_launches},
+                                 {"traced_kernels", totals.traced_kernels},
                                  {"after_fault", totals.launches_after_fault}})},
+      {"untyped_buffers", totals.untyped_buffers},
       {"copy_sites", options.copies || options.values ? Json::array(report.copy_sites, copy_site_json) : Json()},
       {"buffers", options.copies ? Json::array(report.buffers, history_json) : Json()},
       {"processes", Json::array(report.processes, process_json)},

@@ -23,7 +23,7 @@ void add_case(pugi::xml_node suite, const FindingGroup& group, const Report& rep
   const auto body = failed ? add_element(test, "failure", {{"type", rule}, {"message", headline(root)}})
                            : add_element(test, "system-out");
   add_line(body, formatted("{}[{}]: {}", name_of(root.level), rule, headline(root)));
-  if (root.location) add_line(body, "at " + full_place(*root.location));
+  if (root.location) add_line(body, "at " + shown_line(root).place);
   for (const std::string& line : detail_lines(group, report)) add_line(body, line);
   if (root.history) {
     for (const std::string& text : history_lines(*root.history)) add_line(body, text);

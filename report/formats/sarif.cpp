@@ -74,6 +74,7 @@ Json related_locations(const FindingGroup& group, const Report& report) {
   const auto frame_of = [](const std::optional<Place>& place) {
     return place ? std::optional(place->frame) : std::nullopt;
   };
+  for (const KernelLocation& inside : group.root->kernel_locations) add(inside.frame, "in the kernel");
   for (const Remark& detail : group.root->details) add(frame_of(detail.at), describe(detail));
   for (const Diagnostic* entry : group.consequences) add(entry->location, entry->message);
   for (const Frame& caller : group.root->callers) add(caller, "called from here");

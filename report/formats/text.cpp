@@ -46,7 +46,7 @@ class Writer {
     for (const Notice& notice : notices_beside_summary(*report_)) say(describe(notice, *report_));
     for (const std::string& unused : report_->unused_suppressions) say("unused suppression at " + unused);
     if (lacks_lines) say("build with -g to see files and lines");
-    if (groups.empty()) suggest_deep();
+    if (groups.empty()) write_hint();
     if (hidden_notes > 0) say(counted(hidden_notes, "note") + " not shown; see --notes");
     say(summary_of(*report_));
     return std::move(out_);
@@ -68,10 +68,11 @@ class Writer {
     const Diagnostic& root = *group.root;
     out_ += styled(level_styles.at(raw(root.level)), formatted("{}[{}]", name_of(root.level), info(root.rule).id));
     out_ += styled(bold, ": " + headline(root)) + '\n';
-    const std::string number = formatted("{:2}", root.location ? root.location->line : 0);
+    const ShownLine shown = shown_line(root);
+    const std::string number = formatted("{:2}", shown.line);
     const std::string indent(number.size(), ' ');
-    if (root.location) line(margin, indent + "--> ", full_place(*root.location));
-    if (!trim(root.source).empty()) line(margin, number + " |   ", trim(root.source));
+    if (root.location) line(margin, indent + "--> ", shown.place);
+    if (!shown.source.empty()) line(margin, number + " |   ", shown.source);
     for (const std::string& text : detail_lines(group, *report_, options_->notes ? SIZE_MAX : consequence_limit)) {
       line(margin, indent + " = ", text);
     }
@@ -84,12 +85,11 @@ class Writer {
     for (const std::string& text : history_lines(history, limit)) plain_line(indent + text);
   }
 
-  void suggest_deep() {
+  void write_hint() {
     const auto hint = std::ranges::find_if(report_->diagnostics,
-                                           [](const Diagnostic& each) { return each.suggests_deep && !each.accepted; });
+                                           [](const Diagnostic& each) { return each.is_hint && !each.accepted; });
     if (hint == report_->diagnostics.end()) return;
-    say(formatted("at {}, {}; if the result is wrong, run again with --deep", brief_place(hint->location),
-                  hint->message));
+    say(formatted("at {}, {}; if the result is wrong, {}", brief_place(hint->location), hint->message, hint->help));
   }
 
   void write_copies() {

@@ -51,6 +51,8 @@ std::string describe(const Unchecked& unchecked, const Report& report) {
           formatted("{} of {} could not be checked", count, counted(report.copies.total(), "copy", "copies")));
     case Omission::skipped_launches:
       return with_reason("--deep could not check " + counted(count, "launch", "launches"));
+    case Omission::untraced_kernels:
+      return with_reason("--deep could not trace " + counted(count, "kernel"));
     case Omission::skipped_buffers:
       return with_reason("--deep could not check all the buffers of " + counted(count, "call"));
     case Omission::unprepared_buffers:

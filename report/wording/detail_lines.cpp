@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/model/format.h"
+#include "core/model/function_name.h"
 #include "core/model/text.h"
 #include "report/places.h"
 #include "report/wording/phrases.h"
@@ -47,7 +48,7 @@ std::string list_processes(std::span<const ProcessIndex> indices, const Report& 
 
 std::string_view link_word(const CausedBy& cause) {
   if (!cause.proven) return "then";
-  return cause.link <= Link::bad_data ? "so" : "also";
+  return cause.link <= Link::unwritten_value ? "so" : "also";
 }
 
 std::string linked_line(const Diagnostic& linked, const Diagnostic& root) {
@@ -69,6 +70,21 @@ void add_callers(std::vector<std::string>& lines, std::span<const Frame> callers
   if (lines.empty() || lines.back() != line) lines.push_back(std::move(line));
 }
 
+// The first is shown above, if it has a line.
+void add_kernel_lines(std::vector<std::string>& lines, std::span<const KernelLocation> locations) {
+  for (const KernelLocation& each : locations) {
+    const Frame& frame = each.frame;
+    if (frame.file.empty()) {
+      lines.push_back(formatted("an access is at offset {:#x} of {}", frame.offset, bare_name(frame.function)));
+    } else if (&each != locations.data()) {
+      lines.push_back(formatted("also at {}{}{}", brief_place(std::optional(frame)), frame.source.empty() ? "" : ": ",
+                                trim(frame.source)));
+    } else if (!each.inlined_at.empty()) {
+      lines.push_back("that code is inlined at " + brief_place(std::optional(each.inlined_at.front())));
+    }
+  }
+}
+
 void add_command(std::vector<std::string>& lines, const ProcessInfo& process) {
   constexpr std::size_t longest = 300;
   if (process.command.empty() || process.hides_arguments) return;
@@ -84,6 +100,7 @@ void add_command(std::vector<std::string>& lines, const ProcessInfo& process) {
 std::vector<std::string> detail_lines(const FindingGroup& group, const Report& report, std::size_t limit) {
   const Diagnostic& root = *group.root;
   std::vector<std::string> lines;
+  add_kernel_lines(lines, root.kernel_locations);
   for (const Remark& detail : root.details) lines.push_back(describe(detail));
 
   std::vector<const Diagnostic*> consequences = group.consequences;

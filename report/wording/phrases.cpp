@@ -37,6 +37,15 @@ std::string full_place(const Frame& place, std::size_t longest_name) {
   return place.function.empty() ? at : formatted("{} in {}{}", at, place.function.substr(0, longest_name), cut);
 }
 
+ShownLine shown_line(const Diagnostic& entry) {
+  if (!entry.location) return {};
+  if (entry.kernel_locations.empty() || entry.kernel_locations.front().frame.file.empty())
+    return {full_place(*entry.location), entry.location->line, trim(entry.source)};
+  const Frame& inside = entry.kernel_locations.front().frame;
+  return {formatted("{}, launched at {}", full_place(inside), brief_place(entry.location)), inside.line,
+          trim(inside.source)};
+}
+
 std::string headline(const Diagnostic& entry) { return entry.injected ? entry.message + " (injected)" : entry.message; }
 
 std::string describe(const Remark& remark) {

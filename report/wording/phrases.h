@@ -20,6 +20,15 @@ std::string brief_place(const std::optional<Place>& place);
 std::string full_place(const Frame& place, std::size_t longest_name = 160);
 
 // The message, marked if it stems from --inject.
+// Where a finding is shown, and the text of that line: inside the kernel if that is known, and otherwise at the call.
+// The place is empty if the finding has none.
+struct ShownLine {
+  std::string place;
+  int line = 0;
+  std::string_view source;
+};
+ShownLine shown_line(const Diagnostic& entry);
+
 std::string headline(const Diagnostic& entry);
 
 // "lambda 2 of `advect`", for a kernel that a layer made of it. Empty for any other kernel.

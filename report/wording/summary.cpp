@@ -107,6 +107,13 @@ std::string summary_of(const Report& report) {
     sentences.push_back(formatted("{} of {} launches ran{}", report.launches_run(), totals.launches,
                                   rest.empty() ? "" : "; " + joined(rest, ", ")));
   }
+  if (totals.traced_launches > 0) {
+    sentences.push_back(formatted("Traced {} of {}", counted(totals.traced_launches, "launch", "launches"),
+                                  counted(totals.traced_kernels, "kernel")));
+  }
+  if (totals.untyped_buffers > 0)
+    sentences.push_back(
+        formatted("NaNs may be missed in {} of unknown type; see --type", counted(totals.untyped_buffers, "buffer")));
   if (std::string platform = platform_of(report); !platform.empty()) {
     if (platform.starts_with("runtime")) platform.front() = 'R';
     sentences.push_back(platform);

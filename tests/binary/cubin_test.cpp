@@ -45,6 +45,11 @@ TEST_P(MachineCode, HasFencesOnlyWhereTheSourceDoes) {
     EXPECT_TRUE(has_fence(code_of(symbol))) << symbol;
 }
 
+TEST_P(MachineCode, KnowsWhichFunctionsAKernelCalls) {
+  EXPECT_EQ(callees_of(cubin, "device_fence").contains("__threadfence"), is_debug);
+  EXPECT_FALSE(callees_of(cubin, "barrier_and_atomic").contains("__threadfence"));
+}
+
 TEST_P(MachineCode, TellsStrongAccessesFromPlainOnes) {
   for (const char* symbol : {"plain", "read_only", "through_ldg", "streaming", "barrier_and_atomic"})
     EXPECT_EQ(strong_accesses(symbol), 0) << symbol;

@@ -243,7 +243,7 @@ TEST_P(DeepProbes, NewMemoryIsPoisonedBeforeItsFirstUse) {
   ASSERT_TRUE(synchronize());
   EXPECT_EQ(out[511], 512);
   EXPECT_TRUE(std::isnan(out[512]));
-  EXPECT_THAT(alarms(), testing::Contains(Field(&Finding::rule, Rule::partial_write)));
+  EXPECT_THAT(alarms(), testing::Contains(Field(&Finding::rule, Rule::uninitialized_read)));
   EXPECT_EQ(unchecked(Omission::unprepared_buffers) + unchecked(Omission::skipped_buffers), 0);
 }
 

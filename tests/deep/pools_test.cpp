@@ -1,11 +1,11 @@
 #include <climits>
 
-#include "tests/deep/simulation.h"
+#include "tests/deep/traced_simulation.h"
 
 namespace cuaudit::test {
 namespace {
 
-class Pools : public Simulation {
+class Pools : public TracedSimulation {
  protected:
   static constexpr int length = 256;
   static constexpr std::string_view on_floats = "void at::native::elementwise_kernel<{lambda(float)#1}>(int)";
@@ -13,7 +13,7 @@ class Pools : public Simulation {
   template <class Function>
   SiteId map(float* to, const float* from, const Function& function) {
     return operation(
-        on_floats, length, [&](int i) { to[i] = on_gpu(function(from[i], i)); }, to, from);
+        on_floats, length, [&](int i) { store(to + i, function(load(from + i), i)); }, to, from);
   }
 
   static float spoil(float value, int index) { return index == 70 ? std::sqrt(-value) : value; }
@@ -52,7 +52,7 @@ TEST_F(Pools, NansPassToAndFromAKernelWithTypes) {
   auto* typed = make<float>(length, 0);
   const SiteId site = map(c, b, spoil);
   kernel(
-      length, [&](int i) { typed[i] = on_gpu(c[i] + 1); }, typed, as_input(c));
+      length, [&](int i) { store(typed + i, load(c + i) + 1); }, typed, as_input(c));
   map(d, typed, add_one);
   download(d, length);
   EXPECT_EQ(found().launch.site, site);
@@ -69,7 +69,7 @@ TEST_F(Pools, OldNansInALaterBlockAreNotTakenForTheInput) {
   map(d, b, spoil);
   const SiteId site = map(b, c, spoil);
   download(b, length);
-  EXPECT_EQ(std::tuple(found().launch.site, found().nans_nearby), std::tuple(site, true));
+  EXPECT_EQ(found().launch.site, site);
 }
 
 TEST_F(Pools, AFreedBlocksNansAreNotInheritedByItsNextUse) {
@@ -89,12 +89,50 @@ TEST_F(Pools, UploadedNansAreNoFault) {
   EXPECT_EQ(alarms(), "");
 }
 
+TEST_F(Pools, ABfloatNanIsNotBlamedOnTheKernelThatWidensIt) {
+  auto* narrow = reinterpret_cast<std::uint16_t*>(b);
+  const auto make_narrow = [&](int i) {
+    store(narrow + i, static_cast<std::uint16_t>(i == 5 ? 0x7FFF : 0x3F80 + 2 * i));
+  };
+  const SiteId site = operation("each<lambda>", length, make_narrow, narrow);
+  operation(
+      "widen", length, [&](int i) { store(c + i, std::bit_cast<float>(load(narrow + i) << 16)); }, narrow, c);
+  download(c, length);
+  EXPECT_EQ(alarms(), "warning[not-a-number]");
+  EXPECT_EQ(std::tuple(found().launch.site, found().first.element), std::tuple(site, Element::bfloat16));
+}
+
+TEST_F(Pools, ALambdasDoublesAreKnownByTheirValues) {
+  auto* own = make<double>(length);
+  const auto root = [&](int i) {
+    store(own + i, i < 5 ? std::bit_cast<double>(0xFFF8000000000000) : std::sqrt(i - 5.0));
+  };
+  const SiteId site = operation("each<lambda>", length, root, own);
+  download(own, length);
+  EXPECT_EQ(std::tuple(found().launch.site, found().first.element), std::tuple(site, Element::float64));
+  EXPECT_EQ(record().totals.untyped_buffers, 0);
+}
+
+TEST_F(Pools, AnOutputOfNothingButNansNeedsItsTypeToBeGiven) {
+  const auto spoil_all = [&] {
+    auto* own = make<float>(length);
+    operation(
+        "each<lambda>", length, [&](int i) { store(own + i, NAN); }, own);
+    download(own, length);
+  };
+  spoil_all();
+  EXPECT_EQ(std::tuple(alarms(), record().totals.untyped_buffers), std::tuple("", 1));
+  feed(Conditions{.sees_driver = true, .deep = true, .traces = true, .assumed_type = Element::float32});
+  spoil_all();
+  EXPECT_EQ(std::tuple(alarms(), record().totals.untyped_buffers), std::tuple("warning[not-a-number]", 1));
+}
+
 TEST_F(Pools, TheLargestIntegerIsNoNan) {
   auto* limits = reinterpret_cast<int*>(c);
   for (const char* name : {"void at::native::fill<int>(int)", "shortest_paths<float>(Graph<float>)"}) {
     upload(limits, length, 0);
     operation(
-        name, length, [&](int i) { limits[i] = INT_MAX; }, limits, b);
+        name, length, [&](int i) { store(limits + i, INT_MAX); }, limits, b);
     download(limits, length);
   }
   EXPECT_EQ(alarms(), "");

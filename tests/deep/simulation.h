@@ -9,6 +9,8 @@
 #include <cstring>
 #include <memory>
 
+#include <functional>
+#include "core/state/footprint_scans.h"
 #include "core/state/scan_plan.h"
 #include "tests/rules/program.h"
 #include "tests/support/host_kernels.h"
@@ -34,9 +36,9 @@ const T* as_input(T* data) {
 
 class Simulation : public testing::Test, public Program {
  protected:
-  explicit Simulation(bool deep = true) : deep_(deep) {
+  explicit Simulation(bool deep = true, bool traces = false) : deep_(deep) {
     events.emplace();
-    feed(Conditions{.sees_driver = true, .deep = deep, .comparable = deep});
+    feed(Conditions{.sees_driver = true, .deep = deep, .comparable = deep, .traces = traces});
   }
 
   template <class T>
@@ -90,14 +92,39 @@ class Simulation : public testing::Test, public Program {
     return run_threads(launch, body);
   }
 
-  // As a framework's kernel: its name has the types, and a struct the pointers.
-  template <class Body, class... T>
-  SiteId operation(std::string_view name, unsigned threads, const Body& body, T*... pointers) {
-    const Launch launch{.kernel = name,
-                        .block = {threads},
-                        .arguments_known = true,
-                        .arguments = {Argument{.passing = Passing::member, .value = raw(address_of(pointers))}...}};
-    return run_threads(launch, body);
+  // `work` plays the GPU's part. What `trace` gives is fed behind the call.
+  template <class Work>
+  SiteId run(Api api, const Operation& operation, const Work& work, const std::function<KernelTrace()>& trace = {}) {
+    now.operation = operation;
+    if (deep_ || is_launch(operation)) now.scans = state::plan_scans(state(), now).scans;
+    ScanResults scan_results;
+    const auto read = [&](bool after) {
+      for (std::size_t i = 0; i < now.scans.size(); i++) {
+        if (!(after ? now.scans[i].read_after : now.scans[i].read_before)) continue;
+        scan_results.scan_results.push_back(read_on_host(now.scans[i]));
+        scan_results.scan_results.back().scan = static_cast<std::uint16_t>(i);
+        scan_results.scan_results.back().after = after;
+      }
+    };
+    read(false);
+    work();
+    const SiteId site = call(api, operation);
+    if (trace) {
+      KernelTrace traced = trace();
+      traced.of_call = tick();
+      traced.scans = state::scans_from_trace(state(), now, traced);
+      feed(traced);
+      now.scans.insert(now.scans.end(), traced.scans.begin(), traced.scans.end());
+    }
+    read(true);
+    now.scans.clear();
+    scan_results.of_call = tick();
+    if (held) {
+      held->push_back(scan_results);
+    } else {
+      feed(scan_results);
+    }
+    return site;
   }
 
   template <class Facts>
@@ -130,33 +157,6 @@ class Simulation : public testing::Test, public Program {
     const SiteId site = run(Api::api_cudaMemcpy, copy, work);
     const Digest digest{std::hash<std::string_view>()({static_cast<const char*>(moved), copy.shape.width})};
     feed(Completion{.copy_id = copy.copy_id, .source = digest, .after = digest});
-    return site;
-  }
-
-  template <class Work>
-  SiteId run(Api api, const Operation& operation, const Work& work) {
-    now.operation = operation;
-    if (deep_ || is_launch(operation)) now.scans = state::plan_scans(state(), now).scans;
-    ScanResults scan_results;
-    const auto read = [&](bool after) {
-      for (std::size_t i = 0; i < now.scans.size(); i++) {
-        if (!(after ? now.scans[i].read_after : now.scans[i].read_before)) continue;
-        scan_results.scan_results.push_back(read_on_host(now.scans[i]));
-        scan_results.scan_results.back().scan = static_cast<std::uint16_t>(i);
-        scan_results.scan_results.back().after = after;
-      }
-    };
-    read(false);
-    work();
-    read(true);
-    const SiteId site = call(api, operation);
-    now.scans.clear();
-    scan_results.of_call = tick();
-    if (held) {
-      held->push_back(scan_results);
-    } else {
-      feed(scan_results);
-    }
     return site;
   }
 

@@ -48,7 +48,7 @@ PAIRS: list[tuple[str, str, str | None, tuple[str, str, str] | None]] = [
     ("extra", "fast", "1e-5", ("output", "wave<<<", "launch 1 of")),
     ("plain", "fast", "0.9", None),
     ("ranks", "ranks_fast", None, ("output", "ratio<<<", "rank 1")),
-    ("race", "race_again", None, ("output", "total<<<", "--tool racecheck --kernel-name kne=_Z5total")),
+    ("race", "race_again", None, ("output", "total<<<", "cuaudit --kernel total")),
     ("plain", "input", None, ("uploaded-data", "cudaMemcpyAsync(in", "bytes 278528 to 294911")),
     ("plain", "argument", None, ("argument", "scale<<<", "launch 3 of")),
     ("plain", "shape", None, ("launch-shape", "scale<<<", "<<<255, 512>>>")),

@@ -79,13 +79,17 @@ TEST(Log, TheSnapshotsOfVersion1BecomeScans) {
 }
 
 std::vector<Event> events_since_version_1() {
-  const Summary summary{.parts = {1, UINT32_MAX}, .part_size = 512, .nans = {2, 8}, .first_word = UINT64_MAX};
+  const Summary summary{.parts = {1, UINT32_MAX}, .part_size = 512, .nans = {2, 8}, .stored_nans = UINT64_MAX};
   const Zone zone{Digest{UINT64_MAX}, 4, 8, UINT64_MAX - 1};
   return {
       Progress{Progress::Occasion::stalled, {{3, 5}}, true},
       ScanResults{7, {{1, true, summary, zone}}},
       EarlyRead{SiteId{1}, Address{0x5000}, Element::float64, 0, UINT64_MAX, SiteId{2}, "scale(double*)"},
       PoisonLost{Address{0x5000}},
+      KernelTrace{.of_call = 7,
+                  .whole = true,
+                  .footprint = {{AccessKind::atomic, {Address{0x5000}, 8}, 16}},
+                  .races = {{RaceKind::read_write, RaceDoubt::one_warp, {SiteId{1}, AccessKind::write, true}}}},
       Crash{SiteId{1}, {11, HostFault::Access::write, Address{0x18}}},
       Unchecked{Omission::skipped_launches, "a reason", 2},
       Call{.api = Api::api_libraryFunction, .operation = LibraryCall{"cufftExecC2C", 6, Handle{1}, {Address{0x7000}}}}};

@@ -14,20 +14,22 @@ USES = {
     "core/json": [],
     "core/journal": ["core/json", "core/platform"],
     "core/state": [],
+    "core/trace": ["core/platform"],
     "core/rules": ["core/state"],
     "core/compare": ["core/rules", "core/state"],
     "core/decode": ["core/platform"],
-    "core/probe": ["core/decode", "core/platform", "core/state"],
+    "core/probe": ["core/decode", "core/platform", "core/state", "core/trace"],
     "core/record": ["core/decode", "core/journal", "core/platform", "core/probe", "core/rules", "core/state"],
     "core/process": ["core/journal", "core/platform", "core/probe", "core/record"],
     "cupti": ["core/decode", "core/platform", "core/process", "core/record"],
-    "interpose": ["cupti", "core/decode", "core/platform", "core/process", "core/record"],
+    "sanitizer": ["cupti", "core/platform", "core/probe", "core/process"],
+    "interpose": ["cupti", "sanitizer", "core/decode", "core/platform", "core/process", "core/record"],
     "report/binary": ["core/platform"],
     "report": ["report/binary", "core/compare", "core/json", "core/rules"],
     "cli": ["core/compare", "core/journal", "core/platform", "core/rules", "report", "report/binary"],
 }
-WITHOUT_CUDA = [f"core/{name}" for name in ("model", "json", "platform", "journal", "state", "rules", "compare")]
-WITHOUT_CUDA += ["report/binary", "report"]
+WITHOUT_CUDA = [f"core/{name}" for name in ("model", "json", "platform", "journal", "trace", "state", "rules")]
+WITHOUT_CUDA += ["core/compare", "report/binary", "report"]
 
 
 def stage_of(path):

@@ -63,7 +63,8 @@ TEST(BreadcrumbBudget, AllowsTheFirstOnesAndThenOnePercentOfTheTime) {
     for (; budget.allows(now); count++) budget.spend(now, 2us);
     return count;
   };
-  EXPECT_EQ(spend_all(1h), 10151);
+  EXPECT_EQ(spend_all(1h), 2151);
+  EXPECT_TRUE(budget.allows(BreadcrumbBudget::Clock::time_point(1h), true));
   EXPECT_EQ(spend_all(1h + 10ms), 50);
   EXPECT_EQ(spend_all(2h), 151);
 }

@@ -16,6 +16,14 @@ LOGS = sorted(HERE.glob("version-1/*.jsonl"))
 JOURNAL = HERE.parent / "journal/corpus/journal/version-1.journal"
 
 
+# These logs have no traces, and 0.2 guessed their findings from summaries. What is certain remains.
+RULES_WITHOUT_GUESSES = {
+    "threshold_never_reached": [],
+    "grid_covers_half": ["uninitialized-read"],
+    "sum_of_doubles_never_cleared": ["uninitialized-read"],
+}
+
+
 def fields_of(value, path=""):
     if isinstance(value, dict):
         return {field for key, item in value.items() for field in (f"{path}.{key}", *fields_of(item, f"{path}.{key}"))}
@@ -32,7 +40,8 @@ class Version1(CommandCase):
         for log, other in zip(LOGS, LOGS[1:] + LOGS[:1], strict=True):
             with self.subTest(log=log.stem):
                 self.cuaudit(0, "replay", "--fail-on", "warning", "--baseline", log.with_suffix(".json"), log)
-                self.cuaudit(86, "replay", "--fail-on", "warning", "--baseline", other.with_suffix(".json"), log)
+                if log.stem not in RULES_WITHOUT_GUESSES:
+                    self.cuaudit(86, "replay", "--fail-on", "warning", "--baseline", other.with_suffix(".json"), log)
 
     def test_each_log_opens_whole_and_its_report_keeps_every_field(self):
         for log in LOGS:
@@ -40,7 +49,8 @@ class Version1(CommandCase):
                 self.cuaudit(0, "replay", "--fail-on", "never", "--json", "r.json", log)
                 then, now = json.loads(log.with_suffix(".json").read_text()), self.report()
                 self.assertEqual((now["calls"], now["copies"], now["complete"]), (then["calls"], then["copies"], True))
-                self.assertEqual(fields_of(then) - fields_of(now), set())
+                if log.stem not in RULES_WITHOUT_GUESSES:
+                    self.assertEqual(fields_of(then) - fields_of(now), set())
 
     def test_sarif_keeps_the_fingerprint_by_which_alerts_are_tracked(self):
         log = HERE / "version-1/grid_too_tall.jsonl"
@@ -63,8 +73,12 @@ class Version2(CommandCase):
             with self.subTest(log=log.stem):
                 self.cuaudit(0, "replay", "--fail-on", "never", "--json", "r.json", log)
                 then, now = json.loads(log.with_suffix(".json").read_text()), self.report()
-                self.assertEqual(alarms_of(now), alarms_of(then))
                 self.assertEqual((now["calls"], now["copies"]), (then["calls"], then["copies"]))
+                if log.stem in RULES_WITHOUT_GUESSES:
+                    self.assertEqual([rule for rule, _, _ in alarms_of(now)], RULES_WITHOUT_GUESSES[log.stem])
+                    self.assertIn("untraced-kernels", [each["what"] for each in now["unchecked"]])
+                    continue
+                self.assertEqual(alarms_of(now), alarms_of(then))
                 self.cuaudit(0, "replay", "--fail-on", "warning", "--baseline", log.with_suffix(".json"), log)
 
     def test_a_journal_keeps_its_findings(self):

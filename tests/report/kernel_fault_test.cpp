@@ -16,6 +16,7 @@ class KernelFault : public testing::Test, protected RecordBuilder {
  protected:
   Diagnostic worded(const Options& options = {}) {
     at(id_).facts = fault_;
+    at(id_).kernel = "scale(float*)";
     return report(options).diagnostics.at(0);
   }
 
@@ -31,11 +32,9 @@ class KernelFault : public testing::Test, protected RecordBuilder {
 TEST_F(KernelFault, NamesTheLaunchAndEndsWithACommandThatAShellReadsBack) {
   record.process.command = {"./my app", "it's", "$(x)", "-n=3"};
   EXPECT_EQ(worded().message, "launch 24 of kernel `scale(float*)` faulted with cudaErrorIllegalAddress");
-  EXPECT_THAT(worded().help, EndsWith("--launch-skip 23 app ARG..."));
-  EXPECT_THAT(
-      worded({.command_lines = true}).help,
-      EndsWith(
-          R"x(compute-sanitizer --kernel-name kne=_Z5scalePf --launch-skip 23 './my app' 'it'\''s' '$(x)' -n=3)x"));
+  EXPECT_THAT(worded().help, EndsWith("cuaudit --kernel scale app ARG..."));
+  EXPECT_THAT(worded({.command_lines = true}).help,
+              EndsWith(R"x(cuaudit --kernel scale './my app' 'it'\''s' '$(x)' -n=3)x"));
 }
 
 TEST_F(KernelFault, ListsTheSuspectsWhenItCannotKnow) {

@@ -39,6 +39,17 @@ TEST_F(Verdicts, ALargeDroppedCopyIsAnErrorBesideAnyKernel) {
   EXPECT_EQ(alarms(), "error[noop-copy]");
 }
 
+TEST_F(Verdicts, SoIsOneOfWhichALargePartDidNotMove) {
+  start_kernel_that_may_write_anything();
+  Completion completion;
+  completion.source = new_contents;
+  completion.before = old_contents;
+  completion.after = torn;
+  completion.unmoved = buffer_size / 2;
+  upload(completion);
+  EXPECT_EQ(alarms(), "error[corrupt-copy]");
+}
+
 TEST_F(Verdicts, SuchAKernelMayHaveUndoneASmallOne) {
   start_kernel_that_may_write_anything();
   upload_leaving(old_contents, 512);

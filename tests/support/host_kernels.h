@@ -39,7 +39,7 @@ inline probe::Tally tally_on_host(const probe::SummaryJob& job) {
     const std::uint64_t begin = job.contents.begin / 16 * 16 + part * job.part_size;
     for (std::uint64_t at = begin; at < std::min(begin + job.part_size, job.contents.end); at += unit_size) {
       with_element(job.element, [&](auto constant) {
-        (job.nans_only ? count_nans : count_unit<decltype(constant)::element>)(counts, job.contents, at, unit_at(at));
+        count_unit<decltype(constant)::element>(counts, job.contents, at, unit_at(at));
         add_moments<decltype(constant)::element>(moments, job.contents, at, unit_at(at));
       });
     }
@@ -55,7 +55,7 @@ inline probe::Tally tally_on_host(const probe::SummaryJob& job) {
       kept = index < word::first_unset ? kept + counts.words[index] : std::max(kept, counts.words[index]);
     }
   }
-  take_samples(tally, job);
+  take_samples(tally);
   return tally;
 }
 

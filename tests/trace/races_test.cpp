@@ -14,9 +14,9 @@ namespace cuaudit::trace {
 namespace {
 
 struct Races : testing::Test, TraceBuilder {
-  using enum Race::Kind;
-  using enum Race::Doubt;
-  using Found = std::vector<std::pair<Race::Kind, Race::Doubt>>;
+  using enum RaceKind;
+  using enum RaceDoubt;
+  using Found = std::vector<std::pair<RaceKind, RaceDoubt>>;
   FakeCode code;
 
   Found found() {
@@ -186,7 +186,7 @@ TEST_F(Races, SurvivesGarbage) {
                          any() % 2 == 0, any() % 2 == 0});
     }
     EXPECT_LE(found().size(), 8);
-    EXPECT_LE(find_unwritten_shared_reads(records).size(), 8);
+    EXPECT_LE(find_unwritten_shared_reads(records).reads.size(), 8);
   }
 }
 

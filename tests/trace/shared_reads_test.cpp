@@ -12,7 +12,7 @@ struct SharedReads : testing::Test, TraceBuilder {
   SharedReads() { shared = true; }
   Instructions found() {
     Instructions instructions;
-    for (const Record& read : find_unwritten_shared_reads(records)) instructions.push_back(read.instruction);
+    for (const Record& read : find_unwritten_shared_reads(records).reads) instructions.push_back(read.instruction);
     return instructions;
   }
 };
@@ -24,7 +24,25 @@ TEST_F(SharedReads, EachBlockNeedsItsOwnWrite) {
     read({block, 5}, 2, 0);
   }
   ASSERT_EQ(found(), Instructions{2});
-  EXPECT_EQ(find_unwritten_shared_reads(records)[0].block, 2);
+  EXPECT_EQ(find_unwritten_shared_reads(records).reads[0].block, 2);
+}
+
+TEST_F(SharedReads, AValueThatIsStoredBackIsUsedOnceItIsReadAndKept) {
+  read({0, 3}, 1, 12);
+  write({0, 3}, 2, 16);
+  barrier(0);
+  write({0, 0}, 3, 64).shared = false;
+  EXPECT_EQ(found(), Instructions{1});
+  EXPECT_FALSE(find_unwritten_shared_reads(records).may_be_used);
+  read({0, 40}, 4, 16);
+  EXPECT_TRUE(find_unwritten_shared_reads(records).may_be_used);
+}
+
+TEST_F(SharedReads, AValueMayLeaveThroughAnotherLane) {
+  read({0, 3}, 1, 12);
+  write({0, 3}, 2, 16);
+  write({0, 0}, 3, 64).shared = false;
+  EXPECT_TRUE(find_unwritten_shared_reads(records).may_be_used);
 }
 
 TEST_F(SharedReads, AtomicsCountAndGlobalReadsDoNot) {

@@ -71,6 +71,11 @@ int device_attribute(CUdevice_attribute attribute, int device) {
   return api != nullptr && api->cuDeviceGetAttribute(&value, attribute, device) == CUDA_SUCCESS ? value : 0;
 }
 
+int architecture_of(int device) {
+  return device_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device) * 10 +
+         device_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
+}
+
 std::string device_name(int device) {
   const Driver* api = driver();
   std::array<char, 256> name{};

@@ -80,6 +80,7 @@ struct Driver {
   CUAUDIT_ENTRY(cuStreamSynchronize);
   CUAUDIT_ENTRY(cuThreadExchangeStreamCaptureMode);
   CUAUDIT_ENTRY(cuFuncGetAttribute);
+  CUAUDIT_ENTRY(cuFuncGetModule);
   CUAUDIT_ENTRY(cuKernelGetAttribute);
   CUAUDIT_ENTRY(cuKernelGetFunction);
   CUAUDIT_ENTRY(cuGraphGetNodes);
@@ -99,6 +100,7 @@ struct Driver {
                                                                                             "cuKernelGetParamInfo"};
   DriverFunction<CUresult(const char**, void*)> function_name{library, "cuFuncGetName"};
   DriverFunction<CUresult(const char**, void*)> kernel_name{library, "cuKernelGetName"};
+  DriverFunction<CUresult(CUfunction)> load_function{library, "cuFuncLoad"};
   DriverFunction<CUresult(LogCallback, void*, void**)> register_log{library, "cuLogsRegisterCallback"};
 };
 
@@ -134,6 +136,8 @@ class ContextReader {
 // Zero if unknown.
 int device_attribute(CUdevice_attribute attribute, int device);
 std::string device_name(int device);
+// 90 for sm_90.
+int architecture_of(int device);
 // True if unknown.
 bool has_primary_context(int device);
 

@@ -222,19 +222,34 @@ void KernelReader::describe(Launch& launch, const KernelCall& call, int device, 
   launch.arguments_known = true;
 }
 
+std::uint32_t kernel_attribute(void* function, CUfunction_attribute attribute, int device) {
+  const Driver* api = driver();
+  int value = 0;
+  if (api != nullptr && function != nullptr &&
+      api->cuFuncGetAttribute(&value, attribute, static_cast<CUfunction>(function)) != CUDA_SUCCESS) {
+    api->cuKernelGetAttribute(&value, attribute, static_cast<CUkernel>(function), device);
+  }
+  return static_cast<std::uint32_t>(value);
+}
+
+Handle load_module_of(void* function) {
+  const Driver& api = *driver();
+  auto* in_context = static_cast<CUfunction>(function);
+  CUmodule module = nullptr;
+  int threads = 0;
+  if (api.cuFuncGetAttribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, in_context) != CUDA_SUCCESS &&
+      api.cuKernelGetFunction(&in_context, static_cast<CUkernel>(function)) != CUDA_SUCCESS)
+    return {};
+  api.load_function(in_context);
+  api.cuFuncGetModule(&module, in_context);
+  return handle_of(module);
+}
+
 LaunchLimits limits_of(void* function, int device) {
   const auto of_device = [&](CUdevice_attribute attribute) {
     return static_cast<std::uint32_t>(device_attribute(attribute, device));
   };
-  const auto of_kernel = [&](CUfunction_attribute attribute) {
-    const Driver* api = driver();
-    int value = 0;
-    if (api != nullptr && function != nullptr &&
-        api->cuFuncGetAttribute(&value, attribute, static_cast<CUfunction>(function)) != CUDA_SUCCESS) {
-      api->cuKernelGetAttribute(&value, attribute, static_cast<CUkernel>(function), device);
-    }
-    return static_cast<std::uint32_t>(value);
-  };
+  const auto of_kernel = [&](CUfunction_attribute attribute) { return kernel_attribute(function, attribute, device); };
   const std::uint32_t kernel_shared = of_kernel(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
   return {.threads = of_device(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
           .kernel_threads = of_kernel(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
@@ -244,8 +259,7 @@ LaunchLimits limits_of(void* function, int device) {
                    of_device(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)},
           .shared = kernel_shared != 0 ? kernel_shared : of_device(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
           .shared_opt_in = of_device(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
-          .architecture = static_cast<int>(of_device(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
-                                           of_device(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR))};
+          .architecture = architecture_of(device)};
 }
 
 void modules_changed() {

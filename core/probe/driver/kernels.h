@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include <cuda.h>
 #include <mutex>
 #include <unordered_map>
 #include "core/decode/request.h"
@@ -42,6 +43,12 @@ class KernelReader {
 
   DirectMapped<Entry, 512> recent_;
 };
+
+// Of a kernel's handle or a function's; 0 if unknown.
+std::uint32_t kernel_attribute(void* function, CUfunction_attribute attribute, int device);
+
+// Loads the kernel into the current context, as its launch would. Null if it cannot be.
+Handle load_module_of(void* function);
 
 // `function` may be null.
 LaunchLimits limits_of(void* function, int device);

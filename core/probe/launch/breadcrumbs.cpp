@@ -58,11 +58,11 @@ std::size_t Breadcrumbs::outstanding_in(state::StreamId stream) {
 }
 
 // The coarse clock takes a few nanoseconds to read, and runs a few milliseconds behind.
-bool Breadcrumbs::within_budget() const {
+bool Breadcrumbs::within_budget(bool deep) const {
   timespec now{};
   clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
   const auto since_boot = std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
-  return budget_.allows(BreadcrumbBudget::Clock::time_point(since_boot)) && driver() != nullptr;
+  return budget_.allows(BreadcrumbBudget::Clock::time_point(since_boot), deep) && driver() != nullptr;
 }
 
 void Breadcrumbs::queue_behind(const Launch& launch) {

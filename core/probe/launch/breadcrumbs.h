@@ -21,10 +21,13 @@ class BreadcrumbBudget {
  public:
   using Clock = std::chrono::steady_clock;
   static constexpr std::int64_t free_count = 2000;
+  static constexpr std::int64_t free_count_if_deep = 10000;
   static constexpr int time_per_cost = 100;
   static constexpr std::chrono::milliseconds longest_credit{30};
 
-  [[nodiscard]] bool allows(Clock::time_point now) const { return next_.load(std::memory_order_relaxed) <= now; }
+  [[nodiscard]] bool allows(Clock::time_point now, bool deep = false) const {
+    return next_.load(std::memory_order_relaxed) <= now || (deep && spent_ < free_count_if_deep);
+  }
 
   void spend(Clock::time_point now, Clock::duration cost) {
     // A call that blocked on a full queue cost the program nothing.
@@ -34,7 +37,7 @@ class BreadcrumbBudget {
       next_ = std::max(next_.load(), now - longest_credit) + time_per_cost * std::min(cost, highest_cost);
   }
 
-  void end_free_ones() { spent_ = free_count; }
+  void end_free_ones() { spent_ = std::max(spent_.load(), free_count); }
 
  private:
   std::atomic<std::int64_t> spent_{0};
@@ -56,7 +59,7 @@ class Breadcrumbs {
     bool may_wait_for_host = false;  // the stream may stand still until the program does more
   };
 
-  [[nodiscard]] bool within_budget() const;
+  [[nodiscard]] bool within_budget(bool deep) const;
 
   // Does nothing if a limit is reached or the driver refuses.
   void queue_behind(const Launch& launch);

@@ -50,11 +50,9 @@ Summary summary_of(const SummaryJob& job, const Tally& tally) {
                   .set_end = words[word::set_end] == 0 ? 0 : words[word::set_end] - job.contents.begin,
                   .nans = {words[word::nans], offset(word::first_nan)},
                   .stored_nans = words[word::stored_nans],
-                  .marked_nans = words[word::marked_nans],
                   .infinities = {words[word::infinities], offset(word::first_infinity)},
                   .from_poison = {words[word::poisons], offset(word::first_poison)},
-                  .from_redzone = {words[word::redzones], offset(word::first_redzone)},
-                  .first_word = words[word::first_unit]};
+                  .from_redzone = {words[word::redzones], offset(word::first_redzone)}};
   for (unsigned part = 0; part < job.blocks / job.blocks_per_part; part++)
     summary.parts.push_back(static_cast<std::uint32_t>(words[word::parts + part]));
   if (job.statistics) add_statistics(summary, job, tally);
@@ -69,7 +67,7 @@ Zone zone_of(Span span, std::uint64_t hash, std::uint64_t begin, std::uint64_t e
 
 SummaryJob job_for(const ScanRequest& scan, bool with_statistics) {
   SummaryJob job{span_of(scan.contents), span_of(scan.rear), span_of(scan.front), 0, 1, 1,
-                 scan.element,           with_statistics,    scan.slice};
+                 scan.element,           with_statistics};
   if (scan.contents.size == 0) return job;
   const Bytes read = scan.contents.size + raw(scan.contents.begin) % (2 * unit_size);
   job.part_size = divided_up(read, summary_parts * smallest_part) * smallest_part;

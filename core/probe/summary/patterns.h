@@ -1,7 +1,6 @@
 // What --deep puts in new memory and in redzones, as a function of the address.
 //
-// Both are NaN in every floating type, and far from any common integer. One unit in sixteen of the poison is a huge
-// finite number instead: a sum into new memory leaves it finite, while a kernel that computes NaN by itself does not.
+// Both are NaN in every floating type, and far from any common integer.
 #pragma once
 
 #include "core/probe/digest/digest.h"
@@ -12,15 +11,8 @@ namespace cuaudit::probe {
 inline constexpr std::uint64_t unit_size = 8;
 
 inline constexpr std::uint64_t nan_poison = 0x7FF57FF57FF57FF5;
-inline constexpr std::uint64_t finite_poison = 0x7A5C7A5C7A5C7A5C;
 inline constexpr std::uint32_t redzone_word = 0x7FF67FE8;
 inline constexpr std::uint32_t redzone_variants = 7;  // the bits that vary
-
-CUAUDIT_BOTH constexpr bool has_finite_poison(std::uint64_t address) { return address / unit_size % 16 == 1; }
-
-CUAUDIT_BOTH constexpr std::uint64_t poison_at(std::uint64_t address) {
-  return has_finite_poison(address) ? finite_poison : nan_poison;
-}
 
 // It varies, so that a kernel which copies one buffer's redzone into another's changes that.
 CUAUDIT_BOTH constexpr std::uint64_t redzone_at(std::uint64_t address) {
@@ -44,7 +36,7 @@ struct PoisonJob {
 
 CUAUDIT_BOTH constexpr std::uint64_t new_unit(const PoisonJob& job, std::uint64_t address) {
   const std::uint64_t inside = byte_mask(address, job.begin, job.end);
-  return inside == UINT64_MAX ? poison_at(address) : (poison_at(address) & inside) | (redzone_at(address) & ~inside);
+  return inside == UINT64_MAX ? nan_poison : (nan_poison & inside) | (redzone_at(address) & ~inside);
 }
 
 }  // namespace cuaudit::probe

@@ -21,6 +21,8 @@ class SummaryCheck final : public PendingCheck {
   // run out, and says whether it is worth another try.
   void queue(bool after, ProbeStream& stream, FunctionRef<bool()> free_a_block);
   void deliver_to(Deliver deliver) { deliver_ = std::move(deliver); }
+  // Before those behind the call are queued.
+  void add(std::span<const ScanRequest> scans) { scans_.insert(scans_.end(), scans.begin(), scans.end()); }
 
   [[nodiscard]] bool ready() const override;
   [[nodiscard]] unsigned operations() const override { return operations_; }

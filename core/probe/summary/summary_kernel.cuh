@@ -119,16 +119,11 @@ extern "C" __global__ void __launch_bounds__(summary_threads, 2) cuaudit_summary
 
   Counts own{};
   const unsigned part = blockIdx.x / job.blocks_per_part;
-  if (job.nans_only) {
-    read_part(job, part,
-              [&](std::uint64_t address, std::uint64_t unit) { count_nans(own, job.contents, address, unit); });
-  } else {
-    with_element(job.element, [&](auto constant) {
-      read_part(job, part, [&](std::uint64_t address, std::uint64_t unit) {
-        count_unit<decltype(constant)::element>(own, job.contents, address, unit);
-      });
+  with_element(job.element, [&](auto constant) {
+    read_part(job, part, [&](std::uint64_t address, std::uint64_t unit) {
+      count_unit<decltype(constant)::element>(own, job.contents, address, unit);
     });
-  }
+  });
   if (blockIdx.x == 0) {
     count_zone<word::rear_hash, word::rear_begin, word::rear_end>(own, job.rear, threadIdx.x, summary_threads);
     count_zone<word::front_hash, word::front_begin, word::front_end>(own, job.front, threadIdx.x, summary_threads);
@@ -144,7 +139,7 @@ extern "C" __global__ void __launch_bounds__(summary_threads, 2) cuaudit_summary
   if (job.blocks > 1 && !merge_blocks(tally, reinterpret_cast<Tally*>(arguments.accumulators)[blockIdx.y], job.blocks))
     return;
 
-  if (threadIdx.x == 0 && !abandoned) take_samples(tally, job);
+  if (threadIdx.x == 0 && !abandoned) take_samples(tally);
   __syncthreads();
   volatile std::uint64_t* result = reinterpret_cast<Tally*>(arguments.results)[blockIdx.y].words;
   if (threadIdx.x < word::count && threadIdx.x != word::done) {

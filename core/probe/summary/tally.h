@@ -19,7 +19,6 @@ enum : unsigned {
   unset_runs,
   nans,
   stored_nans,
-  marked_nans,
   infinities,
   poisons,
   redzones,
@@ -43,7 +42,6 @@ enum : unsigned {
   set_parts,
   nan_parts,
   // These are set last.
-  first_unit,
   rear_unit,
   front_unit,
   done,
@@ -83,7 +81,6 @@ struct SummaryJob {
   unsigned blocks_per_part, blocks;
   Element element;
   bool statistics;
-  bool nans_only;
 };
 
 struct SummaryArguments {
@@ -128,15 +125,15 @@ struct Numbers {
     bool ordinary = true;
     for (unsigned at = 0; at < unit_size; at += width) {
       const std::uint64_t value = unit >> 8 * at & mask;
-      ordinary &= floating ? (value & infinity) != infinity && value != (finite_poison & mask)
-                           : (value >> (8 * width - 8)) - 0x78 >= 0x10 && value != host_nan;
+      ordinary &=
+          floating ? (value & infinity) != infinity : (value >> (8 * width - 8)) - 0x78 >= 0x10 && value != host_nan;
     }
     return ordinary;
   }
 
   static CUAUDIT_BOTH bool is_unset(std::uint64_t unit, std::uint64_t address) {
     const std::uint64_t value = unit >> 8 * (address % unit_size) & fill_mask;
-    return value == (nan_poison & fill_mask) || value == (finite_poison & fill_mask);
+    return value == (nan_poison & fill_mask);
   }
 
   // Arithmetic keeps the payload of a double's NaN.
@@ -146,15 +143,8 @@ struct Numbers {
     return width >= 4 && ((value ^ redzone_word * both) & compared & ~(redzone_variants * both)) == 0;
   }
 
-  static CUAUDIT_BOTH bool is_from_poison(std::uint64_t value, std::uint64_t address) {
-    if (element == Element::float64) return ((value ^ nan_poison) & magnitude & ~quiet) == 0;
-    if (floating) return false;
-    constexpr std::uint64_t below = width == 8 ? std::uint64_t{1} << 40U : 1U << 22U;
-    // The two fills' ranges do not meet, so integers that only have their top bit set are not near both.
-    const std::uint64_t above = width == 8 ? std::uint64_t{1} << 50U : 1U << (has_finite_poison(address) ? 26U : 27U);
-    constexpr std::uint64_t sentinels = 4096;  // programs keep INT_MAX and INT_MIN, and values close to them
-    return ((value - poison_at(address) + below) & mask) < below + above &&
-           ((value - magnitude + sentinels) & mask) > 2 * sentinels;
+  static CUAUDIT_BOTH bool is_from_poison(std::uint64_t value) {
+    return element == Element::float64 && ((value ^ nan_poison) & magnitude & ~quiet) == 0;
   }
 };
 
@@ -168,7 +158,7 @@ template <Element element>
 CUAUDIT_BOTH void count_number(Counts& counts, std::uint64_t value, std::uint64_t address) {
   using Type = Numbers<element>;
   if (Type::is_from_redzone(value)) return count_at<word::redzones, word::first_redzone>(counts, address);
-  if (Type::is_from_poison(value, address)) return count_at<word::poisons, word::first_poison>(counts, address);
+  if (Type::is_from_poison(value)) return count_at<word::poisons, word::first_poison>(counts, address);
   // Of an unknown type only the NaNs are counted that a float gets from a GPU's arithmetic, or from the host.
   if (element == Element::unknown && (value & Type::magnitude) == (Type::infinity | Type::quiet))
     counts.words[word::stored_nans]++;
@@ -179,7 +169,6 @@ CUAUDIT_BOTH void count_number(Counts& counts, std::uint64_t value, std::uint64_
     counts.words[word::stored_nans]++;
   } else if ((value & Type::magnitude) != Type::infinity) {
     count_at<word::nans, word::first_nan>(counts, address);
-    counts.words[word::marked_nans] += has_finite_poison(address) ? 1U : 0U;
   }
 }
 
@@ -206,19 +195,6 @@ CUAUDIT_BOTH void count_unit(Counts& counts, Span span, std::uint64_t address, s
     keep_greater(counts.words[word::set_end], at + Type::fill_width);
     for (std::uint64_t each = at; each < at + Type::fill_width; each += Type::width)
       count_number<element>(counts, unit >> 8 * (each - address) & Type::mask, each);
-  }
-}
-
-// For a slice of a pool, which is mostly unset, and so slow to count in full.
-CUAUDIT_BOTH void count_nans(Counts& counts, Span span, std::uint64_t address, std::uint64_t unit) {
-  using Type = Numbers<Element::unknown>;
-  const bool inside = address >= span.begin && address + unit_size <= span.end;
-  const std::uint64_t own = inside ? unit : unit & byte_mask(address, span.begin, span.end);
-  counts.words[word::hash] += unit_hash(own, address - span.begin);
-  for (unsigned at = 0; at < unit_size; at += Type::width) {
-    const auto value = static_cast<std::uint32_t>(own >> 8 * at);
-    if (value == Type::magnitude) count_at<word::nans, word::first_nan>(counts, address + at);
-    if ((value & Type::magnitude) == (Type::infinity | Type::quiet)) counts.words[word::stored_nans]++;
   }
 }
 
@@ -274,8 +250,7 @@ CUAUDIT_BOTH void mark_part(Tally& tally, const Counts& block, unsigned part) {
   if (block.words[word::nans] != 0) tally.words[word::nan_parts] |= bit;
 }
 
-CUAUDIT_BOTH void take_samples(Tally& tally, const SummaryJob& job) {
-  if (job.contents.end != 0) tally.words[word::first_unit] = unit_at(job.contents.begin);
+CUAUDIT_BOTH void take_samples(Tally& tally) {
   if (tally.words[word::rear_end] != 0) tally.words[word::rear_unit] = unit_at(~tally.words[word::rear_begin]);
   if (tally.words[word::front_end] != 0) tally.words[word::front_unit] = unit_at(~tally.words[word::front_begin]);
 }

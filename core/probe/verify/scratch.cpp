@@ -36,10 +36,13 @@ CUfunction Scratch::kernel() const {
 }
 
 // The driver gets memory for about 40 streams at a time, and waits for all running kernels when it does. So cuaudit's
-// are all made now, and the spare ones that it destroys leave the program as many as it has natively.
+// are all made now, and the spare ones that it destroys leave the program as many as it has natively. Each takes
+// half a MiB, so a GPU that is nearly full gets only a few.
 void Scratch::make_streams(const Driver& api) {
-  constexpr std::size_t side_stream_count = 64;
-  constexpr std::size_t spare_count = 48;
+  constexpr Bytes ample_memory = Bytes{1} << 30U;
+  const bool has_room = has_headroom(api, ample_memory);
+  const std::size_t side_stream_count = has_room ? 64 : 8;
+  const std::size_t spare_count = has_room ? 48 : 0;
   std::vector<CUstream> made(1 + side_stream_count + spare_count);
   std::ranges::generate(made, [&] { return new_urgent_stream(api); });
   std::erase(made, nullptr);

@@ -11,6 +11,7 @@
 #include "core/probe/driver/driver.h"
 #include "core/probe/summary/deep_memory.h"
 #include "core/probe/summary/tally.h"
+#include "core/probe/trace/trace_memory.h"
 #include "core/probe/verify/block_pool.h"
 
 namespace cuaudit::probe {
@@ -60,6 +61,7 @@ class Scratch {
   PinnedPool medium_blocks{65536, 128};
   PinnedPool tallies{sizeof(Tally) * jobs_per_launch, 256};
   DeepMemory deep;
+  TraceMemory trace;
   std::atomic<unsigned> starved_probes{0};         // kernels that missed their deadline and have still not run
   std::atomic<bool> side_stream_timed_out{false};  // one has waited too long for a stream of the program's
   std::mutex ping_lock;

@@ -40,7 +40,7 @@ void BreadcrumbHook::before(CallFrame& frame) {
   const Tick previous = std::exchange(unmarked_launch(call), 0);
   const auto* launch = frame.operation<Launch>();
   if (previous == 0 || (launch != nullptr && launch->overlaps_previous)) return;
-  if (!session_.options.deep && !session_.breadcrumbs.within_budget()) return;
+  if (!session_.breadcrumbs.within_budget(session_.options.deep)) return;
   if (const auto queued =
           session_.query([&](const state::State& state) { return queued_launch(state, call, previous); }))
     session_.breadcrumbs.queue_behind(*queued);

@@ -1,11 +1,10 @@
 #include "core/record/hooks/summary_hook.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "core/record/hooks/deferred_hook.h"
+#include "core/record/hooks/trace_hook.h"
 #include "core/state/hazards.h"
 #include "core/state/scan_plan.h"
 
@@ -14,10 +13,6 @@ namespace {
 
 // Without --deep only a line's first launches are scanned, and only so many in a process.
 constexpr int launches_per_process = 512;
-
-bool is_deep_kernel(const Options& options, std::string_view kernel) {
-  return options.kernel.empty() || fnmatch(('*' + options.kernel + '*').c_str(), std::string(kernel).c_str(), 0) == 0;
-}
 
 void queue_summaries(Session& session, probe::SummaryCheck& check, bool after, StreamKey key,
                      probe::ProbeStream& stream) {
@@ -69,6 +64,7 @@ void SummaryHook::start(Call& call) {
   call.scans = session_.free_blocker.take(FunctionRef<std::vector<ScanRequest>()>(make_plan));
   skipped_ = plan.skipped;
   skipped_buffer_ = plan.skipped_buffer;
+  lacks_footprint_ = plan.lacks_footprint;
   if (call.scans.empty()) return;
   const auto scratch = probe::is_live(*driver, stream) ? probe::Scratch::current(!hazards.kernels_pending) : nullptr;
   const bool usable = scratch != nullptr && scratch->kernel() != nullptr &&
@@ -99,9 +95,12 @@ void SummaryHook::nested(CallFrame& frame, const decode::Request& inner) {
     start(frame.call());
 }
 
-void SummaryHook::count_skipped(const Call& call) {
+void SummaryHook::count_skipped(CallFrame& frame) {
+  const Call& call = frame.call();
   const char* skipped = std::exchange(skipped_, nullptr);
   const char* skipped_buffer = std::exchange(skipped_buffer_, nullptr);
+  if (std::exchange(lacks_footprint_, false) && !frame.traced)
+    skipped_buffer = "a buffer holds several types, as a pool does, and no like launch was traced";
   if (!session_.options.deep || !call.succeeded()) return;
   if (skipped != nullptr) {
     session_.feed(
@@ -111,11 +110,13 @@ void SummaryHook::count_skipped(const Call& call) {
   }
 }
 
-void SummaryHook::after(CallFrame& frame) { count_skipped(frame.call()); }
-
 void SummaryHook::recorded(CallFrame& frame) {
+  count_skipped(frame);
   if (check_ == nullptr) return;
-  const Call& call = frame.call();
+  Call& call = frame.call();
+  const std::vector<ScanRequest> added = std::exchange(frame.added_scans, {});
+  check_->add(added);
+  call.scans.insert(call.scans.end(), added.begin(), added.end());
   check_->deliver_to([&session = session_, tick = frame.tick, ran = call.succeeded()](
                          std::vector<ScanResult> scan_results, bool whole) {
     session.poisoner.collect();

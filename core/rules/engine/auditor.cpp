@@ -78,6 +78,11 @@ void Auditor::feed(const ScanResults& scan_results) {
   tracker_.apply(scan_results);
 }
 
+void Auditor::feed(const KernelTrace& trace) {
+  begin(no_call_);
+  tracker_.apply(trace);
+}
+
 void Auditor::feed(const Progress& progress) {
   begin(no_call_);
   tracker_.apply(progress);
@@ -158,7 +163,7 @@ void Auditor::on_graph_launch(const Graph& graph, const Stream& stream) {
 }
 
 void Auditor::on_launch_result(LaunchResult& launch_result) {
-  trace(launch_result);
+  update_lineage(launch_result);
   notify(&Check::on_launch_result, launch_result);
 }
 

@@ -26,6 +26,7 @@ class Auditor final : private state::Observer {
   void feed(const Progress& progress);
   void feed(const Crash& crash);
   void feed(const ScanResults& scan_results);
+  void feed(const KernelTrace& trace);
   void feed(const EarlyRead& read);
   void feed(const PoisonLost& lost) { tracker_.apply(lost); }
   void feed(const Unchecked& unchecked) { tracker_.apply(unchecked); }
@@ -44,6 +45,7 @@ class Auditor final : private state::Observer {
   void on_release(const Release& release) override { notify(&Check::on_release, release); }
   void on_retired(const Buffer& buffer) override;
   void on_allocated(const Buffer& buffer) override { notify(&Check::on_allocated, buffer); }
+  void on_trace(const TracedLaunch& traced) override { notify(&Check::on_trace, traced); }
   void on_launch_result(LaunchResult& launch_result) override;
 
   RuleContext& begin(const Call& call) { return context_.emplace(state(), call, findings_, blame_, histories_); }

@@ -77,6 +77,10 @@ class Blame {
   [[nodiscard]] MissedWrite missed_write(BufferRange where) const;
   [[nodiscard]] bool failed_update_of(Handle graph) const { return failed_updates_.contains(graph); }
   [[nodiscard]] bool is_at_risk(Tick launch) const { return risks_.contains(launch); }
+  // The finding that says why; none if there is none.
+  [[nodiscard]] FindingId risk_of(Tick launch) const {
+    return is_at_risk(launch) ? risks_.at(launch).finding : FindingId::none;
+  }
 
  private:
   void add_failed_allocations(std::vector<Cause>& causes, Evidence::InvalidPointer pointer, const Call& call) const;

@@ -34,6 +34,7 @@ Finding RuleContext::finding_of(Draft draft, bool failure) const {
                   .site = draft.site,
                   .facts = std::move(draft.facts),
                   .kernel = std::string(draft.kernel),
+                  .kernel_sites = std::move(draft.kernel_sites),
                   .buffer = draft.buffer,
                   .provisional = draft.provisional,
                   .if_failed = draft.if_failed,
@@ -98,6 +99,9 @@ FindingId RuleContext::raise(Draft draft, bool failure) {
   if (failure) findings_.set_last_failure(id);
   if (!causes.empty() && causes.front().link == Link::bad_argument)
     findings_.escalate(causes.front().finding, std::get<facts::KernelFault>(findings_.at(id).facts).status);
+  if (!causes.empty() && (causes.front().link == Link::bad_argument || causes.front().link == Link::bad_data)) {
+    for (const SiteId code : findings_.at(id).kernel_sites) add_kernel_site(causes.front().finding, code);
+  }
   blame_.note(id, evidence, call, failure);
   if (level != Level::note) histories_.publish(buffer);
   return id;

@@ -23,6 +23,7 @@ using state::LaunchResult;
 using state::PendingCopy;
 using state::State;
 using state::Stream;
+using state::TracedLaunch;
 using state::Transfer;
 
 // A finding as a rule states it.
@@ -33,6 +34,7 @@ struct Draft {
   SiteId site = SiteId::none;        // the call's, if none
   std::optional<Level> level;        // the rule's, if none
   std::string_view kernel;           // the call's, if empty and the finding is at the call's site
+  std::vector<SiteId> kernel_sites;
   bool provisional = false;
   bool if_failed = false;
   std::vector<SiteId> if_read;
@@ -57,6 +59,7 @@ class RuleContext {
   void restate(FindingId finding, Draft draft);
   // Takes back one occurrence of a finding.
   void withdraw(FindingId finding) { findings_.withdraw(finding); }
+  void add_kernel_site(FindingId finding, SiteId code) { findings_.add_kernel_site(finding, code); }
 
   [[nodiscard]] const Blame& blame() const { return blame_; }
   // Whether an outage or a fault that another call showed makes this one fail.
@@ -109,6 +112,7 @@ class Check {
   virtual void on_allocated(RuleContext& /*context*/, const Buffer& /*buffer*/) {}
   virtual void on_completion(RuleContext& /*context*/, const PendingCopy& /*copy*/, const Completion& /*completion*/,
                              Verdict /*verdict*/) {}
+  virtual void on_trace(RuleContext& /*context*/, const TracedLaunch& /*traced*/) {}
   virtual void on_launch_result(RuleContext& /*context*/, const LaunchResult& /*launch_result*/) {}
   virtual void after_call(RuleContext& /*context*/) {}
 };

@@ -52,6 +52,13 @@ void Findings::set_result_missing(FindingId id, bool missing) {
   sink_.put(entry.finding);
 }
 
+void Findings::add_kernel_site(FindingId id, SiteId code) {
+  Finding& finding = edit(id);
+  if (!finding.kernel_sites.empty()) return;
+  finding.kernel_sites.push_back(code);
+  sink_.put(finding);
+}
+
 void Findings::add_reader(FindingId id, SiteId reader) {
   Finding& finding = edit(id);
   if (!finding.failure) return;

@@ -38,6 +38,7 @@ class Findings {
   // The launch that the finding is about has faulted, which makes it an error.
   void escalate(FindingId id, Status fault);
   void add_reader(FindingId id, SiteId reader);
+  void add_kernel_site(FindingId id, SiteId code);
   void set_result_missing(FindingId id, bool missing);
   void set_last_failure(FindingId id) { sink_.put_last_failure(id); }
 

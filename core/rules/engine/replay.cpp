@@ -37,6 +37,12 @@ class MemorySink final : public RecordSink {
     if (same == record_.unchecked.end()) return record_.unchecked.push_back(unchecked);
     same->count = plus(same->count, unchecked.count);
   }
+  void withdraw(const Unchecked& unchecked) override {
+    for (Unchecked& each : record_.unchecked) {
+      if (each.omission == unchecked.omission && each.reason == unchecked.reason) each.count -= unchecked.count;
+    }
+    std::erase_if(record_.unchecked, [](const Unchecked& each) { return each.count == 0; });
+  }
 
  private:
   ProcessRecord& record_;

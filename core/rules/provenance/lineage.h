@@ -1,4 +1,4 @@
-// Which launches a buffer's NaNs, infinities and unwritten bytes came from.
+// Which launches a buffer's NaNs and infinities came from.
 #pragma once
 
 #include "core/state/launch_result.h"
@@ -10,24 +10,14 @@ using state::Contents;
 using state::LaunchFacts;
 using state::LaunchResult;
 
-// The latest launch that wrote some of a buffer's unset bytes and left others.
-struct PartialWriter {
-  LaunchFacts launch;
-  BufferId buffer = BufferId::none;
-  Range range;
-  facts::Elements unwritten;
-  bool short_grid = false;  // every thread wrote, and there were too few
-  bool compacts = false;    // it also left a count of what it wrote
-};
-
 // Where NaNs or infinities first appeared.
 struct Origin {
   enum class Kind : std::uint8_t {
     intended,  // uploaded, or stored as a constant
     nan,
     infinity,
-    poison,
-    redzone,
+    poison,   // the launch was seen to read it
+    redzone,  // likewise, or the value is a redzone's
   };
 
   Kind kind{};
@@ -35,35 +25,36 @@ struct Origin {
   BufferId buffer = BufferId::none;
   facts::Elements first;
   bool work_beside = false;
-  bool nans_nearby = false;
-  LaunchFacts made_nan;  // out of the infinities
-
-  // Of the poison: the buffer that held it, its elements if that is another one, and the launch that left them.
-  BufferId unset_buffer = BufferId::none;
-  Range unset_range;
-  std::optional<facts::Elements> input;
-  std::shared_ptr<const PartialWriter> partial;
-  bool unchanged = false;
+  bool input_unjudged = false;
+  std::optional<state::UnreadLaunch> unread;  // may have made them instead
+  LaunchFacts made_nan;                       // out of the infinities
+  std::shared_ptr<const state::TracedLaunch> traced;
 };
 
-inline const std::shared_ptr<const Origin>& intended_origin() {
-  static const auto* const origin = new std::shared_ptr<const Origin>(std::make_shared<Origin>());
-  return *origin;
-}
+using OriginPointer = std::shared_ptr<const Origin>;
 
-// NaNs in memory whose type no signature gives.
-struct NanSpan {
-  Address base{};  // the pointer through which they were written
-  Range range;     // from the first of them, to the last or a little past it
-  std::shared_ptr<const Origin> origin;
+const OriginPointer& intended_origin();
+
+// The origin of the values in each part of a buffer that holds any.
+class Origins {
+ public:
+  // Null if the range has none. A fault's values are followed in preference to intended ones.
+  [[nodiscard]] OriginPointer in(Range range) const;
+  // Null clears the range.
+  void set(Range range, OriginPointer origin);
+  void copy(const Origins& source, Range from, Range to);
+
+ private:
+  struct Part {
+    Range range;
+    OriginPointer origin;
+  };
+  std::vector<Part> parts_;  // the latest at the end
 };
 
 struct Lineage {
-  std::shared_ptr<const Origin> nans, infinities;
-  std::shared_ptr<const Origin> new_origin;  // if one lies in the call that is being judged
-  std::vector<NanSpan> nan_spans;
-  std::shared_ptr<const Origin> unseen_sums;  // if it is still unset
-  std::shared_ptr<const PartialWriter> partial;
+  Origins nans, infinities;
+  OriginPointer new_origin;  // if one lies in the call that is being judged
 };
 
 inline Lineage& lineage_of(const Contents& buffer) {

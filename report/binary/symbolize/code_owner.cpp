@@ -37,6 +37,9 @@ CodeOwner owner_of_file(std::string_view file) {
   if (ends_with_any(file, {"/cuda_runtime.h", "/cuda_runtime_api.h", "/channel_descriptor.h"}))
     return CodeOwner::wrapper;
   if (contains_any(file, {"/include/crt/"})) return CodeOwner::glue;
+  if (ends_with_any(file, {"_functions.hpp", "_intrinsics.hpp", "/cuda_fp16.hpp", "/cuda_bf16.hpp"}) &&
+      starts_with_any(after_last(file, '/'), {"device_", "sm_", "cuda_", "vector_"}))
+    return CodeOwner::toolkit;
   if (contains_any(file, {"/thrust/", "/cub/", "/cuda/std/", "/cuda/__", "/include/cccl/", "/x86_64-linux/include/"})) {
     return CodeOwner::toolkit;
   }

@@ -2,9 +2,11 @@
 
 #include <map>
 
+#include <fstream>
 #include "core/model/text.h"
 #include "report/binary/api_names.h"
 #include "report/binary/status/status_flow.h"
+#include "report/binary/symbolize/cubin_lines.h"
 #include "report/binary/symbolize/launch.h"
 #include "report/binary/symbolize/site_builder.h"
 #include "report/binary/symbolize/tail_calls.h"
@@ -23,9 +25,19 @@ class Resolver::Cache {
     return entry->second && entry->second->file().build_id() == module.build_id ? entry->second.get() : nullptr;
   }
 
+  // One that cannot be read has no lines.
+  const CubinLines& cubin(const std::string& path) {
+    std::unique_ptr<CubinLines>& lines = cubins_[path];
+    if (lines != nullptr) return *lines;
+    std::ifstream file(path, std::ios::binary);
+    lines = std::make_unique<CubinLines>(std::vector<std::uint8_t>(std::istreambuf_iterator<char>(file), {}));
+    return *lines;
+  }
+
   SourceFiles sources;
 
  private:
+  std::map<std::string, std::unique_ptr<CubinLines>> cubins_;
   std::map<std::string, std::unique_ptr<Binary>> binaries_;
 };
 
@@ -177,6 +189,17 @@ Site Resolver::resolve(std::span<const Module> modules, const Stack& stack, bool
   Resolution resolution([this](const Module& module) { return cache_->open(module); }, modules, stack);
   Site site = resolution.site(cache_->sources);
   if (analyse_status && !site.in_library) site.status = resolution.status(site.lost_binary);
+  return site;
+}
+
+Site Resolver::resolve(const KernelCode& code) {
+  std::vector<Frame> frames = cache_->cubin(code.cubin).frames_at(code.symbol, code.offset);
+  // As in the inlined atomicAdd of CUDA's headers.
+  const auto own = std::ranges::find(frames, CodeOwner::user, owner_of_function);
+  if (own != frames.end()) frames.erase(frames.begin(), own);
+  for (Frame& frame : frames) frame.source = cache_->sources.line_of(frame);
+  Site site{.location = frames.front(), .callers = {frames.begin() + 1, frames.end()}};
+  site.source = std::exchange(site.location.source, {});
   return site;
 }
 

@@ -19,6 +19,9 @@ class Resolver {
   // A module that is missing, rebuilt or malformed gives module+offset and StatusUse::unknown.
   Site resolve(std::span<const Module> modules, const Stack& stack, bool analyse_status);
 
+  // Its callers are the functions that the code is inlined into.
+  Site resolve(const KernelCode& code);
+
   // Puts the stack's Python frames and test, if it has any, on the site of its native frames.
   Site add_python(Site site, const Stack& stack);
 

@@ -61,6 +61,13 @@ Wording word(const Subject& subject, const facts::StaleResult& facts) {
           "make the launch succeed"};
 }
 
+Wording word(const Subject& subject, const facts::NeverFetched& facts) {
+  return {.message = "nothing was downloaded after this launch",
+          .details = {subject.remark("the kernel may write a buffer that was never fetched", facts.allocated)},
+          .help = "look for a missing cudaMemcpy, deep_copy or `update host`",
+          .is_hint = true};
+}
+
 Wording word(const Subject& subject, const facts::LostResult& facts) {
   return {"the upload overwrites a kernel's output, which was never fetched",
           {subject.remark("it came from " + kernel_phrase(facts.kernel), facts.launched),

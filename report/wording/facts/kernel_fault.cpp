@@ -17,7 +17,7 @@ std::string kernel_or_graph(const Suspect& suspect) {
 }
 
 // "launch 3 of kernel `k`", "launches 3 to 9 of kernel `k`".
-std::string launch_phrase(const Suspect& suspect) {
+std::string suspect_phrase(const Suspect& suspect) {
   if (suspect.graph) return "a kernel of a graph";
   if (suspect.number == 0 || suspect.kernel.empty()) return kernel_phrase(suspect.kernel);
   if (suspect.last_number <= suspect.number)
@@ -28,8 +28,8 @@ std::string launch_phrase(const Suspect& suspect) {
 std::string culprit_phrase(const KernelFault& fault) {
   if (fault.suspects.empty()) return "earlier work";
   const Suspect& first = fault.suspects.front();
-  if (fault.certain()) return first.graph ? kernel_or_graph(first) : launch_phrase(first);
-  if (fault.suspect_count == 1) return launch_phrase(first) + ", or work that was not seen,";
+  if (fault.certain()) return first.graph ? kernel_or_graph(first) : suspect_phrase(first);
+  if (fault.suspect_count == 1) return suspect_phrase(first) + ", or work that was not seen,";
   return formatted("one of these {} launches{}", fault.suspect_count,
                    fault.unseen_work ? ", or work that was not seen," : "");
 }
@@ -62,13 +62,14 @@ void add_argument_hints(Wording& wording, const facts::LaunchCall& launch) {
 
 struct Advice {
   const char* help;
-  bool sanitizer_helps = true;
+  bool tracing_helps = true;
 };
 
 Advice advice_for(Status status) {
   switch (status) {
     case Status::assertion:
-      return {"an assert in the kernel failed; its file, line and condition are on the program's standard error"};
+      return {"an assert in the kernel failed; its file, line and condition are on the program's standard error",
+              false};
     case Status::launch_timeout:
       return {
           "the display watchdog stopped the kernel; split its work, end any endless loop, or use a GPU with no display",
@@ -100,16 +101,14 @@ Advice advice_for(Status status) {
   }
 }
 
-std::vector<std::string> sanitizer_options(const KernelFault& fault) {
-  std::vector<std::string> words;
-  if (fault.certain() && !fault.suspects.empty() && !fault.suspects.front().symbol.empty()) {
-    const Suspect& culprit = fault.suspects.front();
-    words.insert(words.end(), {"--kernel-name", "kne=" + culprit.symbol});
-    // No --launch-count: the fault ends the checking anyway, and CUDA 13.0 counts the launches of all kernels towards
-    // --launch-skip, against its documentation, so that a count of 1 would check the wrong launch.
-    if (culprit.number > 1) words.insert(words.end(), {"--launch-skip", std::to_string(culprit.number - 1)});
-  }
-  return words;
+Remark describe_access(const Subject& subject, const KernelFault& fault, const KernelAccess& access) {
+  const std::string did = formatted("just before, {} {} {}", thread_phrase(access, fault.launch),
+                                    past_tense(access.does), counted(access.size, "byte"));
+  if (access.shared)
+    return {formatted("{} at byte {} of shared memory", did, static_cast<std::int64_t>(raw(access.address)))};
+  if (!fault.buffer) return {formatted("{} at address {:#x}, which is in no buffer", did, raw(access.address))};
+  return {formatted("{} at byte {} of the {}buffer from {}", did, fault.buffer->offset,
+                    fault.buffer->freed ? "freed " : "", brief_place(subject.place(fault.buffer->allocated)))};
 }
 
 }  // namespace
@@ -119,7 +118,7 @@ Wording word(const Subject& subject, const facts::KernelHang& facts) {
   Wording wording{
       .message = formatted(
           "{} had not ended after {:.1f} s, when the program was stopped",
-          single ? launch_phrase(facts.suspects.front()) : formatted("one of these {} launches", facts.suspect_count),
+          single ? suspect_phrase(facts.suspects.front()) : formatted("one of these {} launches", facts.suspect_count),
           static_cast<double>(facts.milliseconds) / 1000),
       .help =
           "unless the kernel is just slow, check for a loop whose index wraps or never advances, a barrier that some "
@@ -127,7 +126,7 @@ Wording word(const Subject& subject, const facts::KernelHang& facts) {
       .names_one_launch = true};
   if (!single) {
     for (const Suspect& suspect : facts.suspects)
-      wording.details.push_back(subject.remark(launch_phrase(suspect), suspect.site));
+      wording.details.push_back(subject.remark(suspect_phrase(suspect), suspect.site));
   } else if (!facts.suspects.front().graph) {
     wording.details.push_back(describe_launch(subject, facts.launch));
   }
@@ -140,8 +139,9 @@ Wording word(const Subject& subject, const KernelFault& facts) {
   Wording wording{culprit_phrase(facts) + faulted, {}, advice.help};
   if (facts.suspect_count > 1) {
     for (const Suspect& suspect : facts.suspects)
-      wording.details.push_back(subject.remark(launch_phrase(suspect), suspect.site));
+      wording.details.push_back(subject.remark(suspect_phrase(suspect), suspect.site));
   } else if (!facts.suspects.empty() && !facts.suspects.front().graph) {
+    if (facts.access) wording.details.push_back(describe_access(subject, facts, *facts.access));
     wording.details.push_back(describe_launch(subject, facts.launch));
     if (is_address_fault(facts.status)) add_argument_hints(wording, facts.launch);
   }
@@ -149,9 +149,9 @@ Wording word(const Subject& subject, const KernelFault& facts) {
     wording.details.push_back(subject.remark("first reported by " + facts.reported_by, facts.reported_at));
   if (facts.suspect_count > 1)
     wording.help = "run with CUDA_LAUNCH_BLOCKING=1 to learn which launch it was; " + wording.help;
-  if (advice.sanitizer_helps)
-    wording.help +=
-        ". For the line in the kernel, run: " + sanitizer_command(subject.record.process, sanitizer_options(facts));
+  if (advice.tracing_helps && !facts.access)
+    wording.help += ". For the line in the kernel, run: " +
+                    trace_command(subject.record.process, facts.certain() ? subject.kernel : "");
   return wording;
 }
 

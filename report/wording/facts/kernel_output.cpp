@@ -2,55 +2,25 @@
 #include "core/model/format.h"
 #include "core/model/text.h"
 #include "report/wording/facts/terms.h"
+#include "report/wording/facts/traces.h"
 #include "report/wording/phrases.h"
 
 namespace cuaudit::report {
 namespace {
 
-std::string launch_phrase(const facts::NumberedLaunch& launch) {
-  if (launch.graph) return "a kernel of this graph";
-  return launch.kernel.empty() ? "a kernel" : formatted("launch {} of {}", launch.number, kernel_phrase(launch.kernel));
+std::string tracing_advice(const Subject& subject, std::string_view kernel) {
+  return ". To trace it, run: " + trace_command(subject.record.process, kernel);
 }
 
-std::string_view unit_of(const facts::Elements& elements) {
-  return elements.element == Element::unknown ? "byte" : "element";
-}
-
-std::uint64_t length_of(const facts::Elements& elements) { return elements.buffer_size / width_of(elements.element); }
-
-std::int64_t index_of(const facts::Elements& elements) { return elements.offset / width_of(elements.element); }
-
-std::string buffer_phrase(const Subject& subject, const facts::Elements& elements) {
-  return "the buffer from " + brief_place(subject.place(elements.allocated));
-}
-
-// "element 1000 of the buffer from solver.cu:21".
-std::string position_phrase(const Subject& subject, const facts::Elements& elements) {
-  if (elements.in_pool) return formatted("element {} of its output", index_of(elements));
-  return formatted("{} {} of {}", unit_of(elements), index_of(elements), buffer_phrase(subject, elements));
-}
-
-Wording finished(const Subject& subject, Wording wording, const facts::NumberedLaunch& launch,
-                 std::initializer_list<const facts::Elements*> shown) {
-  wording.names_one_launch = true;
-  if (!launch.graph) wording.details.push_back(describe_launch(subject, launch.call));
-  for (const facts::Elements* elements : shown) {
-    if (elements == nullptr || elements->parts.empty()) continue;
-    const bool outside = static_cast<Bytes>(elements->offset) >= elements->buffer_size;
-    wording.maps.push_back(
-        {.title = formatted("{}, {}", buffer_phrase(subject, *elements), format_size(elements->buffer_size)),
-         .parts = elements->parts,
-         .overrun_before = elements->offset < 0,
-         .overrun_after = outside && elements->offset >= 0});
-  }
-  return wording;
+Remark unread_launch(const Subject& subject, const facts::NumberedLaunch& unread) {
+  return subject.remark("small launches are not all summarised, and one may have done it instead; the latest was " +
+                            launch_phrase(unread),
+                        unread.site);
 }
 
 Wording hint(std::string message, Remark detail) {
-  return {.message = std::move(message),
-          .details = {std::move(detail)},
-          .help = "run again with --deep",
-          .suggests_deep = true};
+  return {
+      .message = std::move(message), .details = {std::move(detail)}, .help = "run again with --deep", .is_hint = true};
 }
 
 Remark work_beside() { return {"another stream had work running, which may have written them instead"}; }
@@ -58,13 +28,15 @@ Remark work_beside() { return {"another stream had work running, which may have 
 }  // namespace
 
 Wording word(const Subject& subject, const facts::KernelOverrun& facts) {
+  if (facts.access) return word_traced(subject, facts, *facts.access);
   const facts::Elements& written = facts.written;
   const std::string_view side = written.offset < 0 ? "before the start" : "past the end";
-  const bool inferred = facts.neighbour != SiteId::none || facts.work_beside;
-  Wording wording{facts.earlier ? formatted("something wrote {} of {}, earlier than {}", side,
-                                            buffer_phrase(subject, written), launch_phrase(facts.launch))
-                                : formatted("{} {}wrote {} of {}", launch_phrase(facts.launch),
-                                            inferred ? "probably " : "", side, buffer_phrase(subject, written))};
+  const bool inferred = facts.neighbour != SiteId::none || facts.work_beside || facts.unread;
+  Wording wording{facts.earlier && !facts.unread
+                      ? formatted("something wrote {} of {}, earlier than {}", side, buffer_phrase(subject, written),
+                                  launch_phrase(facts.launch))
+                      : formatted("{} {}wrote {} of {}", launch_phrase(facts.launch), inferred ? "probably " : "", side,
+                                  buffer_phrase(subject, written))};
   const std::string length = counted(length_of(written), unit_of(written));
   if (written.count == 0) {
     wording.details.push_back(
@@ -85,20 +57,24 @@ Wording word(const Subject& subject, const facts::KernelOverrun& facts) {
   wording.help = facts.earlier
                      ? "check the kernels that reach it through a stored pointer, and the host if it is managed"
                      : "check the kernel's bounds test, and the size that was allocated";
-  if (written.count == 0) wording.help += "; --deep gives the element";
-  return finished(subject, std::move(wording), facts.launch, {&written});
+  if (facts.unread) wording.details.push_back(unread_launch(subject, *facts.unread));
+  if (!facts.earlier && !facts.launch.graph)
+    wording.help += tracing_advice(subject, facts.unread ? "" : subject.kernel);
+  return with_launch(subject, std::move(wording), facts.launch, {&written});
 }
 
 Wording word(const Subject& subject, const facts::RedzoneInOutput& facts) {
-  return finished(subject,
-                  {launch_phrase(facts.launch) + " read outside a buffer",
-                   {{formatted("{} holds a value of the redzones that --deep puts around buffers",
-                               position_phrase(subject, facts.output))}},
-                   "check the indices of the kernel's first and last threads"},
-                  facts.launch, {&facts.output});
+  return with_launch(
+      subject,
+      {launch_phrase(facts.launch) + " read outside a buffer",
+       {{formatted("{} holds a value of the redzones that --deep puts around buffers",
+                   position_phrase(subject, facts.output))}},
+       "check the indices of the kernel's first and last threads" + tracing_advice(subject, subject.kernel)},
+      facts.launch, {&facts.output});
 }
 
 Wording word(const Subject& subject, const facts::UninitializedInput& facts) {
+  if (facts.access) return word_traced(subject, facts, *facts.access);
   const facts::Elements& output = facts.output;
   const facts::Elements& unset = facts.input ? *facts.input : output;
   Wording wording{formatted("{} very likely reads {}, which nothing had {}", launch_phrase(facts.launch),
@@ -113,7 +89,7 @@ Wording word(const Subject& subject, const facts::UninitializedInput& facts) {
          "and so does a kernel that never writes the buffer"});
   } else {
     wording.details.push_back({formatted(
-        "--deep fills new memory with NaNs and huge numbers, and the launch left {} from them, the first at {}",
+        "--deep fills new memory with NaNs, and the launch left {} from them, the first at {}",
         counted(output.count, "value that derives", "values that derive"), position_phrase(subject, output))});
   }
   if (facts.downloaded != SiteId::none)
@@ -122,7 +98,7 @@ Wording word(const Subject& subject, const facts::UninitializedInput& facts) {
       {"without --deep that memory holds zeros or old data, so the result differs from this run's"});
   wording.help =
       facts.input ? "upload or compute that buffer first" : "clear the buffer with cudaMemset before the launch";
-  return finished(subject, std::move(wording), facts.launch, {facts.input ? &*facts.input : nullptr, &output});
+  return with_launch(subject, std::move(wording), facts.launch, {facts.input ? &*facts.input : nullptr, &output});
 }
 
 Wording word(const Subject& subject, const facts::PartialWrite& facts) {
@@ -134,21 +110,25 @@ Wording word(const Subject& subject, const facts::PartialWrite& facts) {
   if (!facts.launch.graph) {
     wording.details.push_back(
         {formatted("the grid has {}{}", counted(times(call.grid.volume(), call.block.volume()), "thread"),
-                   facts.short_grid ? ", as many as the elements that were written" : "")});
+                   facts.short_grid ? ", and it ends before the kernel's writes do" : "")});
   }
   wording.details.push_back(subject.remark("the unwritten part is used", facts.used));
-  wording.help = facts.short_grid ? "round the number of blocks up" : "check the grid and the kernel's bounds test";
-  return finished(subject, std::move(wording), facts.launch, {&unwritten});
+  wording.help = facts.short_grid ? "round the number of blocks up, and check which axis is which"
+                                  : "check the grid and the kernel's bounds test";
+  return with_launch(subject, std::move(wording), facts.launch, {&unwritten});
 }
 
 Wording word(const Subject& subject, const facts::NotANumber& facts) {
-  Wording wording{formatted("{} {}first wrote {}, at {}", launch_phrase(facts.launch),
-                            facts.work_beside || facts.nans_nearby ? "probably " : "", facts.made_nan ? "inf" : "NaN",
+  const bool is_doubtful = facts.work_beside || facts.nans_nearby || facts.unread;
+  Wording wording{formatted("{} {} {}, at {}", launch_phrase(facts.launch),
+                            is_doubtful ? "probably made" : "first wrote", facts.made_nan ? "inf" : "NaN",
                             position_phrase(subject, facts.first))};
   wording.details.push_back({facts.first.in_pool ? "it left that in " + counted(facts.first.count, "element")
                                                  : formatted("it left that in {} of the {}", facts.first.count,
                                                              counted(length_of(facts.first), "element"))});
-  if (facts.nans_nearby) wording.details.push_back({"older NaNs lay in the same pool, and may have been its input"});
+  if (facts.nans_nearby)
+    wording.details.push_back({"an input could not be read beforehand, and may have held them already"});
+  if (facts.unread) wording.details.push_back(unread_launch(subject, *facts.unread));
   if (facts.made_nan)
     wording.details.push_back(
         subject.remark("NaN followed in " + launch_phrase(*facts.made_nan), facts.made_nan->site));
@@ -158,10 +138,12 @@ Wording word(const Subject& subject, const facts::NotANumber& facts) {
                                 : Remark{nans + " reached managed memory"});
   if (facts.work_beside) wording.details.push_back(work_beside());
   wording.help = facts.made_nan ? "look for an overflow or a division by zero"
-                                : "look for 0 / 0, an overflow, or the root or logarithm of a negative number; under "
-                                  "--deep, a read outside a buffer gives NaN too";
-  if (facts.first.in_pool) wording.help += ", and so does one of memory that nothing has set";
-  return finished(subject, std::move(wording), facts.launch, {&facts.first});
+                                : "look for 0 / 0, an overflow, or the root or logarithm of a negative number";
+  if (!facts.traced && !facts.launch.graph) {
+    wording.help += "; under --deep, a read outside a buffer or of memory that nothing wrote gives NaN too" +
+                    tracing_advice(subject, facts.unread ? "" : subject.kernel);
+  }
+  return with_launch(subject, std::move(wording), facts.launch, {&facts.first});
 }
 
 Wording word(const Subject& subject, const facts::EarlyRead& facts) {

@@ -106,9 +106,12 @@ Wording word(const Subject& subject, const facts::FloatAsDouble& facts) {
 }
 
 Wording word(const Subject& subject, const facts::NoopKernel& facts) {
-  return {kernel_phrase(subject.kernel) + " ran but never changed any buffer",
-          {describe_launch(subject, facts.launch)},
-          "check its arguments and its bounds test"};
+  Wording wording{kernel_phrase(subject.kernel) + " ran but never changed any buffer",
+                  {describe_launch(subject, facts.launch)},
+                  "check its arguments and its bounds test"};
+  if (facts.used != SiteId::none)
+    wording.details.push_back(subject.remark("it touched no memory, and its output is used", facts.used));
+  return wording;
 }
 
 }  // namespace cuaudit::report

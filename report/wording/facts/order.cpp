@@ -15,7 +15,7 @@ std::string accessor_phrase(const facts::RacingAccess& access) {
 
 std::string_view verb(const facts::RacingAccess& access) {
   if (!access.writes) return "reads";
-  return access.by == facts::Accessor::kernel ? "may write" : "writes";
+  return access.by == facts::Accessor::kernel && !access.traced ? "may write" : "writes";
 }
 
 }  // namespace

@@ -128,6 +128,14 @@ Wording word(const Subject& subject, const facts::FreedArgument& facts) {
                    facts.free);
 }
 
+Wording word(const Subject& subject, const facts::FreedAccess& facts) {
+  return with_free(
+      subject,
+      {formatted("{} {} a buffer that has been freed", kernel_phrase(subject.kernel), past_tense(facts.access.does)),
+       {{thread_phrase(facts.access, facts.launch) + " reached it through a pointer that is no argument of its own"}}},
+      facts.free);
+}
+
 Wording word(const Subject& subject, const facts::FreedInGraph& facts) {
   return with_free(subject, {"the graph uses a buffer that has been freed since it was built"}, facts.free);
 }

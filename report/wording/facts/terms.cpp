@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "core/model/format.h"
+#include "core/model/function_name.h"
 #include "core/model/text.h"
 #include "report/wording/phrases.h"
 
@@ -90,11 +91,66 @@ Remark describe_launch(const Subject& subject, const facts::LaunchCall& launch) 
   return {formatted("{}({})", text, joined(values, ", "))};
 }
 
-std::string sanitizer_command(const ProcessInfo& process, std::vector<std::string> options) {
-  if (process.command.empty()) options.push_back(process.program);
-  options.insert(options.end(), process.command.begin(), process.command.end());
-  std::ranges::transform(options, options.begin(), shell_word);
-  return "compute-sanitizer " + joined(options, " ") + (process.hides_arguments ? " ARG..." : "");
+std::string trace_command(const ProcessInfo& process, std::string_view kernel) {
+  const std::string name = bare_name(kernel);
+  std::vector<std::string> words{"cuaudit", "--kernel", name.empty() ? "*" : name};
+  if (process.command.empty()) words.push_back(process.program);
+  words.insert(words.end(), process.command.begin(), process.command.end());
+  std::ranges::transform(words, words.begin(), shell_word);
+  return joined(words, " ") + (process.hides_arguments ? " ARG..." : "");
+}
+
+std::string thread_phrase(const KernelAccess& access, const facts::LaunchCall& launch) {
+  const auto index = [](std::uint32_t linear, Dim3 size) {
+    const std::uint32_t row = linear / std::max(size.x, 1U);
+    const std::uint32_t x = linear % std::max(size.x, 1U);
+    if (size.z > 1) return formatted("({}, {}, {})", x, row % std::max(size.y, 1U), row / std::max(size.y, 1U));
+    return size.y > 1 ? formatted("({}, {})", x, row) : std::to_string(linear);
+  };
+  return formatted("thread {} of block {}", index(access.thread, launch.block), index(access.block, launch.grid));
+}
+
+std::string_view past_tense(AccessKind does) {
+  return does == AccessKind::read ? "read" : does == AccessKind::write ? "wrote" : "atomically updated";
+}
+
+std::string launch_phrase(const facts::NumberedLaunch& launch) {
+  if (launch.graph) return "a kernel of this graph";
+  return launch.kernel.empty() ? "a kernel" : formatted("launch {} of {}", launch.number, kernel_phrase(launch.kernel));
+}
+
+std::string_view unit_of(const facts::Elements& elements) {
+  return elements.element == Element::unknown ? "byte" : "element";
+}
+
+std::uint64_t length_of(const facts::Elements& elements) { return elements.buffer_size / width_of(elements.element); }
+
+std::int64_t index_of(const facts::Elements& elements) { return elements.offset / width_of(elements.element); }
+
+std::string buffer_phrase(const Subject& subject, const facts::Elements& elements) {
+  return "the buffer from " + brief_place(subject.place(elements.allocated));
+}
+
+std::string position_phrase(const Subject& subject, const facts::Elements& elements) {
+  if (elements.in_pool) return formatted("element {} of its output", index_of(elements));
+  return formatted("{} {} of {}", unit_of(elements), index_of(elements), buffer_phrase(subject, elements));
+}
+
+Wording with_launch(const Subject& subject, Wording wording, const facts::NumberedLaunch& launch,
+                    std::initializer_list<const facts::Elements*> shown) {
+  wording.names_one_launch = true;
+  if (launch.call.arguments || (!launch.graph && launch.call.block.volume() > 1))
+    wording.details.push_back(describe_launch(subject, launch.call));
+  for (const facts::Elements* elements : shown) {
+    if (elements == nullptr || elements->parts.empty()) continue;
+    const bool outside = static_cast<Bytes>(elements->offset) >= elements->buffer_size;
+    wording.maps.push_back(
+        {.title = formatted("{}, {}", buffer_phrase(subject, *elements), format_size(elements->buffer_size)),
+         .parts = elements->parts,
+         .overrun_before = elements->offset < 0,
+         .overrun_after = outside && elements->offset >= 0});
+  }
+  return wording;
 }
 
 Remark describe_digests(const facts::Digests& digests) {

@@ -24,8 +24,30 @@ std::string chevrons(Dim3 grid, Dim3 block, Bytes shared);
 
 std::string scalar_value(const Argument& argument);
 
-// Runs the process again, under compute-sanitizer with those options.
-std::string sanitizer_command(const ProcessInfo& process, std::vector<std::string> options);
+// Runs the process again, and traces every launch of that kernel; of all kernels if it is empty.
+std::string trace_command(const ProcessInfo& process, std::string_view kernel);
+
+// "thread 3 of block (0, 2)".
+std::string thread_phrase(const KernelAccess& access, const facts::LaunchCall& launch);
+
+// "read", "wrote" or "atomically updated".
+std::string_view past_tense(AccessKind does);
+
+// "launch 3 of kernel `scale(float*)`".
+std::string launch_phrase(const facts::NumberedLaunch& launch);
+
+// "element" or "byte", the index of the first, and the length of their buffer in that unit.
+std::string_view unit_of(const facts::Elements& elements);
+std::int64_t index_of(const facts::Elements& elements);
+std::uint64_t length_of(const facts::Elements& elements);
+
+// "the buffer from solver.cu:21", and "element 1000 of" it.
+std::string buffer_phrase(const Subject& subject, const facts::Elements& elements);
+std::string position_phrase(const Subject& subject, const facts::Elements& elements);
+
+// Adds the launch's arguments, and a map of each of those buffers.
+Wording with_launch(const Subject& subject, Wording wording, const facts::NumberedLaunch& launch,
+                    std::initializer_list<const facts::Elements*> shown);
 
 // The configuration and the arguments. A pointer is shown as its buffer: "[4.0 KiB from main.cu:12] + 64".
 Remark describe_launch(const Subject& subject, const facts::LaunchCall& launch);

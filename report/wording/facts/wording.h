@@ -14,7 +14,7 @@ struct Wording {
   std::vector<Remark> details;
   std::string help;
   std::vector<BufferMap> maps;
-  bool suggests_deep = false;
+  bool is_hint = false;
   bool names_one_launch = false;
 };
 

@@ -32,11 +32,22 @@ FAULTY(last_thread_writes_unused_bytes) {
 }
 
 // options: --deep
-// bug-reports: "element 4096 now holds 4097" "launch 3 of"
+// bug-reports: "wrote element 4096" "launch 3 of"
 FAULTY(third_launch_writes_one_block_too_many) {
   float* data = device_buffer();
   for (int step = 0; step < 4; step++) {
     number_up_to<<<blocks + 1, threads>>>(data, step == 2 && !fixed ? 2 * count : count);  // expect: kernel-overrun
+  }
+  return device_holds(data);
+}
+
+// The launch is not among those that are traced, so only the redzone shows it.
+// options: --deep
+// bug-reports: "element 4096 now holds 4097" "launch 21 of" "cuaudit --kernel number_up_to"
+FAULTY(late_launch_writes_one_block_too_many) {
+  float* data = device_buffer();
+  for (int step = 0; step < 22; step++) {
+    number_up_to<<<blocks + 1, threads>>>(data, step == 20 && !fixed ? 2 * count : count);  // expect: kernel-overrun
   }
   return device_holds(data);
 }

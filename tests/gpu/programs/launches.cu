@@ -108,12 +108,21 @@ FAULTY(fault_in_the_middle_of_a_pipeline) {
 }
 
 // options: --deep
-FAULTY(threshold_never_reached) {
+CORRECT(threshold_never_reached) {
   float* data = device_sequence();
-  for (int pass = 0; pass < 2; pass++) {
-    halve_above<<<blocks, threads>>>(data, fixed ? 0 : 1e9F);  // expect: noop-kernel
-  }
-  return device_holds(data, 0.25F);
+  for (int pass = 0; pass < 2; pass++) halve_above<<<blocks, threads>>>(data, 1e9F);
+  return device_holds(data);
+}
+
+__global__ void halve_first(float* data, int length) {
+  if (thread_index() < length) data[thread_index()] /= 2;
+}
+
+// options: --deep
+FAULTY(length_is_zero) {
+  float* data = device_sequence();
+  halve_first<<<blocks, threads>>>(data, fixed ? count : 0);  // expect: noop-kernel
+  return device_holds(data, 0.5F);
 }
 
 // options: --deep

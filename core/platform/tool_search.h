@@ -11,4 +11,7 @@ namespace cuaudit::platform {
 // `prefix` is the folder that holds cuaudit's own bin and lib.
 std::vector<std::string> cupti_candidates(const std::string& option, const std::filesystem::path& prefix);
 
+// The same for the Sanitizer API, and --sanitizer.
+std::vector<std::string> sanitizer_candidates(const std::string& option, const std::filesystem::path& prefix);
+
 }  // namespace cuaudit::platform

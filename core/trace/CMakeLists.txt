@@ -1,0 +1,1 @@
+cuaudit_stage(trace USES platform)

@@ -1,0 +1,1 @@
+cuaudit_unit_test(trace_test LIBRARIES cuaudit_trace)
