@@ -19,7 +19,6 @@ HERE = Path(__file__).resolve().parent
 PROBE, CLEAR, OVERRUN = 9001, 9002, 9003
 OWN_BLOCK = {"begin": "0x6f0000000000", "size": 4096}
 # The rules that no recording of one GPU can hold. tests/rules has wrong-device beside a second fault.
-# The scenarios of early-read are in unrecorded.txt.
 NOT_RECORDED = {"divergence", "wrong-device", "nothing-audited", "discarded-status"}
 NOT_RECORDED |= {"host-crash", "kernel-hang"}
 

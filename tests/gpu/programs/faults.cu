@@ -25,7 +25,7 @@ constexpr long long far_away = 1LL << 40;
 
 bool device_is_well() { return cudaDeviceSynchronize() == cudaSuccess; }
 
-// bug-reports: "launch 140 of kernel `poke" "--launch-skip 139"
+// bug-reports: "launch 140 of kernel `poke" "cuaudit --kernel poke"
 FAULTY(fault_deep_in_a_queue) {
   float* data = device_sequence();
   for (int step = 0; step < 200; step++) {

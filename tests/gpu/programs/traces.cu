@@ -286,3 +286,12 @@ CORRECT(deep_without_tracing_is_incomplete) {
   twice<<<blocks, threads>>>(data);
   return device_holds(data, 2);
 }
+
+// options: --deep
+// flags: -lineinfo
+FAULTY(race_in_a_launch_with_attributes) {
+  int* counter = zeroed(1);
+  const cudaLaunchConfig_t configuration{blocks, threads};
+  cudaLaunchKernelEx(&configuration, count_threads, counter, fixed);  // expect: kernel-race
+  return fetch(counter) == count;
+}

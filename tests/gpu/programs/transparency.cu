@@ -85,7 +85,7 @@ TRANSPARENT(wild_pointers_and_absurd_sizes) {
   show(cudaMemcpy3D(nullptr));
   show(cudaMemcpyToSymbol(static_cast<const void*>(wild), staging, bytes));
   show(cudaMemset(wild, 0, bytes));
-  show(cudaMemset(data, 0, SIZE_MAX));
+  show(cudaMemset(data, 0, size_t{1} << 62));
   show(cudaMalloc(static_cast<void**>(nullptr), bytes));
   show(cudaMalloc(&wild, SIZE_MAX));
   show(cudaFree(reinterpret_cast<void*>(8)));
