@@ -72,7 +72,10 @@ GROUPS = {
     "hazards": [row.name for row in HAZARDS],
     "pytorch": [row.name for row in (*PYTORCH, DEEP_RESNET)],
     "deep": [row.name for row in (*DEEP, DEEP_LAMBDAS, DEEP_RESNET)],
-    "gpu": [*(row.name for row in (*CALLS, *OVERLAP, *HAZARDS, *PYTORCH, *DEEP, DEEP_LAMBDAS, DEEP_RESNET, TRIVIAL)), "growth"],
+    "gpu": [
+        *(row.name for row in (*CALLS, *OVERLAP, *HAZARDS, *PYTORCH, *DEEP, DEEP_LAMBDAS, DEEP_RESNET, TRIVIAL)),
+        "growth",
+    ],
     "host": [MALLOC.name, START.name, "merge", "findings", "diff"],
 }
 

@@ -52,9 +52,6 @@ bool Patcher::patch(Handle context, Handle module) {
 
 bool Patcher::attach(const probe::StartingLaunch& launch, Address control) {
   const auto& data = *static_cast<const Sanitizer_LaunchData*>(launch.details);
-  if (getenv("CUX"))
-    return ((decltype(&sanitizerSetCallbackData))dlsym(library_.handle, "sanitizerSetCallbackData"))(
-               data.function, as_pointer(control)) == SANITIZER_SUCCESS;  // TEMP
   return library_.sanitizerSetLaunchCallbackData(data.hLaunch, data.function, data.hStream, as_pointer(control)) ==
          SANITIZER_SUCCESS;
 }

@@ -1,5 +1,6 @@
 #include "sanitizer/subscriber.h"
 
+#include <cstring>
 #include "core/platform/startup.h"
 #include "core/platform/tool_search.h"
 #include "core/probe/probes.h"
@@ -73,11 +74,13 @@ class Subscriber {
     subscriber.patcher_.note_callback();
     const auto& call = *static_cast<const Sanitizer_CallbackData*>(data);
     if (!subscriber.wants(domain, id, call.functionName)) return;
+    // For cuLaunchKernelEx and its like, the name is not that of the kernel.
+    const bool has_symbol = std::strstr(call.functionName, "KernelEx") == nullptr;
     const CUpti_CallbackData same{
         .callbackSite = call.callbackSite == SANITIZER_API_ENTER ? CUPTI_API_ENTER : CUPTI_API_EXIT,
         .functionParams = call.functionParams,
         .functionReturnValue = const_cast<void*>(call.functionReturnValue),
-        .symbolName = call.symbolName,
+        .symbolName = has_symbol ? call.symbolName : nullptr,
         .context = call.context};
     cupti::dispatch(*recorder, as_cupti(domain), id, same, CUAUDIT_RETURN_SLOT());
   }

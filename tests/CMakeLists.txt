@@ -24,6 +24,8 @@ endfunction()
 
 add_library(cuaudit_fake_driver STATIC support/fake_driver.cpp support/fake_gpu.cpp support/fake_kernels.cpp)
 target_compile_options(cuaudit_fake_driver PRIVATE -O0)
+# The kernels have deadlines to meet.
+set_source_files_properties(support/fake_kernels.cpp PROPERTIES COMPILE_OPTIONS -O2)
 target_link_libraries(cuaudit_fake_driver PUBLIC cuaudit_probe)
 cuaudit_warnings(cuaudit_fake_driver)
 

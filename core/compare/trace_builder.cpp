@@ -108,6 +108,7 @@ class StepRecorder final : public rules::Check {
     }
     Due& due = due_[context.state.now] = {static_cast<Index>(trace_.views.size())};
     for (const ScanRequest& scan : context.call.scans) {
+      if (scan.is_blind()) continue;
       const Buffer& buffer = *context.state.buffers.live_at(scan.buffer);
       View& view = add_view(context, buffer, scan.read_after);
       view.element = scan.element;
@@ -232,7 +233,7 @@ class StepRecorder final : public rules::Check {
     Index next = due.mapped().first_view;
     for (const auto* list : {&launch_result.buffers, &launch_result.slices}) {
       for (const state::BufferResult& buffer_result : *list) {
-        if (buffer_result.from_trace) continue;
+        if (buffer_result.from_trace || buffer_result.scan.is_blind()) continue;
         View& view = trace_.views.at(next++);
         view.before = snapshot_of(buffer_result, buffer_result.before);
         view.after = snapshot_of(buffer_result, buffer_result.after);

@@ -225,10 +225,10 @@ struct LaunchLimits {
 };
 
 // Whether a launch is traced, and if it was to be, why it is not.
-enum class Tracing : std::uint8_t { not_chosen, traced, captured, busy, no_room, beside_graph, refused };
+enum class Tracing : std::uint8_t { not_chosen, traced, captured, busy, no_room, beside_graph, no_code, refused };
 template <>
 inline constexpr auto names_of<Tracing> = spelled("not-chosen", "traced", "captured", "busy", "no-room", "beside-graph",
-                                                  "refused");
+                                                  "no-code", "refused");
 
 struct Launch {
   std::string_view kernel;  // demangled and interned; empty if unknown

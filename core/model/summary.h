@@ -29,6 +29,9 @@ struct ScanRequest {
   bool current = false;                          // the buffer's last summary still holds
   bool slice = false;                            // the part of a buffer that a footprint gives. These come last.
   bool only_read = false, only_written = false;  // by the launch, according to its footprint
+
+  // It only marks where a pointer of a launch with no footprint leads.
+  [[nodiscard]] bool is_blind() const { return slice && !read_before && !read_after; }
 };
 
 // Offsets count from the start of what was read.

@@ -19,6 +19,7 @@ class DeferredProbe {
     state::Epoch epoch;  // of the work that it follows
     std::shared_ptr<probe::Scratch> scratch;
     std::vector<Address> buffers;  // that it uses
+    bool is_summary = false;
   };
 
   explicit DeferredProbe(Place where) : place(std::move(where)) {}

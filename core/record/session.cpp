@@ -54,6 +54,11 @@ Session::Session(Options chosen, const std::filesystem::path& folder, bool forke
                                                : "--no-verify turns --deep off"});
 }
 
+bool Session::has_sole_stream(const state::StreamHazards& hazards) const {
+  return options.deep && threads_ == 1 && sole_stream.is_usable() && !tracer.work_may_wait() && !hazards.work_beside &&
+         !hazards.may_be_gated && !hazards.may_wait_for_host && !hazards.other_context_busy;
+}
+
 bool Session::nothing_can_overtake(const Call& call, const state::StreamHazards& hazards) const {
   if (threads_ > 1) return false;
   if (hazards.launches_block) return true;

@@ -20,6 +20,7 @@
 #include "core/record/pending_verifications.h"
 #include "core/record/poisoner.h"
 #include "core/record/sites.h"
+#include "core/record/sole_stream.h"
 #include "core/record/stall_monitor.h"
 #include "core/record/tracer.h"
 #include "core/rules/engine/auditor.h"
@@ -72,6 +73,8 @@ class Session {
   std::uint32_t take_thread_number() { return threads_++; }
   // Whether the host is blocked until the call's work is done, and nothing else can give the GPU work meanwhile.
   [[nodiscard]] bool nothing_can_overtake(const Call& call, const state::StreamHazards& hazards) const;
+  // Whether a summary in front of that call can go in its stream, as SoleStream describes.
+  [[nodiscard]] bool has_sole_stream(const state::StreamHazards& hazards) const;
   Conditions conditions() {
     return query([](const state::State& state) { return state.conditions; });
   }
@@ -96,6 +99,7 @@ class Session {
   CapturedBlocks captured_blocks;
   FreeBlocker free_blocker;
   DeferredProbes deferred;
+  SoleStream sole_stream;
   Tracer tracer{*this};
   Poisoner poisoner{[this](Address buffer) {
     feed(PoisonLost{buffer});

@@ -38,7 +38,16 @@ void unpatch(const probe::TracedCode& code) {
 }  // namespace
 
 void Tracer::note_launch(const Launch* launch) {
-  if (launch == nullptr || !never_wait_.contains(launch->symbol.data())) work_may_wait_ = true;
+  const bool ends_by_itself = launch != nullptr && (never_wait_.contains(launch->symbol.data()) ||
+                                                    (launch->in_library && !waits_for_ranks(*launch)));
+  if (!ends_by_itself) work_may_wait_ = true;
+}
+
+bool Tracer::work_may_wait() const { return probe::probes().patcher == nullptr || work_may_wait_; }
+
+std::optional<Tracing> Tracer::why_refused(const Launch& launch) const {
+  const auto found = refused_.find(launch.symbol.data());
+  return found != refused_.end() ? std::optional(found->second) : std::nullopt;
 }
 
 bool Tracer::can_afford(state::TraceNeed need) const {
@@ -77,10 +86,10 @@ Tracing Tracer::prepare(const Call& call, const Launch& launch, void* function) 
   probe::Patcher& patcher = *probe::probes().patcher;
   const Handle module = probe::load_module_of(function);
   auto cubin = probe::probes().modules.find(module);
-  if (cubin == nullptr) return Tracing::refused;
+  if (cubin == nullptr) return refuse(launch, Tracing::no_code);
   open.code = std::make_unique<probe::TracedCode>(patcher, module, launch.symbol, std::move(cubin),
                                                   probe::architecture_of(call.device));
-  if (!open.code->is_known()) return Tracing::refused;
+  if (!open.code->is_known()) return refuse(launch, Tracing::no_code);
   if (!open.code->may_wait()) never_wait_.insert(launch.symbol.data());
   // The trace may stay open, and a graph that was made for the module's unpatched code must not run then.
   if (open.code->may_wait() && has_graphs) return Tracing::beside_graph;
@@ -89,7 +98,7 @@ Tracing Tracer::prepare(const Call& call, const Launch& launch, void* function) 
   open.control = open.scratch->trace.prepare(*probe::driver(), open.scratch->own_stream(), launch, open.regions,
                                              shared_memory_of(launch, function, call.device));
   if (open.control == Address{}) return Tracing::no_room;
-  if (!patcher.patch(call.context, module)) return Tracing::refused;
+  if (!patcher.patch(call.context, module)) return refuse(launch, Tracing::refused);
   open.code->find_functions();
   open_ = std::move(open);
   return Tracing::traced;
@@ -149,7 +158,10 @@ std::vector<ScanRequest> Tracer::finish(const Call& call, Tick tick) {
   traced.scans = call.scans;
   open_.reset();
   work_may_wait_ = false;
-  if (!trace) return {};
+  if (!trace) {
+    refuse(std::get<Launch>(traced.operation), Tracing::refused);
+    return {};
+  }
   const auto plan = [&] {
     return session_.query([&](const state::State& state) { return state::scans_from_trace(state, traced, *trace); });
   };

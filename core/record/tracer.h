@@ -10,11 +10,17 @@
 #include <shared_mutex>
 #include <unordered_set>
 
+#include <unordered_map>
 #include "core/probe/trace/modules.h"
 #include "core/probe/verify/scratch.h"
 #include "core/record/idle_wait.h"
 
 namespace cuaudit::record {
+
+// Each rank's kernel waits for the others', so none would end while the host waits for it.
+inline bool waits_for_ranks(const Launch& launch) {
+  return launch.kernel.starts_with("nccl") || launch.kernel.find("nvshmem") != std::string_view::npos;
+}
 
 class Tracer {
  public:
@@ -27,6 +33,11 @@ class Tracer {
 
   // The launch has been queued. Null stands for work that is not known, such as a graph's.
   void note_launch(const Launch* launch);
+  void note_idle() { work_may_wait_ = false; }
+  // For the host or another kernel.
+  [[nodiscard]] bool work_may_wait() const;
+  // So it is not worth another wait.
+  [[nodiscard]] std::optional<Tracing> why_refused(const Launch& launch) const;
   [[nodiscard]] bool is_open() const { return is_open_.load(std::memory_order_relaxed); }
   // A first launch is always traced, and others as long as they take a small share of the time.
   [[nodiscard]] bool can_afford(state::TraceNeed need) const;
@@ -52,15 +63,17 @@ class Tracer {
     bool is_attached = false;
   };
 
+  Tracing refuse(const Launch& launch, Tracing why) { return refused_[launch.symbol.data()] = why; }
   // Empty if the launch ran with the patches off.
   std::optional<KernelTrace> close(Open& open, bool faulted);
 
   Session& session_;
   std::optional<Open> open_;
   std::atomic<bool> is_open_{false};
-  bool found_busy_ = false;                     // by the last wait, so the next one only looks
-  std::atomic<bool> work_may_wait_{false};      // some that was queued since the GPU was last idle
-  std::unordered_set<const char*> never_wait_;  // the symbols of such kernels
+  bool found_busy_ = false;                           // by the last wait, so the next one only looks
+  std::atomic<bool> work_may_wait_{false};            // some that was queued since the GPU was last idle
+  std::unordered_set<const char*> never_wait_;        // the symbols of such kernels
+  std::unordered_map<const char*, Tracing> refused_;  // by symbol
   const Clock::time_point started_ = Clock::now();
   Clock::time_point began_;
   std::atomic<Clock::duration> spent_{};

@@ -35,7 +35,7 @@ class UnfetchedLaunch {
     // The launches before an upload commonly only clear new buffers.
     follows_upload_ |= transfer.is(Direction::upload);
     if (!transfer.is(Direction::download)) return;
-    fetched_.insert(transfer.source->buffer_id());
+    if (transfer.source) fetched_.insert(transfer.source->buffer_id());
     withdraw(context);
   }
 
@@ -88,8 +88,8 @@ class LostResult final : public Check {
   }
 
   void on_transfer(RuleContext& context, const Transfer& transfer) override {
-    unfetched_.on_transfer(context, transfer);
     if (!context.call.succeeded()) return;
+    unfetched_.on_transfer(context, transfer);
     const bool download = transfer.is(Direction::download);
     if (download) last_download_ = context.state.now;
     const BufferId read = transfer.source ? transfer.source->buffer_id() : BufferId::none;
@@ -115,7 +115,10 @@ class LostResult final : public Check {
                                         .buffer = buffer.id,
                                         .provisional = true});
     losses_.push_back({buffer.id, id, output.was_input});
+    unfetched_.withdraw(context);
   }
+
+  void on_fault(RuleContext& context, const Fault& /*fault*/) override { unfetched_.withdraw(context); }
 
   void on_retired(RuleContext& /*context*/, const Buffer& buffer) override {
     outputs_.erase(buffer.id);

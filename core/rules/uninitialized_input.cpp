@@ -26,6 +26,9 @@ FindingId raise_for_buffers(RuleContext& context, const PoisonUse& use, Level le
   draft.buffer = first.buffer->id;
   draft.level = level;
   draft.evidence.reads_unwritten = {first.buffer->id, {first.access.address, first.access.size}};
+  // An atomic sum into a double that is NaN leaves the poison as it was.
+  if (first.access.does == AccessKind::atomic)
+    draft.evidence.leaves_unwritten = {{first.buffer->id, first.buffer->range()}};
   for (const state::PoisonedRead& read : reads) draft.kernel_sites.push_back(read.access.code);
   return context.raise(std::move(draft));
 }

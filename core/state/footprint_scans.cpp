@@ -22,6 +22,7 @@ bool is_named_for_float32(std::string_view kernel) {
 Element type_of(const Launch& launch, const BoundArgument& pointer, const PointerUse& use, Address begin) {
   if (const Element declared = element_of(*pointer.argument); declared != Element::unknown) return declared;
   if (use.element != Element::unknown) return use.element;
+  if (!pointer.buffer->mixed && pointer.buffer->element != Element::unknown) return pointer.buffer->element;
   if (!use.written.empty()) return is_named_for_float32(launch.kernel) ? Element::float32 : Element::unknown;
   return pointer.buffer->scanned != nullptr ? pointer.buffer->scanned->type_at(begin) : Element::unknown;
 }
@@ -75,6 +76,16 @@ std::vector<ScanRequest> slices_of(const State& state, const Launch& launch, std
   return slices;
 }
 
+std::vector<ScanRequest> blind_slices_of(std::span<const BoundArgument> pointers) {
+  std::vector<ScanRequest> slices;
+  for (const auto& [argument, buffer] : pointers) {
+    const Range first_byte{argument->address(), 1};
+    if (slices.size() < slice_limit && std::ranges::count(slices, first_byte, &ScanRequest::contents) == 0)
+      slices.push_back({.buffer = buffer->range().begin, .contents = first_byte, .slice = true});
+  }
+  return slices;
+}
+
 std::vector<ScanRequest> scans_from_trace(const State& state, const Call& call, const KernelTrace& trace) {
   const auto& launch = std::get<Launch>(call.operation);
   const std::vector<BoundArgument> pointers = buffer_pointers(state.buffers, launch);
@@ -82,7 +93,7 @@ std::vector<ScanRequest> scans_from_trace(const State& state, const Call& call, 
   std::erase_if(slices, [&](const ScanRequest& slice) {
     const auto of_buffer = [&](const ScanRequest& scan) { return scan.buffer == slice.buffer; };
     const auto covers = [&](const ScanRequest& scan) {
-      return scan.contents.covers(slice.contents) &&
+      return !scan.is_blind() && scan.contents.covers(slice.contents) &&
              (scan.element != Element::unknown || slice.element == Element::unknown);
     };
     return std::ranges::none_of(call.scans, of_buffer) || std::ranges::any_of(call.scans, covers);

@@ -19,6 +19,9 @@ bool is_small_launch(const State& state, const Launch& launch, std::span<const B
 std::vector<ScanRequest> slices_of(const State& state, const Launch& launch, std::span<const BoundArgument> pointers,
                                    std::span<const PointerUse> uses);
 
+// In their place, for a launch of which no trace shows any, as that of a library.
+std::vector<ScanRequest> blind_slices_of(std::span<const BoundArgument> pointers);
+
 // The slices to be read behind a launch that has just been traced, where its own scans lacked their extent or type.
 std::vector<ScanRequest> scans_from_trace(const State& state, const Call& call, const KernelTrace& trace);
 

@@ -9,11 +9,17 @@
 namespace cuaudit::state {
 namespace {
 
-constexpr std::size_t scan_limit = 32;
+constexpr std::size_t scan_limit = 64;
 constexpr Bytes allocation_alignment = 512;
 constexpr Bytes large_page = Bytes{2} << 20U;
 // Reading managed memory moves it to the GPU.
 constexpr Bytes largest_managed = Bytes{256} << 20U;
+
+// Then the buffer is read as a pool is, in slices.
+bool is_small_part(const Buffer& buffer, Bytes reached) {
+  return buffer.kind() != AllocationKind::managed && buffer.range().size > 16 * large_page &&
+         reached * 4 < buffer.range().size;
+}
 
 class Planner {
  public:
@@ -29,6 +35,7 @@ class Planner {
       if (footprint != nullptr && is_small_launch(state_, *launch, pointers, *footprint, 1)) return {};
       add(*launch);
       if (footprint != nullptr && footprint->traced_at != 0) apply_footprint(*launch, pointers, *footprint);
+      if (slices_.empty()) blind_slices_ = blind_slices_of(pointers);
     }
     if (const auto* launch = std::get_if<GraphLaunch>(&call_.operation)) add(*launch);
     if (const auto* copy = std::get_if<Copy>(&call_.operation)) plan_.scans = scans_of(*copy);
@@ -46,7 +53,7 @@ class Planner {
       if (!use.mixed) plan_.skipped_buffer = "a managed buffer has over 256 MiB";
       plan_.lacks_footprint |= use.mixed && slices_.empty();
     }
-    for (const ScanRequest& slice : slices_) {
+    for (const ScanRequest& slice : slices_.empty() ? blind_slices_ : slices_) {
       const auto use = std::ranges::find(uses_, state_.buffers.live_at(slice.buffer), &Use::buffer);
       if (use != uses_.end() && use->mixed) scans.push_back(slice);
     }
@@ -60,7 +67,7 @@ class Planner {
     bool mixed;
     bool writable = false;
     bool typed = false;
-    bool only_read = false, only_written = false;  // by the footprint
+    bool only_read = false, only_written = false, untouched = false;  // by the footprint
   };
 
   [[nodiscard]] bool can_read(const Buffer* buffer) const {
@@ -75,7 +82,7 @@ class Planner {
     const auto found = std::ranges::find(uses_, &buffer, &Use::buffer);
     if (found != uses_.end()) return &*found;
     if (uses_.size() < scan_limit) return &uses_.emplace_back(Use{&buffer, buffer.element, buffer.mixed});
-    plan_.skipped_buffer = "a launch has over 32 buffers";
+    plan_.skipped_buffer = "a launch has over 64 buffers";
     return nullptr;
   }
 
@@ -115,16 +122,30 @@ class Planner {
   void apply_footprint(const Launch& launch, std::span<const BoundArgument> pointers, const Footprint& footprint) {
     slices_ = slices_of(state_, launch, pointers, footprint.pointers);
     if (!follows_footprint(state_, launch, footprint, 1)) return;
-    for (Use& use : uses_) {
-      bool read = false;
-      bool written = false;
-      for (std::size_t i = 0; i < std::min(pointers.size(), footprint.pointers.size()); i++) {
-        read |= pointers[i].buffer == use.buffer && !footprint.pointers[i].read.empty();
-        written |= pointers[i].buffer == use.buffer && !footprint.pointers[i].written.empty();
-      }
-      use.only_read = read && !written;
-      use.only_written = written && !read;
+    // What the launch only reads is the same behind it, where one kernel can read everything.
+    for (ScanRequest& slice : slices_) {
+      if (slice.only_read) std::swap(slice.read_before, slice.read_after);
     }
+    for (Use& use : uses_) {
+      bool given = false;
+      Offsets read;
+      Offsets written;
+      for (std::size_t i = 0; i < std::min(pointers.size(), footprint.pointers.size()); i++) {
+        if (pointers[i].buffer != use.buffer) continue;
+        const PointerUse& used = footprint.pointers[i];
+        const auto at = static_cast<std::int64_t>(pointers[i].argument->address() - use.buffer->range().begin);
+        given = true;
+        read.widen({at + used.read.begin, at + used.read.end});
+        written.widen({at + used.written.begin, at + used.written.end});
+      }
+      use.only_read = written.empty();
+      use.only_written = !written.empty() && read.empty();
+      use.untouched = given && written.empty() && read.empty();
+      read.widen(written);
+      use.mixed |= given && is_small_part(*use.buffer, static_cast<Bytes>(read.end - read.begin)) &&
+                   !(use.only_read && is_current(*use.buffer, use.element));
+    }
+    std::erase_if(uses_, [](const Use& use) { return use.untouched; });
   }
 
   void add(const GraphLaunch& launch) {
@@ -239,7 +260,7 @@ class Planner {
   const Call& call_;
   const StreamHazards hazards_;
   std::vector<Use> uses_;
-  std::vector<ScanRequest> slices_;
+  std::vector<ScanRequest> slices_, blind_slices_;
   ScanPlan plan_;
 };
 

@@ -84,12 +84,17 @@ void Tracker::expect_launch_scans(const Call& call, const Stream& stream, const 
       return scan.contents == pointers[i].buffer->range() && scan.only_read && !scan.read_after;
     };
     const PointerUse* use = footprint->use_of(i);
-    if (use == nullptr || !pointers[i].may_write() || (!is_small && std::ranges::none_of(call.scans, is_spared)))
-      continue;
+    if (use == nullptr || !pointers[i].may_write()) continue;
+    const Address begin = pointers[i].buffer->range().begin;
+    const bool is_untouched = use->read.empty() && use->written.empty() &&
+                              follows_footprint(state_, launch, *footprint, 0) &&
+                              std::ranges::count(call.scans, begin, &ScanRequest::buffer) == 0;
+    if (!is_small && !is_untouched && std::ranges::none_of(call.scans, is_spared)) continue;
     Buffer& buffer = state_.buffers.edit(*pointers[i].buffer);
     Contents& contents = contents_of(buffer);
     // The last summary goes on standing for the buffer.
-    if (is_small && contents.read_alone >= buffer.last_write) contents.read_alone = state_.now;
+    if ((is_small || is_untouched) && contents.read_alone >= buffer.last_write) contents.read_alone = state_.now;
+    if (is_untouched) continue;
     if (!use->written.empty() || !contents.unread || !contents.unread->writes)
       contents.unread = {call.site, launch.kernel, state_.kernels.launches_of(id) + 1, !use->written.empty()};
   }

@@ -16,6 +16,8 @@ std::string_view why_untraced(Tracing tracing) {
       return "every launch was part of a graph, or was made while one was being captured";
     case Tracing::busy:
       return "other work was still running at every launch";
+    case Tracing::no_code:
+      return "the Sanitizer API did not show the kernel's code";
     case Tracing::no_room:
       return "there was no memory for a trace";
     case Tracing::beside_graph:

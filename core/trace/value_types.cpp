@@ -34,7 +34,7 @@ void ValueTypes::add_halves(const Record& access) {
   bool are_bfloat16 = true;
   for (std::uint64_t rest = access.value; rest != 0; rest >>= 16U) {
     const std::uint64_t magnitude = rest & 0x7FFFU;
-    if (magnitude < 0x80 || magnitude == 0x7FFF) continue;
+    if (magnitude < 0x80 || magnitude > 0x7F80) continue;
     are_float16 &= magnitude < 0x6800;                          // 2^11
     are_bfloat16 &= magnitude >= 0x2000 && magnitude < 0x4F80;  // 2^-63 to 2^32
   }

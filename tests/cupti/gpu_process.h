@@ -44,14 +44,17 @@ class GpuProcess : public FakeProcess, public testing::WithParamInterface<bool> 
     const CUlaunchConfig configuration{blocks, 1, 1, 1024, 1, 1, 0, stream, &attribute, 1};
     void* argument = &data;
     const std::array<const void*, 4> parameters{&configuration, this, &argument, nullptr};
-    call("cuLaunchKernelEx", parameters, Status::success, [&] { driver_.gpu->submit(stream, std::move(kernel)); });
+    call("cuLaunchKernelEx", parameters, Status::success, [&] {
+      recorder_.launch_starts({FakeDriver::module});
+      if (blocks > FakeDriver::multiprocessors) driver_.is_full = true;
+      driver_.gpu->submit(stream, std::move(kernel));
+    });
   }
   static FakeGpu::Step writes(float* data, std::size_t count) {
     return [=] { return std::iota(data, data + count, 1.0F), true; };
   }
   // It has every multiprocessor from its launch until `released` is set.
   void fill_gpu(std::atomic<bool>& released) {
-    driver_.is_full = true;
     launch(
         new_stream(), nullptr, [&] { return released && !(driver_.is_full = false); }, 2 * FakeDriver::multiprocessors);
   }

@@ -112,6 +112,20 @@ TEST_F(Races, AtomicsAndEqualValuesAreNone) {
   EXPECT_EQ(alarms(), "");
 }
 
+using Footprints = TracedSimulation;
+
+TEST_F(Footprints, SpareLaterLaunchesTheBuffersThatTheyDoNotTouch) {
+  auto* used = make<int>(256, 0);
+  auto* unused = make<int>(256, 0);
+  launch_site = SiteId{900};
+  for (int pass = 0; pass < 20; pass++)
+    operation(
+        "step", 256, [&](int i) { store(used + i, pass); }, used, unused);
+  const std::vector<ScanRequest> scans = std::get<Call>(events->at(events->size() - 2)).scans;
+  ASSERT_EQ(scans.size(), 1);
+  EXPECT_EQ(scans[0].buffer, address_of(used));
+}
+
 using Strays = TracedSimulation;
 
 TEST_F(Strays, AReadPastTheEndIsFoundThoughItsValueIsUnused) {

@@ -127,6 +127,26 @@ TEST_F(Pools, AnOutputOfNothingButNansNeedsItsTypeToBeGiven) {
   EXPECT_EQ(std::tuple(alarms(), record().totals.untyped_buffers), std::tuple("warning[not-a-number]", 1));
 }
 
+TEST_F(Pools, NansAreFollowedThroughALibraryKernelThatCannotBeTraced) {
+  const SiteId site = map(b, a, spoil);
+  Simulation::operation(
+      "gemm", length, [&](int i) { c[i] = on_gpu(b[70] * a[i]); }, c, b, a);
+  map(d, c, add_one);
+  download(d, length);
+  EXPECT_EQ(std::tuple(alarms(), found().launch.site), std::tuple("warning[not-a-number]", site));
+}
+
+TEST_F(Pools, ANanLateInALoopIsBlamedOnItsOwnLaunch) {
+  for (int step = 1; step <= 40; step++) {
+    launch_site = SiteId{900};
+    map(b, a, step == 27 ? spoil : add_one);
+    launch_site = SiteId{901};
+    map(a, b, add_one);
+  }
+  download(a, length);
+  EXPECT_EQ(std::tuple(found().launch.site, found().launch.number), std::tuple(SiteId{900}, 53));
+}
+
 TEST_F(Pools, TheLargestIntegerIsNoNan) {
   auto* limits = reinterpret_cast<int*>(c);
   for (const char* name : {"void at::native::fill<int>(int)", "shortest_paths<float>(Graph<float>)"}) {

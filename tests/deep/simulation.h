@@ -92,6 +92,16 @@ class Simulation : public testing::Test, public Program {
     return run_threads(launch, body);
   }
 
+  // With no signature: a struct has the pointers.
+  template <class Body, class... T>
+  SiteId operation(std::string_view name, unsigned threads, const Body& body, T*... pointers) {
+    const Launch launch{.kernel = name,
+                        .block = {threads},
+                        .arguments_known = true,
+                        .arguments = {Argument{.passing = Passing::member, .value = raw(address_of(pointers))}...}};
+    return run_threads(launch, body);
+  }
+
   // `work` plays the GPU's part. What `trace` gives is fed behind the call.
   template <class Work>
   SiteId run(Api api, const Operation& operation, const Work& work, const std::function<KernelTrace()>& trace = {}) {

@@ -23,6 +23,14 @@ TEST_F(Unset, AnAtomicSumIntoOneNewDouble) {
   EXPECT_EQ(alarms(), "warning[uninitialized-input]");
 }
 
+TEST_F(Unset, ThePoisonThatSuchASumLeavesIsNoSecondFault) {
+  auto* sum = make<double>(1);
+  kernel(
+      128, [&](int /*i*/) { atomic_add(reinterpret_cast<long*>(sum), 0); }, sum);
+  download(sum, 1);
+  EXPECT_EQ(alarms(), "warning[uninitialized-input]");
+}
+
 TEST_F(Unset, AHistogramThatWasNeverClearedNeedsNoType) {
   auto* bins = make<unsigned>(256);
   operation(

@@ -150,6 +150,11 @@ void* FakeDriver::entry_point(const char* name) {
       {"cuStreamWriteValue32_v2", function([](CUstream stream, void* word, std::uint32_t value, unsigned) {
          return queue(stream, [=] { give(word, value); });
        })},
+      {"cuMemsetD8Async", function([](void* to, unsigned char value, std::size_t size, CUstream stream) {
+         return queue(stream, [=] { std::memset(to, value, size); });
+       })},
+      {"cuFuncGetAttribute", function([](void* result, CUfunction_attribute, void*) { return give(result, 0); })},
+      {"cuFuncGetModule", function([](void* result, void*) { return give(result, module); })},
       // Every kernel takes one pointer.
       {"cuFuncGetParamInfo", function([](void*, std::size_t index, std::size_t* offset, std::size_t* size) {
          *offset = 0;

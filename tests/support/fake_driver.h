@@ -31,6 +31,7 @@ class FakeDriver {
 
   static constexpr int multiprocessors = 16;
   static constexpr Handle context_on_next_gpu{0x300};
+  static constexpr Handle module{0x400};  // of every kernel
 
   int device = 0;  // of the context
   Handle current_context = context;

@@ -39,7 +39,8 @@ inline probe::Tally tally_on_host(const probe::SummaryJob& job) {
     const std::uint64_t begin = job.contents.begin / 16 * 16 + part * job.part_size;
     for (std::uint64_t at = begin; at < std::min(begin + job.part_size, job.contents.end); at += unit_size) {
       with_element(job.element, [&](auto constant) {
-        count_unit<decltype(constant)::element>(counts, job.contents, at, unit_at(at));
+        if (at % 16 == 0)
+          count_pair<decltype(constant)::element>(counts, job.contents, at, unit_at(at), unit_at(at + unit_size));
         add_moments<decltype(constant)::element>(moments, job.contents, at, unit_at(at));
       });
     }

@@ -57,6 +57,12 @@ void SummaryCheck::queue(bool after, ProbeStream& stream, FunctionRef<bool()> fr
   operations_ += stream.operations - earlier_operations;
 }
 
+std::function<bool()> SummaryCheck::latest_has_run() const {
+  return [latest = launches_.empty() ? nullptr : launches_.back()] {
+    return latest == nullptr || latest->is_done() || latest->is_abandoned();
+  };
+}
+
 bool SummaryCheck::ready() const {
   return std::ranges::all_of(launches_, [](const auto& each) { return each->is_done() || each->is_abandoned(); });
 }

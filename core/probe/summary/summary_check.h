@@ -24,6 +24,9 @@ class SummaryCheck final : public PendingCheck {
   // Before those behind the call are queued.
   void add(std::span<const ScanRequest> scans) { scans_.insert(scans_.end(), scans.begin(), scans.end()); }
 
+  // Of the latest kernel. It can outlast this object.
+  [[nodiscard]] std::function<bool()> latest_has_run() const;
+
   [[nodiscard]] bool ready() const override;
   [[nodiscard]] unsigned operations() const override { return operations_; }
   void finish(Complete complete) override;

@@ -11,7 +11,7 @@ __device__ bool is_abandoned_for_block(const Signal& signal) {
   return __syncthreads_or(threadIdx.x == 0 && signal.gate != no_gate && is_abandoned(signal)) != 0;
 }
 
-// Calls `visit(address, unit)` for this thread's share of a part.
+// Calls `visit(address, first, second)` on each pair of units in this thread's share of a part.
 template <class Visit>
 __device__ __forceinline__ void read_part(const SummaryJob& job, unsigned part, const Visit& visit) {
   const unsigned block = blockIdx.x % job.blocks_per_part;
@@ -32,8 +32,7 @@ __device__ __forceinline__ void read_part(const SummaryJob& job, unsigned part, 
     for (unsigned i = 0; i < in_flight; i++) {
       const std::uint64_t address = first + i * stride;
       if (address >= end) break;
-      visit(address, pairs[i].x);
-      visit(address + unit_size, pairs[i].y);
+      visit(address, pairs[i].x, pairs[i].y);
     }
   }
 }
@@ -72,8 +71,9 @@ __device__ __forceinline__ void merge_threads(Counts& block, const Counts& own) 
 __device__ __noinline__ void take_statistics(Tally& tally, const SummaryJob job, unsigned part) {
   Moments own{};
   with_element(job.element, [&](auto constant) {
-    read_part(job, part, [&](std::uint64_t address, std::uint64_t unit) {
-      add_moments<decltype(constant)::element>(own, job.contents, address, unit);
+    read_part(job, part, [&](std::uint64_t address, std::uint64_t first, std::uint64_t second) {
+      add_moments<decltype(constant)::element>(own, job.contents, address, first);
+      add_moments<decltype(constant)::element>(own, job.contents, address + unit_size, second);
     });
   });
 #pragma unroll
@@ -120,8 +120,8 @@ extern "C" __global__ void __launch_bounds__(summary_threads, 2) cuaudit_summary
   Counts own{};
   const unsigned part = blockIdx.x / job.blocks_per_part;
   with_element(job.element, [&](auto constant) {
-    read_part(job, part, [&](std::uint64_t address, std::uint64_t unit) {
-      count_unit<decltype(constant)::element>(own, job.contents, address, unit);
+    read_part(job, part, [&](std::uint64_t address, std::uint64_t first, std::uint64_t second) {
+      count_pair<decltype(constant)::element>(own, job.contents, address, first, second);
     });
   });
   if (blockIdx.x == 0) {

@@ -198,6 +198,23 @@ CUAUDIT_BOTH void count_unit(Counts& counts, Span span, std::uint64_t address, s
   }
 }
 
+// The same for two units, with less arithmetic in the common case.
+template <Element element>
+CUAUDIT_BOTH void count_pair(Counts& counts, Span span, std::uint64_t address, std::uint64_t first,
+                             std::uint64_t second) {
+  const std::uint64_t end = address + 2 * unit_size;
+  if (address < span.begin || end > span.end || !Numbers<element>::is_ordinary(first) ||
+      !Numbers<element>::is_ordinary(second)) {
+    count_unit<element>(counts, span, address, first);
+    return count_unit<element>(counts, span, address + unit_size, second);
+  }
+  counts.words[word::hash] +=
+      unit_hash(first, address - span.begin) + unit_hash(second, address + unit_size - span.begin);
+  // A thread reads in order of address.
+  if (counts.words[word::set_begin] == 0) counts.words[word::set_begin] = ~address;
+  counts.words[word::set_end] = end;
+}
+
 // Counts every `step`th unit of a zone, from the `first`.
 template <unsigned hash, unsigned begin, unsigned end>
 CUAUDIT_BOTH void count_zone(Counts& counts, Span zone, unsigned first, unsigned step) {

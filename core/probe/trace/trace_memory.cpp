@@ -10,14 +10,14 @@ namespace cuaudit::probe {
 
 BlockSample sample_of(Dim3 grid, Dim3 block) {
   constexpr std::uint64_t all_threads_up_to = 65536;
-  constexpr std::uint64_t sampled_threads = 32768;
+  constexpr double sampled_threads = 32768;
   BlockSample sample{{1, 1, 1}, {1, 1, 1}};
   if (times(grid.volume(), block.volume()) <= all_threads_up_to) return sample;
   const std::array sizes{grid.x, grid.y, grid.z};
   std::array<std::size_t, 3> axes{0, 1, 2};
   std::ranges::sort(axes, {}, [&](std::size_t axis) { return sizes.at(axis); });
   // The shortest axis goes first, so that what it cannot use is left for the others.
-  auto blocks = static_cast<double>(sampled_threads / block.volume());
+  auto blocks = sampled_threads / static_cast<double>(block.volume());
   for (std::size_t i = 0; i < axes.size(); i++) {
     const std::size_t axis = axes.at(i);
     const std::uint32_t size = sizes.at(axis);

@@ -37,7 +37,9 @@ Decision decide_before(const Session& session, const state::State& state, const 
   const state::Buffer* freed = frees_its_buffer ? state.buffers.live_at(release->range.begin) : nullptr;
   const bool free_waits = freed != nullptr && !call.is_async() && freed->kind() != AllocationKind::pooled && has_handle;
   if ((launch != nullptr && launch->overlaps_previous) || (!is_behind && !free_waits)) return {Action::drop};
-  return {Action::queue, probe::placement_for(session.nothing_can_overtake(call, hazards), *place.scratch),
+  const bool is_alone =
+      place.is_summary && is_behind && place.stream == StreamKey::of(call) && session.has_sole_stream(hazards);
+  return {Action::queue, probe::placement_for(is_alone || session.nothing_can_overtake(call, hazards), *place.scratch),
           has_handle ? place.stream.stream : call.stream};
 }
 
@@ -64,6 +66,9 @@ void DeferredHook::before(CallFrame& frame) {
     return session_.query([&](const state::State& state) { return decide_before(session_, state, call, place); });
   };
   session_.deferred.settle(DeferredProbes::Decide(decide));
+  if (!session_.options.deep) return;
+  if (is_launch(call.operation)) session_.sole_stream.before_launch(call);
+  if (const auto* reset = frame.operation<Reset>()) session_.sole_stream.forget(*reset);
 }
 
 void DeferredHook::recorded(CallFrame& frame) {

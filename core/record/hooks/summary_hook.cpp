@@ -27,6 +27,8 @@ class SummariesBehindLaunch final : public DeferredProbe {
 
   void queue(probe::ProbeStream& stream) override {
     queue_summaries(session_, *check_, true, place.stream, stream);
+    if (stream.placement == probe::Placement::in_stream && session_.options.deep)
+      session_.sole_stream.note(place.stream, place.scratch, check_->latest_has_run());
     probe::await_or_abandon(stream.gates_apart);
     drop();
   }
@@ -126,6 +128,7 @@ void SummaryHook::recorded(CallFrame& frame) {
   });
   if (call.succeeded() && std::ranges::any_of(call.scans, &ScanRequest::read_after)) {
     DeferredProbe::Place place = place_behind(session_, frame, scratch_);
+    place.is_summary = true;
     for (const ScanRequest& scan : call.scans) place.buffers.push_back(scan.buffer);
     session_.deferred.add(std::make_unique<SummariesBehindLaunch>(std::move(place), session_, std::move(check_)));
   } else {

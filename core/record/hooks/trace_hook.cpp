@@ -42,9 +42,14 @@ void TraceHook::choose(Call& call, Launch& launch, void* function) {
     known =
         session_.sites.is_in_library(call.site) || launch.kernel.find("at::native::") != std::string_view::npos ? 2 : 1;
   launch.in_library = known == 2;
-  // Each rank's kernel waits for the others', so none would end while the host waits for it.
-  if (!is_deep_kernel(session_.options, launch.kernel) || launch.kernel.starts_with("nccl")) return;
+  if (!is_deep_kernel(session_.options, launch.kernel) || waits_for_ranks(launch)) return;
+  // NVIDIA's kernels are not judged, and their bulk copies would be missing from a footprint.
+  if (launch.in_library && launch.kernel.find("at::native::") == std::string_view::npos) return;
   Tracer& tracer = session_.tracer;
+  if (const std::optional<Tracing> why = tracer.why_refused(launch)) {
+    launch.tracing = *why;
+    return;
+  }
   const auto need = [&](const state::State& state) { return state::trace_need(state, call, launch); };
   if (session_.options.kernel.empty() && !tracer.can_afford(session_.query(need))) return;
 
@@ -103,6 +108,11 @@ void TraceHook::recorded(CallFrame& frame) {
     tracer.forget(*reset);
   }
   if (!call.is_async()) close_open_trace(call);
+  // Another thread's launch is recorded, and only then noted.
+  const auto note_idle = [&](const state::State& state) {
+    if (!state.streams.pending(state::Queued::work)) tracer.note_idle();
+  };
+  if (!call.is_async() && tracer.work_may_wait()) session_.query(note_idle);
   if (call.succeeded() && is_any<Allocate, Launch>(call.operation) && !patcher->is_called()) {
     probe::probes().patcher = nullptr;
     session_.note_cupti_unavailable("a profiler holds CUPTI");

@@ -10,15 +10,16 @@ std::vector<const BufferResult*> scans_of(const LaunchResult& launch_result) {
   std::vector<const BufferResult*> scans;
   for (const auto* list : {&launch_result.buffers, &launch_result.slices}) {
     for (const BufferResult& each : *list) {
-      if (each.scan.contents.size != 0) scans.push_back(&each);
+      const bool is_superseded = each.scan.is_blind() && std::ranges::any_of(*list, &BufferResult::from_trace);
+      if (each.scan.contents.size != 0 && !is_superseded) scans.push_back(&each);
     }
   }
   return scans;
 }
 
-// An input that only the trace has shown is read behind the launch, which left it as it was.
+// An input may be read behind the launch, which left it as it was.
 const std::optional<Summary>& input_of(const BufferResult& result) {
-  return result.from_trace && result.scan.only_read ? result.after : result.before;
+  return result.scan.slice && result.scan.only_read && result.scan.read_after ? result.after : result.before;
 }
 
 // Null unless the launch may have changed it.
@@ -155,13 +156,13 @@ void note_output(const LaunchResult& launch_result, const BufferResult& result, 
   const OriginPointer made = inputs.nans == nullptr ? new_origin(launch_result, result, after, inputs) : nullptr;
   if (made != nullptr) lineage.new_origin = made;
   // A launch may write only a part of a whole buffer, and leave the older values in the rest.
-  const auto update = [&](Origins& origins, std::uint64_t count, OriginPointer source) {
+  const auto update = [&](Origins& origins, std::uint64_t count, const OriginPointer& source) {
     const OriginPointer known = origins.in(scan.contents);
     if (count == 0) {
       if (scan.slice || (!launch_result.work_beside && can_see(scan, known))) origins.set(scan.contents, nullptr);
     } else if (scan.slice || !is_fault(known)) {
       if (source != nullptr || is_floating(scan.element))
-        origins.set(scan.contents, source != nullptr ? std::move(source) : intended_origin());
+        origins.set(scan.contents, source != nullptr ? source : intended_origin());
     }
   };
   update(lineage.nans, all_nans(after, scan.element), inputs.nans != nullptr ? inputs.nans : made);
@@ -173,7 +174,21 @@ void note_output(const LaunchResult& launch_result, const BufferResult& result, 
     origin.unread = inputs.unread;
     infinities = std::make_shared<Origin>(std::move(origin));
   }
-  update(lineage.infinities, after.infinities.count, std::move(infinities));
+  update(lineage.infinities, after.infinities.count, infinities);
+}
+
+// Any pointer of such a launch may be to its output. The mark counts only if a later scan finds NaNs there.
+void mark_blind_slice(const LaunchResult& launch_result, const BufferResult& result, const Inputs& inputs) {
+  Lineage& lineage = lineage_of(*result.buffer);
+  const auto mark = [&](Origins& origins, const OriginPointer& origin) {
+    if (is_fault(origin) && !is_fault(origins.in(result.scan.contents))) origins.set(result.scan.contents, origin);
+  };
+  mark(lineage.nans, inputs.nans);
+  mark(lineage.infinities, inputs.infinities);
+  if (!is_fault(inputs.infinities)) return;
+  Origin behind_nans = *inputs.infinities;
+  behind_nans.made_nan = launch_result.launch;
+  mark(lineage.nans, std::make_shared<Origin>(std::move(behind_nans)));
 }
 
 }  // namespace
@@ -186,6 +201,7 @@ void update_lineage(const LaunchResult& launch_result) {
     const Inputs inputs = inputs_of(launch_result, scans);
     for (const BufferResult* result : scans) {
       if (const Summary* after = output_of(*result)) note_output(launch_result, *result, *after, inputs);
+      if (result->scan.is_blind()) mark_blind_slice(launch_result, *result, inputs);
     }
   }
   if (launch_result.direction != Direction::on_device || launch_result.buffers.size() != 2) return;
