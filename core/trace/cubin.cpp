@@ -94,7 +94,7 @@ std::uint64_t distance_of(Instruction branch, bool is_split) {
 std::vector<CubinFunction> functions_of(ByteSpan cubin) {
   constexpr std::string_view prefix = ".text.";
   const auto header = platform::read_at<Elf64_Ehdr>(cubin, 0);
-  if (!header || header->e_machine != EM_CUDA || header->e_ident[EI_CLASS] != ELFCLASS64) return {};
+  if (!header || header->e_machine != cuda_machine || header->e_ident[EI_CLASS] != ELFCLASS64) return {};
   std::vector<CubinFunction> functions;
   for (const platform::Section& section : platform::sections_in(cubin)) {
     if (section.name.starts_with(prefix)) functions.push_back({section.name.substr(prefix.size()), section.bytes});

@@ -9,6 +9,9 @@
 
 namespace cuaudit::trace {
 
+// EM_CUDA, which an old glibc's elf.h lacks.
+inline constexpr std::uint16_t cuda_machine = 190;
+
 struct CubinFunction {
   std::string_view symbol;
   std::span<const std::uint8_t> code;

@@ -1,6 +1,7 @@
 // When a module is patched, on a model of a GPU. The stand-in for the Sanitizer API records no access.
 #include <elf.h>
 
+#include "core/trace/cubin.h"
 #include "tests/cupti/gpu_process.h"
 
 namespace cuaudit::test {
@@ -16,7 +17,7 @@ std::vector<std::uint8_t> cubin_of(std::uint64_t instruction) {
     std::array<char, 32> names;
     std::array<std::uint64_t, 2> code;
   } image{.header = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB},
-                     .e_machine = EM_CUDA,
+                     .e_machine = trace::cuda_machine,
                      .e_shoff = offsetof(Image, sections),
                      .e_shentsize = sizeof(Elf64_Shdr),
                      .e_shnum = 2,
