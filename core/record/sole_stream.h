@@ -1,4 +1,4 @@
-// Lets summaries run in the program's own stream, which costs a quarter of a gate, while no other stream has work.
+// Lets summaries run in the program's own stream, which costs less than a gate, while no other stream has work.
 //
 // A kernel there has no deadline, and a later kernel of another stream could take every multiprocessor from it. So it
 // goes only behind work that is known to end by itself, and a launch in another stream waits until it has run. Once
