@@ -56,6 +56,20 @@ std::vector<Section> sections_in(ByteSpan image) {
   return sections;
 }
 
+std::vector<Relocation> relocations_in(const Section& table, std::span<const Section> sections) {
+  const Elf64_Shdr& header = table.header;
+  const bool has_addends = header.sh_type == SHT_RELA;
+  if ((!has_addends && header.sh_type != SHT_REL) || std::max(header.sh_link, header.sh_info) >= sections.size())
+    return {};
+  std::vector<Relocation> relocations;
+  const std::size_t step = has_addends ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+  for (std::size_t at = 0; const auto entry = read_at<Elf64_Rel>(part_of(table.bytes, at, step), 0); at += step) {
+    relocations.push_back({entry->r_offset, sections[header.sh_link].entry<Elf64_Sym>(ELF64_R_SYM(entry->r_info)),
+                           has_addends ? read_at<std::uint64_t>(table.bytes, at + sizeof(Elf64_Rel)) : std::nullopt});
+  }
+  return relocations;
+}
+
 ElfFile::ElfFile(std::filesystem::path name, const std::filesystem::path& path)
     : path_(std::move(name)), source_(path) {
   std::error_code error;

@@ -49,6 +49,15 @@ struct Section {
 // Of a 64-bit ELF image for any processor, a GPU's too. None for anything else.
 std::vector<Section> sections_in(ByteSpan image);
 
+struct Relocation {
+  std::uint64_t offset = 0;
+  std::optional<Elf64_Sym> symbol;
+  std::optional<std::uint64_t> addend;  // if it has none, the addend is stored at the offset
+};
+
+// None unless the section is a table of them, whose symbols and target are among the sections.
+std::vector<Relocation> relocations_in(const Section& table, std::span<const Section> sections);
+
 constexpr bool defines_function(const Elf64_Sym& symbol) {
   return ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF;
 }

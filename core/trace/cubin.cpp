@@ -108,12 +108,9 @@ std::set<std::string_view> callees_of(ByteSpan cubin, std::string_view symbol) {
   if (symbols == sections.end() || symbols->header.sh_link >= sections.size()) return {};
   std::multimap<std::string_view, std::string_view> calls;
   for (const platform::Section& section : sections) {
-    const bool has_addends = section.name.starts_with(".rela.text.");
-    if (!has_addends && !section.name.starts_with(".rel.text.")) continue;
+    if (!section.name.starts_with(".rela.text.") && !section.name.starts_with(".rel.text.")) continue;
     const std::string_view caller = section.name.substr(section.name.find(".text.") + std::size(".text.") - 1);
-    for (std::size_t at = 0; const auto relocation = platform::read_at<Elf64_Rel>(section.bytes, at);
-         at += has_addends ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel)) {
-      const auto target = symbols->entry<Elf64_Sym>(ELF64_R_SYM(relocation->r_info));
+    for (const auto& [offset, target, addend] : platform::relocations_in(section, sections)) {
       if (target && platform::defines_function(*target))
         calls.emplace(caller, sections[symbols->header.sh_link].string_at(target->st_name));
     }

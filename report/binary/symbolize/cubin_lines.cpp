@@ -83,23 +83,17 @@ CubinLines::CubinLines(std::vector<std::uint8_t> cubin) : cubin_(std::move(cubin
 CubinLines::SequenceStarts CubinLines::relocate(const std::vector<Section>& sections) {
   SequenceStarts starts;
   for (const Section& table : sections) {
-    const Elf64_Shdr& header = table.header;
-    const bool has_addends = header.sh_type == SHT_RELA;
-    if ((!has_addends && header.sh_type != SHT_REL) || std::max(header.sh_link, header.sh_info) >= sections.size())
-      continue;
-    const Section& target = sections[header.sh_info];
+    if (table.header.sh_info >= sections.size()) continue;
+    const Section& target = sections[table.header.sh_info];
     const bool is_lines = target.name == ".debug_line";
     if (!is_lines && target.name != ".debug_info" && target.name != ".debug_ranges") continue;
-    const std::size_t step = has_addends ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
-    for (std::size_t at = 0; const auto entry = read_at<Elf64_Rel>(table.bytes, at); at += step) {
-      const auto symbol = sections[header.sh_link].entry<Elf64_Sym>(ELF64_R_SYM(entry->r_info));
+    for (const auto& [offset, symbol, addend] : platform::relocations_in(table, sections)) {
       const auto base = address_in_cubin(sections, symbol);
-      const auto stored = read_at<Offset>(target.bytes, entry->r_offset);
-      const auto addend = has_addends ? read_at<Offset>(table.bytes, at + sizeof(Elf64_Rel)) : stored;
-      if (!base || !stored || !addend) continue;
-      Offset address = *base + *addend;
-      if (is_lines) address = starts.emplace(entry->r_offset * section_span, address).first->first;
-      std::memcpy(&cubin_[target.header.sh_offset + entry->r_offset], &address, sizeof address);
+      const auto stored = read_at<Offset>(target.bytes, offset);
+      if (!base || !stored) continue;
+      Offset address = *base + addend.value_or(*stored);
+      if (is_lines) address = starts.emplace(offset * section_span, address).first->first;
+      std::memcpy(&cubin_[target.header.sh_offset + offset], &address, sizeof address);
     }
   }
   return starts;
