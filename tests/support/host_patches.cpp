@@ -14,6 +14,7 @@ int __ffs(std::uint64_t bits) { return bits == 0 ? 0 : std::countr_zero(bits) + 
 int __ffsll(std::uint64_t bits) { return __ffs(bits); }
 int __popc(unsigned bits) { return std::popcount(bits); }
 int __clz(unsigned bits) { return std::countl_zero(bits); }
+void __syncwarp(unsigned /*lanes*/) {}
 unsigned __ballot_sync(unsigned lanes, bool vote) { return vote ? lanes : 0; }
 unsigned __match_any_sync(unsigned lanes, std::uint64_t /*value*/) { return lanes; }
 void __threadfence_system() {}

@@ -33,6 +33,14 @@ CUAUDIT_INLINE T fresh(const T& value) {
   return *const_cast<const volatile T*>(&value);
 }
 
+// The lanes that enter a patch together leave it together. A lane that fences lets the others run ahead, and the kernel
+// would then go on with its warp split where its compiler assumed that it is whole.
+struct Convergence {
+  unsigned lanes = __activemask();
+
+  CUAUDIT_INLINE ~Convergence() { __syncwarp(lanes); }
+};
+
 CUAUDIT_INLINE bool is_recorded(const TraceControl& control) {
   const BlockSample& sample = control.sample;
   return sample.has(0, blockIdx.x, gridDim.x) && sample.has(1, blockIdx.y, gridDim.y) &&
@@ -70,6 +78,9 @@ CUAUDIT_INLINE std::uint64_t load(const void* address, std::uint32_t size) {
   // The exponents of the first half stay as they are, whatever the type.
   return units[0] ^ ((units[1] ^ units[1] >> 32U) * 0x9E3779B97F4A7C15U >> 12U & 0x000F007F007F007FU);
 }
+
+// Sizes are powers of two. A remainder of 64 bits would be a call.
+CUAUDIT_INLINE bool is_aligned(const Record& access) { return (access.address & (access.size - 1U)) == 0; }
 
 CUAUDIT_INLINE Step step_of(std::uint32_t flags) {
   return (flags & writes) == 0 ? Step::read : (flags & reads) == 0 ? Step::write : Step::atomic;
@@ -178,7 +189,7 @@ CUAUDIT_INLINE bool examine_read(TraceControl& control, const Region& region, co
 }
 
 CUAUDIT_INLINE void on_global(TraceControl& control, Record access, const void* data) {
-  const bool aligned = access.address % access.size == 0;
+  const bool aligned = is_aligned(access);
   // A wide read may take in bytes behind a buffer that the kernel does not use.
   const std::uint32_t used = access.used != 0 ? 32 - __clz(access.used) : 1;
   const Place place = place_of(control.regions, control.region_count, access.address, used);
@@ -206,7 +217,7 @@ CUAUDIT_INLINE void on_shared(TraceControl& control, Record access, const void* 
   constexpr std::uint32_t in_front = 256;
   if (access.address + in_front < control.shared_begin) return;
   access.address -= control.shared_begin;
-  if (access.address % access.size != 0 || access.address >= control.shared_size ||
+  if (!is_aligned(access) || access.address >= control.shared_size ||
       access.address + (access.used != 0 ? 32 - __clz(access.used) : 1) > control.shared_size) {
     if (Use* use = use_of(control, access, past_shared_memory)) {
       count(control, *use, access, false);
@@ -234,6 +245,7 @@ CUAUDIT_INLINE int on_barrier(void* data, Step step, std::uint64_t pc, std::uint
 
 extern "C" __device__ __noinline__ int cuaudit_on_global(void* control, std::uint64_t pc, void* address,
                                                          std::uint32_t size, std::uint32_t flags, const void* data) {
+  const Convergence lanes;
   if (control != nullptr && (flags & prefetches) == 0 && size != 0 && size <= 16) {
     on_global(*static_cast<TraceControl*>(control),
               access_of(pc, reinterpret_cast<std::uint64_t>(address), size, flags, data, false), data);
@@ -243,6 +255,7 @@ extern "C" __device__ __noinline__ int cuaudit_on_global(void* control, std::uin
 
 extern "C" __device__ __noinline__ int cuaudit_on_shared(void* control, std::uint64_t pc, void* address,
                                                          std::uint32_t size, std::uint32_t flags, const void* data) {
+  const Convergence lanes;
   if (control != nullptr && size != 0 && size <= 16) {
     on_shared(*static_cast<TraceControl*>(control),
               access_of(pc, reinterpret_cast<std::uint64_t>(address), size, flags, data, true), data);
@@ -253,6 +266,7 @@ extern "C" __device__ __noinline__ int cuaudit_on_shared(void* control, std::uin
 extern "C" __device__ __noinline__ int cuaudit_on_async_copy(void* control, std::uint64_t pc, void* from,
                                                              std::uint32_t to, std::uint32_t size) {
   if (control == nullptr) return go_on;
+  const Convergence lanes;
   // It may read fewer bytes than it writes, and the rest may lie behind the buffer.
   Record source = record_of(Step::read, pc, reinterpret_cast<std::uint64_t>(from), 1, false);
   source.used = 0;
