@@ -122,11 +122,13 @@ struct Numbers {
 
   // A quick test that passes nearly all data.
   static CUAUDIT_BOTH bool is_ordinary(std::uint64_t unit) {
+    // An exponent of all ones carries into the sign.
+    constexpr std::uint64_t each = UINT64_MAX / mask;
+    if (floating) return (((unit & infinity * each) + (each << fraction_bits)) & ~(magnitude * each)) == 0;
     bool ordinary = true;
     for (unsigned at = 0; at < unit_size; at += width) {
       const std::uint64_t value = unit >> 8 * at & mask;
-      ordinary &=
-          floating ? (value & infinity) != infinity : (value >> (8 * width - 8)) - 0x78 >= 0x10 && value != host_nan;
+      ordinary &= (value >> (8 * width - 8)) - 0x78 >= 0x10 && value != host_nan;
     }
     return ordinary;
   }
@@ -198,18 +200,26 @@ CUAUDIT_BOTH void count_unit(Counts& counts, Span span, std::uint64_t address, s
   }
 }
 
-// The same for two units, with less arithmetic in the common case.
+// The same for two units, with less arithmetic for ordinary numbers and for poison, which fills most of a workspace.
 template <Element element>
 CUAUDIT_BOTH void count_pair(Counts& counts, Span span, std::uint64_t address, std::uint64_t first,
                              std::uint64_t second) {
   const std::uint64_t end = address + 2 * unit_size;
-  if (address < span.begin || end > span.end || !Numbers<element>::is_ordinary(first) ||
-      !Numbers<element>::is_ordinary(second)) {
+  const bool is_unset = first == nan_poison && second == nan_poison;
+  if (address < span.begin || end > span.end ||
+      (!is_unset && !(Numbers<element>::is_ordinary(first) && Numbers<element>::is_ordinary(second)))) {
     count_unit<element>(counts, span, address, first);
     return count_unit<element>(counts, span, address + unit_size, second);
   }
   counts.words[word::hash] +=
       unit_hash(first, address - span.begin) + unit_hash(second, address + unit_size - span.begin);
+  if (is_unset) {
+    count_at<word::unset_bytes, word::first_unset>(counts, address, 2 * unit_size);
+    const std::uint64_t previous = address - Numbers<element>::fill_width;
+    if (previous < span.begin || !Numbers<element>::is_unset(unit_at(previous), previous))
+      counts.words[word::unset_runs]++;
+    return;
+  }
   // A thread reads in order of address.
   if (counts.words[word::set_begin] == 0) counts.words[word::set_begin] = ~address;
   counts.words[word::set_end] = end;
