@@ -7,6 +7,7 @@ import shutil
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "scripts"))
@@ -56,13 +57,14 @@ PYTORCH = [
     Row("inference_32", "ResNet-18 inference on three streams, batch of 32", 30, 1.5, WITH_MEMCHECK),
     Row("inference_128", "ResNet-18 inference on three streams, batch of 128", 15, 1.5, WITH_MEMCHECK),
 ]
-DEEP_TOOLS = (*WITH_MEMCHECK, "racecheck")
+# Traces thin out as a run goes on, so short samples would depend on where they fall. These take five native seconds.
+deep_row = partial(Row, tools=(*WITH_MEMCHECK, "racecheck"), options=["--deep"])
 DEEP = [
-    Row("jacobi_4", "--deep: Jacobi step on two buffers of 4 MiB", 200, 4, DEEP_TOOLS, ["--deep"]),
-    Row("jacobi_256", "--deep: Jacobi step on two buffers of 256 MiB", 20, 1.8, DEEP_TOOLS, ["--deep"]),
+    deep_row("jacobi_4", "--deep: Jacobi step on two buffers of 4 MiB", 200, 4, whole_run=1_000_000),
+    deep_row("jacobi_256", "--deep: Jacobi step on two buffers of 256 MiB", 20, 1.8, whole_run=22_000),
 ]
-DEEP_RESNET = Row("deep_resnet", "--deep: ResNet-18 step", 10, 3.7, TOOLS[:2], ["--deep"])
-DEEP_LAMBDAS = Row("deep_lambdas", "--deep: time step of a grid code built on lambdas", 200, 3, DEEP_TOOLS, ["--deep"])
+DEEP_RESNET = deep_row("deep_resnet", "--deep: ResNet-18 step", 10, 3.7, tools=TOOLS[:2], whole_run=350)
+DEEP_LAMBDAS = deep_row("deep_lambdas", "--deep: time step of a grid code built on lambdas", 200, 3, whole_run=10_000)
 TRIVIAL = Row("trivial", "A trivial program, start to report", 1, 1.3, TOOLS[:4])
 MALLOC = Row("malloc_loop", "Host loop of nothing but malloc and free", 2_000_000, 1.1, TOOLS[:2])
 START = Row("start", "Start of a process with no CUDA", 200)
@@ -118,7 +120,8 @@ def measure(
         time_process([row], hazards)
     time_process(PYTORCH[:1], sys.executable, HERE / "resnet.py")
     time_process(PYTORCH[1:], sys.executable, HERE / "inference.py")
-    time_process(DEEP, workloads)
+    for row in DEEP:
+        time_process([row], workloads)
     time_process([DEEP_LAMBDAS], hazards)
     time_process([DEEP_RESNET], sys.executable, HERE / "resnet.py")
     if TRIVIAL.name in wanted:

@@ -31,13 +31,17 @@ class Row:
     tools: Sequence[str] = TOOLS[:4]
     options: Sequence[str] = ()  # of cuaudit
     processors: int | None = None  # that the process may use
+    whole_run: int | None = None  # iterations of a single sample that includes the first launches and their tracing
     samples: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     copied: int = 0
     verified: int = 0
     unverified: Counter[str] = field(default_factory=Counter)
 
     def iterations_under(self, tool: str) -> int:
-        return max(1, self.iterations // 10) if tool in SANITIZERS else self.iterations
+        return max(1, self.iterations // 10) if tool in SANITIZERS else self.whole_run or self.iterations
+
+    def is_timed_once(self, tool: str) -> bool:
+        return self.whole_run is not None and tool not in SANITIZERS
 
     def count_bytes(self, report: Report | None, whole_process: bool) -> None:
         for site in (report or {}).get("copy_sites") or []:
@@ -83,7 +87,9 @@ class Stopwatch:
     def tools_in_round(self, row: Row, number: int) -> list[str]:
         """No tool always comes first. The sanitizers are slow, and sit out all but three rounds."""
         tools = [tool for tool in self.tools_for(row) if number < 3 or tool not in SANITIZERS]
-        return tools[number % len(tools) :] + tools[: number % len(tools)]
+        tools = [tool for tool in tools if number == 0 or not row.is_timed_once(tool)]
+        first = number % max(1, len(tools))
+        return tools[first:] + tools[:first]
 
     def prefix(self, tool: str, options: Sequence[str] = ()) -> list[Word]:
         if tool == "native":
@@ -110,7 +116,8 @@ class Stopwatch:
         }
         with ThreadPoolExecutor(len(TOOLS)) as pool:
             for row in rows:
-                warm_ups = [pool.submit(workers[t].ask, row.name, row.iterations_under(t)) for t in self.tools_for(row)]
+                warmed = [tool for tool in self.tools_for(row) if not row.is_timed_once(tool)]
+                warm_ups = [pool.submit(workers[tool].ask, row.name, row.iterations_under(tool)) for tool in warmed]
                 for warm_up in warm_ups:
                     warm_up.result()
                 for number in range(self.rounds):
