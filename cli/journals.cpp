@@ -4,7 +4,9 @@
 #include "core/journal/handshake.h"
 #include "core/journal/log_file.h"
 #include "core/journal/reader.h"
+#include "core/model/function_name.h"
 #include "report/assemble.h"
+#include "report/binary/symbolize/code_owner.h"
 #include "report/progress.h"
 #include "report/resolve_sites.h"
 
@@ -53,10 +55,24 @@ void Journals::resolve(const Options& options) {
   report::resolve_sites(records_, options.log.empty() ? shown : SiteSelection::all);
 }
 
+// Their names would be most of the log of a Kokkos program.
+static void drop_layer_frames(Site& site) {
+  const auto own = std::ranges::find_if_not(site.callers, report::is_layer);
+  if (!report::is_layer(site.location) || own == site.callers.end()) return;
+  site.callers.erase(site.callers.begin(), own);
+  site.location.function = qualified_name(site.location.function);
+}
+
 bool Journals::write_log(const Options& options, int pid) const {
-  return options.log.empty() || OutputFile{"log", options.log}.write(pid, [this](std::ostream& out) {
+  return options.log.empty() || OutputFile{"log", options.log}.write(pid, [&](std::ostream& out) {
     journal::write_log_header(out, records_.size(), ending_, lost_);
-    for (std::size_t i = 0; i < records_.size(); i++) journal::write_log_process(out, files_[i], records_[i]);
+    for (std::size_t i = 0; i < records_.size(); i++) {
+      ProcessRecord record = records_[i];
+      if (options.deep) {
+        for (auto& [id, site] : record.sites) drop_layer_frames(site);
+      }
+      journal::write_log_process(out, files_[i], record);
+    }
   });
 }
 

@@ -3,6 +3,7 @@
 
 #include <bit>
 
+#include <charconv>
 #include "core/journal/stored_names.h"
 #include "core/json/reader.h"
 #include "core/json/value.h"
@@ -15,6 +16,10 @@ namespace cuaudit::journal {
 // These go as hexadecimal text, since many JSON readers round numbers above 2^53. So do the bits of a double.
 template <class T>
 concept Hexadecimal = std::is_same_v<T, Address> || std::is_same_v<T, Handle> || std::is_same_v<T, Digest>;
+
+// The hashes of a summary's parts are most of a --deep log, so they go as one string, of eight digits each.
+using PartHashes = decltype(Summary::parts);
+inline constexpr std::size_t digits_of_part = 8;
 
 template <class Name>
 inline constexpr std::string_view stored = stored_name(Name::value);
@@ -64,6 +69,10 @@ json::Value to_json(const T& value) {
     return value;
   } else if constexpr (is_a<T, std::optional>) {
     return value ? to_json(*value) : json::Value();
+  } else if constexpr (std::is_same_v<T, PartHashes>) {
+    std::string digits;
+    for (const std::uint32_t part : value) digits += formatted("{:08x}", part);
+    return digits;
   } else if constexpr (is_a<T, std::vector>) {
     return json::Value::array(value, to_json<typename T::value_type>);
   } else if constexpr (is_a<T, std::variant>) {
@@ -83,6 +92,14 @@ T known(const std::optional<T>& value, const json::Parsed& in) {
 
 template <class T>
 void from_json(const json::Parsed& in, T& value);
+
+inline void parts_from_json(const json::Parsed& in, PartHashes& parts) {
+  const std::string_view digits = json::as_text(in);
+  for (std::size_t at = 0; at < digits.size(); at += digits_of_part) {
+    const std::string_view part = digits.substr(at, digits_of_part);
+    if (std::from_chars(part.begin(), part.end(), parts.emplace_back(), 16).ptr != part.end()) json::throw_unknown(in);
+  }
+}
 
 template <class Variant, std::size_t... index>
 void alternative_from_json(const json::Parsed& in, Variant& value, std::index_sequence<index...> /*all*/) {
@@ -118,6 +135,10 @@ void from_json(const json::Parsed& in, T& value) {
   } else if constexpr (is_a<T, std::optional>) {
     if (!json::is_null(in)) from_json(in, value.emplace());
   } else if constexpr (is_a<T, std::vector>) {
+    if constexpr (std::is_same_v<T, PartHashes>) {
+      // Version 2 has an array.
+      if (json::is_text(in)) return parts_from_json(in, value);
+    }
     const std::size_t size = json::size_of(in);
     value.reserve(std::min<std::size_t>(size, 32));
     for (std::size_t i = 0; i < size; i++) from_json(json::item(in, i), value.emplace_back());

@@ -7,6 +7,7 @@
 #include "core/journal/codec.h"
 #include "core/journal/format.h"
 #include "core/journal/reader.h"
+#include "core/journal/shared_values.h"
 #include "core/journal/version_1_log.h"
 #include "core/journal/version_2.h"
 #include "core/model/format.h"
@@ -24,6 +25,13 @@ std::filesystem::path events_beside(std::filesystem::path journal) {
 
 void write_line(std::ostream& out, const LogFraming& line) { out << encode(line) << '\n'; }
 
+// A process's first event is its conditions.
+bool is_of_deep_run(const std::filesystem::path& events) {
+  std::string first;
+  std::getline(std::ifstream(events), first);
+  return first.find(R"("comparable":true)") != std::string::npos;
+}
+
 // Turns lines into visits. A process is announced once its sites, which follow its own line, are all in.
 class LogReader {
  public:
@@ -31,7 +39,9 @@ class LogReader {
 
   void take(std::string_view text) {
     if (!started_ && text.find("\"cuaudit_log\"") == std::string_view::npos) throw FormatError("not a cuaudit log");
-    auto line = decode_log_line(text);
+    const std::string* expanded = values_.take(text, line_limit);
+    if (expanded == nullptr) return;
+    auto line = decode_log_line(*expanded);
     if (const auto* framing = std::get_if<LogFraming>(&line)) {
       std::visit([this](const auto& each) { take(each); }, *framing);
       return;
@@ -91,6 +101,7 @@ class LogReader {
   }
 
   const LogVisitor& visitor_;
+  SharedValues values_;
   std::optional<ProcessRecord> record_;
   std::unique_ptr<SnapshotMigration> snapshots_;
   std::uint64_t processes_to_come_ = 0;
@@ -121,10 +132,16 @@ void write_log_header(std::ostream& out, std::size_t processes, std::optional<En
 void write_log_process(std::ostream& out, const std::filesystem::path& journal, const ProcessRecord& record) {
   write_line(out, LogProcess{record.process, record.exited, record.cut, record.open_calls, record.still_running,
                              record.exit_status});
-  for (const auto& [id, site] : record.sites) write_line(out, LogSite{id, site});
+  std::optional<ValueSharer> sharer;
+  if (is_of_deep_run(events_beside(journal))) sharer.emplace(out);
+  const auto write = [&](const std::string& line) {
+    if (sharer) return sharer->write(line);
+    out << line << '\n';
+  };
+  for (const auto& [id, site] : record.sites) write(encode<LogFraming>(LogSite{id, site}));
   // The file ends in reserved zeros, perhaps after part of a line. Neither has a line end.
   std::ifstream events(events_beside(journal));
-  for (std::string line; std::getline(events, line) && !events.eof();) out << line << '\n';
+  for (std::string line; std::getline(events, line) && !events.eof();) write(line);
   write_line(out, LogEnd{});
 }
 

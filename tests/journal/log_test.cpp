@@ -86,6 +86,7 @@ std::vector<Event> events_since_version_1() {
       ScanResults{7, {{1, true, summary, zone}}},
       EarlyRead{SiteId{1}, Address{0x5000}, Element::float64, 0, UINT64_MAX, SiteId{2}, "scale(double*)"},
       PoisonLost{Address{0x5000}},
+      Annotation{Annotation::Says::view, {Address{0x1000}, 64}, SiteId{3}},
       KernelTrace{.of_call = 7,
                   .whole = true,
                   .footprint = {{AccessKind::atomic, {Address{0x5000}, 8}, 16}},
