@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "core/platform/heap.h"
+#include "core/platform/heap_origins.h"
 
 namespace {
 
@@ -63,22 +64,29 @@ void* first_calloc(Size count, Size size) {
   return next_calloc.load()(count, size);
 }
 
+// It is inlined, so the return address is the allocator's.
+[[gnu::always_inline]] inline void* note_new(void* block, Size size) {
+  heap::note(block, size);
+  if (size < heap::smallest_with_origin) return block;
+  return heap::note_origin(block, size, cuaudit::address_of(__builtin_return_address(0)));
+}
+
 }  // namespace
 
 #pragma GCC visibility push(default)
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 extern "C" {
 
-void* malloc(Size size) noexcept { return heap::note(next_malloc.load(std::memory_order_relaxed)(size), size); }
+void* malloc(Size size) noexcept { return note_new(next_malloc.load(std::memory_order_relaxed)(size), size); }
 
 void* calloc(Size count, Size size) noexcept {
-  return heap::note(next_calloc.load(std::memory_order_relaxed)(count, size), count * size);
+  return note_new(next_calloc.load(std::memory_order_relaxed)(count, size), count * size);
 }
 
 // A block is forgotten before it is given back, since another thread may get its address at once.
 void* realloc(void* block, Size size) noexcept {
   heap::forget(block);
-  return heap::note(Next<void*(void*, Size), realloc_name>::call(block, size), size);
+  return note_new(Next<void*(void*, Size), realloc_name>::call(block, size), size);
 }
 
 void free(void* block) noexcept {
@@ -94,16 +102,16 @@ Size malloc_usable_size(void* block) noexcept {
 }
 
 void* aligned_alloc(Size alignment, Size size) noexcept {
-  return heap::note(Next<void*(Size, Size), aligned_alloc_name>::call(alignment, size), size);
+  return note_new(Next<void*(Size, Size), aligned_alloc_name>::call(alignment, size), size);
 }
 
 void* memalign(Size alignment, Size size) noexcept {
-  return heap::note(Next<void*(Size, Size), memalign_name>::call(alignment, size), size);
+  return note_new(Next<void*(Size, Size), memalign_name>::call(alignment, size), size);
 }
 
 int posix_memalign(void** block, Size alignment, Size size) noexcept {
   const int error = Next<int(void**, Size, Size), posix_memalign_name>::call(block, alignment, size);
-  if (error == 0) heap::note(*block, size);
+  if (error == 0) note_new(*block, size);
   return error;
 }
 }

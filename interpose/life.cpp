@@ -11,14 +11,17 @@
 #include <string_view>
 
 #include "core/platform/current_test.h"
+#include "core/platform/heap_origins.h"
 #include "core/platform/images.h"
 #include "core/platform/startup.h"
 #include "core/process/process.h"
 #include "core/record/recorder.h"
 #include "cupti/subscriber.h"
 #include "interpose/exec.h"
+#include "interpose/kokkos.h"
 #include "interpose/new_modules.h"
 #include "interpose/next.h"
+#include "interpose/nvtx.h"
 #include "interpose/static_runtime.h"
 #include "sanitizer/subscriber.h"
 
@@ -56,6 +59,9 @@ void start_up() {
   pthread_atfork(nullptr, nullptr, process::forget_parent);
   start_following_children();
   cupti::request_attachment();
+  request_nvtx();
+  attach_to_kokkos();
+  platform::heap::start_noting_origins();
   redirect_static_runtimes();
   platform::set_current_test(platform::startup().variable(platform::test_variable));
   start_following_modules();

@@ -54,8 +54,10 @@ PlacedHistory history_of(const ProcessRecord& record, const BufferHistory& histo
 
   PlacedHistory placed{.memory = history.memory, .size = history.range.size, .omitted = history.omitted};
   for (const Step& step : steps) {
-    placed.steps.push_back(
-        {step, place_of(site_of(record, step.site), sites), std::string(kernel_of(record, step.kernel))});
+    const Site& site = site_of(record, step.site);
+    const std::string label = site.label.is_range ? "" : site.label.text;
+    placed.steps.push_back({step, place_of(site, sites), std::string(kernel_of(record, step.kernel)), label});
+    if (step.action == Action::allocated) placed.name = label;
   }
   // What a kernel changed is known only after later calls.
   std::stable_sort(placed.steps.begin(), placed.steps.end(),

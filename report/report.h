@@ -29,6 +29,7 @@ struct PlacedStep {
   Step step;
   std::optional<Place> at;
   std::string kernel;
+  std::string label;  // that the program gave the kernel
 };
 
 struct PlacedHistory {
@@ -37,6 +38,7 @@ struct PlacedHistory {
   std::vector<PlacedStep> steps;
   std::uint64_t omitted = 0;
   std::uint64_t alike = 1;  // buffers that have this same history
+  std::string name;         // that the program gave it
 };
 
 // What a buffer held after a launch, in equal parts.
@@ -96,8 +98,9 @@ struct Diagnostic {
   std::vector<ProcessIndex> processes;
   std::string fingerprint;
   std::vector<CallPath> other_paths;
-  std::string message_v1;  // the headline that version 1 of the fingerprint hashes, where it differs from `message`
+  std::string message_v1;  // the headline that version 1 of the fingerprint hashes; if empty, `message`
   std::string fingerprint_v1;
+  std::string label;  // that the program gave the launch
   std::optional<Acceptance> accepted;
 };
 

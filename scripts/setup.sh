@@ -72,7 +72,7 @@ need_cuda() {
         "and ./dev will fetch the toolkit from conda-forge."
     # 12 works with more drivers than 13.
     from_conda_forge "$CUDA_HOME" "cuda-version=${DEV_CUDA:-12}" cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static \
-      cuda-driver-dev cuda-cupti-dev
+      cuda-driver-dev cuda-cupti-dev cuda-nvtx-dev
   fi
   export CUDA_HOME PATH=$PATH:$CUDA_HOME/bin
 }

@@ -44,7 +44,7 @@ void Differences::for_each_view(Both<Index> steps, FunctionRef<void(const View&,
     std::size_t position = 0;
     for (const View& a : firsts) {
       const std::size_t i = position++;
-      if (taken[i] || a.argument != b.argument || a.slice != b.slice ||
+      if (taken[i] || a.argument != b.argument || a.slice != b.slice || a.whole_pool != b.whole_pool ||
           ((a.member || b.member) && traces[0].buffers[a.buffer].size != traces[1].buffers[b.buffer].size)) {
         continue;
       }

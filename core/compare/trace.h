@@ -80,7 +80,9 @@ struct View {
   bool replaces : 1 = false;   // a copy or a fill of all of it
   bool contended : 1 = false;  // unordered work may have written it while it was read
   bool in_pool : 1 = false;    // the buffer holds several arrays, so it is not read whole
+  bool in_slices : 1 = false;  // other views have all that the step wrote to it
   bool slice : 1 = false;
+  bool whole_pool : 1 = false;  // a slice that is all of its buffer
   bool member : 1 = false;
 };
 
@@ -150,8 +152,9 @@ struct Trace {
     return {first, first + step.view_count};
   }
   [[nodiscard]] bool may_have_changed(const View& view) const {
-    return view.writes && (view.before == no_index || view.after == no_index ||
-                           snapshots[view.before].hash != snapshots[view.after].hash);
+    return view.writes && !view.in_slices &&
+           (view.before == no_index || view.after == no_index ||
+            snapshots[view.before].hash != snapshots[view.after].hash);
   }
 };
 

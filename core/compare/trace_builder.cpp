@@ -113,8 +113,10 @@ class StepRecorder final : public rules::Check {
       View& view = add_view(context, buffer, scan.read_after);
       view.element = scan.element;
       view.slice = scan.slice;
+      view.in_slices = scan.in_slices;
+      view.whole_pool = scan.whole_pool;
       view.in_pool |= scan.contents != buffer.range();
-      if (scan.contents != buffer.range()) continue;
+      if (scan.contents != buffer.range() || scan.whole_pool) continue;
       for (const Index write : std::exchange(known(buffer).unread_writes, {}))
         due.writes.emplace_back(write, static_cast<Index>(trace_.views.size() - 1));
     }

@@ -57,6 +57,10 @@ void add_stack(ProcessRecord& record, Stack stack) {
     stack.api = native->second.api;
     stack.from_callback = native->second.from_callback;
     stack.frames = native->second.frames;
+    if (!stack.label.text.empty()) {
+      stack.python = native->second.python;
+      stack.test = native->second.test;
+    }
   }
   record.stacks.emplace(static_cast<SiteId>(record.stacks.size() + 1), std::move(stack));
 }

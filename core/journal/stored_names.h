@@ -44,7 +44,7 @@ constexpr auto type_names(const Operation* /*tag*/) {
 
 constexpr auto type_names(const Event* /*tag*/) {
   return spelled("call", "overrun", "completion", "conditions", "driver-attempt", "progress", "readings", "early-read",
-                 "unchecked", "poison-lost", "crash", "kernel-trace");
+                 "unchecked", "poison-lost", "crash", "kernel-trace", "annotation");
 }
 
 template <class... Kinds>

@@ -55,6 +55,11 @@ struct Call {
 
   [[nodiscard]] bool succeeded() const { return status == Status::success; }
   [[nodiscard]] bool is_async() const { return info(api).has(trait::async); }
+  // The site, whatever its label.
+  [[nodiscard]] SiteId call_path() const {
+    const auto* launch = std::get_if<Launch>(&operation);
+    return launch != nullptr && launch->call_path != SiteId::none ? launch->call_path : site;
+  }
   // Whether another event was recorded between its entry and its return at `now`.
   [[nodiscard]] bool overlapped(Tick now) const { return entered + 1 != now; }
 };
@@ -62,6 +67,7 @@ struct Call {
 // A copy that is about to run past a heap block, and so may never return.
 struct Overrun {
   Call call;
+  SiteId allocated = SiteId::none;  // where the block was, if that is known
 };
 
 // The digests of one copy.
@@ -139,7 +145,25 @@ struct Crash {
   HostFault fault;
 };
 
+// What the program has said of its memory, through Kokkos or NVTX.
+struct Annotation {
+  enum class Says : std::uint8_t {
+    name,     // of the region or buffer that begins there
+    view,     // the buffer that begins there is a header, and then a Kokkos View of that size
+    region,   // that part of a buffer is an allocation of its own
+    resize,   // the region that begins there now has that size
+    release,  // the region that begins there has been freed
+    reset,    // the buffer there has no regions any more; at address 0, no buffer has
+  };
+
+  Says says{};
+  Range range;
+  SiteId site = SiteId::none;  // for a name or a View, that of the allocation with its label
+};
+template <>
+inline constexpr auto names_of<Annotation::Says> = spelled("name", "view", "region", "resize", "release", "reset");
+
 using Event = std::variant<Call, Overrun, Completion, Conditions, DriverAttempt, Progress, ScanResults, EarlyRead,
-                           Unchecked, PoisonLost, Crash, KernelTrace>;
+                           Unchecked, PoisonLost, Crash, KernelTrace, Annotation>;
 
 }  // namespace cuaudit

@@ -178,6 +178,7 @@ struct Overrun {
   Bytes offset = 0;
   Bytes span = 0;
   Bytes block = 0;
+  SiteId allocated = SiteId::none;  // of a heap block
 };
 
 struct PitchMismatch {

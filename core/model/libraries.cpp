@@ -192,6 +192,8 @@ bool is_legacy_blas(std::string_view function) {
   });
 }
 
+bool is_pytorch_kernel(std::string_view kernel) { return kernel.find("at::native::") != std::string_view::npos; }
+
 bool makes_handle(std::string_view function) { return has_part(function, "Create cufftPlan CommInit"); }
 
 bool starts_cuda(std::string_view function) {

@@ -35,6 +35,8 @@ const Library* library_of(std::string_view function);
 inline constexpr std::string_view legacy_blas_reader = "cublasGetError";
 bool is_legacy_blas(std::string_view function);
 
+bool is_pytorch_kernel(std::string_view kernel);
+
 // It stores a handle through its first argument.
 bool makes_handle(std::string_view function);
 

@@ -151,6 +151,7 @@ struct Copy {
   bool more_pointers = false;            // than are listed
   Handle node{};                         // in a graph
   std::optional<Statistics> statistics;  // of a download, or of its start
+  bool holds_arguments = false;          // of the next launch: Kokkos passes a large functor in constant memory
 };
 
 // Goes by where an end really is, and by what the call says where that is not known.
@@ -248,6 +249,7 @@ struct Launch {
   bool overlaps_previous = false;          // by programmatic dependent launch, which anything in between would undo
   bool in_library = false;                 // under --deep: the kernel is one of NVIDIA's libraries or of PyTorch
   Tracing tracing{};
+  SiteId call_path = SiteId::none;  // if the call's site has a label: the same site without it
 };
 
 // An executable graph is made, replaced or edited.

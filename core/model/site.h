@@ -40,6 +40,12 @@ struct KernelCode {
   std::uint64_t offset = 0;
 };
 
+// A name that the program gave to a kernel or a buffer, or to the range of its code that made a launch.
+struct SiteLabel {
+  std::string text;  // empty if there is none
+  bool is_range = false;
+};
+
 // Innermost first, without cuaudit's own frames. From a wrapper, the first frame is the API's caller. From a CUPTI
 // callback, frames of CUPTI, the driver and the runtime come before it.
 struct Stack {
@@ -50,6 +56,7 @@ struct Stack {
   std::vector<Frame> python;       // the user's, innermost first
   std::string test;                // that pytest was running
   std::optional<KernelCode> code;  // in place of all the rest
+  SiteLabel label;                 // if set, all else is that of `native`
 };
 
 enum class StatusUse : std::uint8_t { unknown, read, ignored };
@@ -70,6 +77,7 @@ struct Site {
   std::vector<Frame> native;  // if the frames above are Python's: the location and callers in native code
   std::string test;
   std::string lost_binary;  // the path of a module that is gone or changed, if that is why `status` is unknown
+  SiteLabel label;
 
   // Set by the reporter.
   std::vector<Frame> skipped;  // the frames of libraries and wrappers between the call and `location`, innermost first

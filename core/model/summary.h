@@ -29,6 +29,9 @@ struct ScanRequest {
   bool current = false;                          // the buffer's last summary still holds
   bool slice = false;                            // the part of a buffer that a footprint gives. These come last.
   bool only_read = false, only_written = false;  // by the launch, according to its footprint
+  // Only for `diff`.
+  bool in_slices = false;   // a pool, of which slices have all that the launch writes
+  bool whole_pool = false;  // the one slice of a pool for a launch with no footprint
 
   // It only marks where a pointer of a launch with no footprint leads.
   [[nodiscard]] bool is_blind() const { return slice && !read_before && !read_after; }

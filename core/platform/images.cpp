@@ -124,15 +124,27 @@ std::vector<Image> loaded_images() {
   return images;
 }
 
-std::optional<Image> image_at(Address address) {
-  // As glibc 2.35 declares it.
-  struct FoundObject {
-    std::uint64_t flags;
-    Address start, end;
-    const link_map* map;
-    std::array<std::uint64_t, 8> rest;
-  };
+namespace {
+
+// As glibc 2.35 declares it.
+struct FoundObject {
+  std::uint64_t flags;
+  Address start, end;
+  const link_map* map;
+  std::array<std::uint64_t, 8> rest;
+};
+
+auto object_finder() {
   static const auto find = reinterpret_cast<int (*)(void*, FoundObject*)>(dlsym(RTLD_DEFAULT, "_dl_find_object"));
+  return find;
+}
+
+}  // namespace
+
+bool finds_images_without_a_lock() { return object_finder() != nullptr; }
+
+std::optional<Image> image_at(Address address) {
+  const auto find = object_finder();
   if (find == nullptr) {
     const std::vector<Image> images = loaded_images();
     const auto found = std::ranges::find_if(images, [&](const Image& each) { return each.extent().contains(address); });

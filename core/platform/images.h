@@ -37,6 +37,7 @@ std::vector<Image> loaded_images();
 // With glibc 2.35 or later this takes no lock, which a fork could leave held for ever in the child. The first call
 // does.
 std::optional<Image> image_at(Address address);
+bool finds_images_without_a_lock();
 
 std::span<const Elf64_Phdr> program_segments();
 

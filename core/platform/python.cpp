@@ -142,6 +142,17 @@ std::string find_python() {
   return {};
 }
 
+bool is_starting_backward_pass() {
+  const Interpreter* python = readable.load(std::memory_order_acquire);
+  if (python == nullptr) return false;
+  bool is_starting = false;
+  walk(*python, [&](Address code, int /*offset*/) {
+    is_starting |=
+        text_of(python->layout, load(code, python->layout.code_file)).ends_with("/torch/autograd/__init__.py");
+  });
+  return is_starting;
+}
+
 std::uint64_t python_stack_key() {
   const Interpreter* python = readable.load(std::memory_order_acquire);
   std::uint64_t key = 0;

@@ -18,4 +18,7 @@ std::uint64_t python_stack_key();
 // Innermost first: those outside the standard library and installed packages, or else any.
 std::vector<Frame> python_frames();
 
+// Whether this thread is inside PyTorch's `backward` or `grad`, whose kernels other threads are about to launch.
+bool is_starting_backward_pass();
+
 }  // namespace cuaudit::platform

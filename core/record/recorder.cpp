@@ -103,6 +103,7 @@ void Recorder::amend_status_only(const CallInfo& call_info) noexcept {
 
 void Recorder::begin(CallFrame& frame, Decoding decode) {
   decode::Request& request = frame.request;
+  if (auto* earlier = frame.operation<Launch>()) spare_arguments_ = std::move(earlier->arguments);
   reuse(request, frame.info);
   request.call.entered = session_.now();
   request.call.thread = thread_;
@@ -110,6 +111,10 @@ void Recorder::begin(CallFrame& frame, Decoding decode) {
   if (!info(frame.info.api).has(trait::decode_on_exit)) decode(request);
 
   auto* launch = frame.operation<Launch>();
+  if (launch != nullptr) {
+    spare_arguments_.clear();
+    launch->arguments.swap(spare_arguments_);
+  }
   if (launch != nullptr && configured_) {
     launch->chevrons = true;
     launch->caller = configured_->caller;
@@ -118,6 +123,8 @@ void Recorder::begin(CallFrame& frame, Decoding decode) {
   } else {
     request.call.site = sites_.of(frame.info.api, frame.info);
   }
+  if (const Label label = launch != nullptr ? current_label() : Label{}; !label.text.empty())
+    launch->call_path = std::exchange(request.call.site, sites_.with_label(request.call.site, label));
   frame.begun = true;
 }
 
@@ -127,6 +134,7 @@ void Recorder::at_entry(CallFrame& frame, Decoding decode) noexcept {
   // Such a call may use new memory, or take memory away as cudaGraphicsUnmapResources does.
   if (api.has(trait::undecoded) && !api.has(trait::frequent))
     run_isolated([&] {
+      session_.late_upload.await();
       session_.poisoner.await();
       session_.open_table.flush();
     });

@@ -72,6 +72,7 @@ class Recorder {
   void launch_starts(const probe::StartingLaunch& starting) noexcept;
 
   LibraryCalls& library_calls() { return library_calls_; }
+  ThreadSites& sites() { return sites_; }
 
   // For --no-verify, where the driver cannot be asked.
   void note_context(Handle context) { reported_context_ = context; }
@@ -108,6 +109,7 @@ class Recorder {
   std::array<CallFrame, 2> frames_;
   std::size_t depth_ = 0;
   decode::Request inner_;
+  std::vector<Argument> spare_arguments_;  // an earlier launch's, kept for their storage
   DirectMapped<bool, 64> recent_nestings_;
   std::unordered_set<std::uint64_t> known_nestings_;  // by the inner call and its distance from the outer on the stack
   std::optional<Configured> configured_;

@@ -99,7 +99,8 @@ class Session {
   CapturedBlocks captured_blocks;
   FreeBlocker free_blocker;
   DeferredProbes deferred;
-  SoleStream sole_stream;
+  SoleStream sole_stream;  // for summaries
+  SoleStream late_upload;  // for the digest of a routine upload
   Tracer tracer{*this};
   Poisoner poisoner{[this](Address buffer) {
     feed(PoisonLost{buffer});

@@ -16,6 +16,9 @@ namespace {
 constexpr std::size_t whole_stack_limit = 16384;
 constexpr std::size_t short_stack = 10;
 constexpr std::size_t python_site_limit = 32768;
+// A label may hold the number of a step.
+constexpr std::size_t labels_of_one_site = 64;
+constexpr std::size_t labelled_site_limit = 16384;
 
 }  // namespace
 
@@ -74,6 +77,34 @@ SiteId Sites::number(SiteId native, std::vector<Frame> python, std::string_view 
   return python_ids_[std::move(key)] = static_cast<SiteId>(frames_.size());
 }
 
+void Sites::note_start_of_backward(SiteId site, std::vector<Frame> python) {
+  const std::lock_guard guard(lock_);
+  backward_starts_.emplace(site, std::move(python));
+}
+
+std::vector<Frame> Sites::frames_of_backward(SiteId native, SiteId start) {
+  const std::lock_guard guard(lock_);
+  const auto found = backward_starts_.find(start);
+  const auto is_in_pytorch = [&](ReturnAddress frame) {
+    return platform::library_name(modules_[frame.module].path).starts_with("torch");
+  };
+  if (found == backward_starts_.end() || std::ranges::none_of(*frames_.at(raw(native) - 1), is_in_pytorch)) return {};
+  return found->second;
+}
+
+SiteId Sites::number(SiteId plain, Label label) {
+  if (plain == SiteId::none || label.text.empty()) return plain;
+  const std::lock_guard guard(lock_);
+  auto& known = labelled_[plain];
+  std::pair key{std::string(label.text), label.is_range};
+  if (const auto found = known.find(key); found != known.end()) return found->second;
+  if (known.size() == labels_of_one_site || labelled_count_ == labelled_site_limit) return plain;
+  labelled_count_++;
+  writer_.add(Stack{.native = plain, .label = {key.first, label.is_range}});
+  frames_.push_back(frames_.at(raw(plain) - 1));
+  return known[std::move(key)] = static_cast<SiteId>(frames_.size());
+}
+
 SiteId Sites::number(KernelCode code) {
   static const Frames no_frames;
   const std::lock_guard guard(lock_);
@@ -93,25 +124,43 @@ std::string Sites::add_cubin(std::span<const std::uint8_t> cubin) {
 
 bool Sites::is_in_library(SiteId site) {
   const std::lock_guard guard(lock_);
-  while (in_library_.size() < frames_.size()) {
-    in_library_.push_back(std::ranges::any_of(*frames_[in_library_.size()], [&](ReturnAddress frame) {
-      return platform::is_nvidia_library(modules_[frame.module].path);
-    }));
-  }
-  return site != SiteId::none && in_library_.at(raw(site) - 1);
+  return site != SiteId::none && std::ranges::any_of(*frames_.at(raw(site) - 1), [&](ReturnAddress frame) {
+           return platform::is_nvidia_library(modules_[frame.module].path);
+         });
+}
+
+SiteId ThreadSites::with_label(SiteId plain, Label label) {
+  SiteId& recent = recent_labelled_sites_[std::hash<std::string_view>()(label.text) + raw(plain)];
+  if (recent == SiteId::none) recent = sites_.number(plain, label);
+  return recent;
+}
+
+SiteId ThreadSites::new_python_site(SiteId native, SiteId start, std::string_view test) {
+  std::vector<Frame> python =
+      start != SiteId::none ? sites_.frames_of_backward(native, start) : platform::python_frames();
+  if (python.empty() && test.empty()) return native;
+  runs_backward_ |= start != SiteId::none && !python.empty();
+  const SiteId site = sites_.number(native, python, test);
+  if (site != native && platform::is_starting_backward_pass()) sites_.note_start_of_backward(site, std::move(python));
+  return site;
 }
 
 SiteId ThreadSites::with_python(SiteId native) {
   const std::uint64_t frames = platform::python_stack_key();
   const char* test = platform::current_test();
-  if (frames == 0 && test == nullptr) return native;
-  const std::uint64_t key = frames + (raw(address_of(test)) * 0xD6E8FEB86659FD93U) + raw(native);
+  const SiteId start = frames == 0 ? sites_.latest_python_site.load(std::memory_order_relaxed) : SiteId::none;
+  if (frames == 0 && test == nullptr && start == SiteId::none) return native;
+  const std::uint64_t key =
+      frames + (raw(address_of(test)) * 0xD6E8FEB86659FD93U) + raw(native) + (std::uint64_t{raw(start)} << 32U);
   SiteId& recent = recent_python_sites_[key];
-  if (recent != SiteId::none) return recent;
-  if (python_sites_.size() == python_site_limit) python_sites_.clear();
-  SiteId& site = python_sites_[key];
-  if (site == SiteId::none) site = sites_.number(native, platform::python_frames(), test != nullptr ? test : "");
-  return recent = site;
+  if (recent == SiteId::none) {
+    if (python_sites_.size() == python_site_limit) python_sites_.clear();
+    SiteId& site = python_sites_[key];
+    if (site == SiteId::none) site = new_python_site(native, start, test != nullptr ? test : "");
+    recent = site;
+  }
+  if (frames != 0 && !runs_backward_) sites_.latest_python_site.store(recent, std::memory_order_relaxed);
+  return recent;
 }
 
 SiteId ThreadSites::of(std::string_view api, bool from_callback, platform::ReturnSlot caller) {

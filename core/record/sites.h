@@ -11,6 +11,7 @@
 #include "core/model/direct_mapped.h"
 #include "core/platform/brief_lock.h"
 #include "core/record/call_frame.h"
+#include "core/record/labels.h"
 
 namespace cuaudit::record {
 
@@ -23,6 +24,15 @@ class Sites {
 
   // A site that adds these to a native one.
   SiteId number(SiteId native, std::vector<Frame> python, std::string_view test);
+
+  // PyTorch's backward pass runs in threads with no Python frames, so they take those of the call that began it.
+  void note_start_of_backward(SiteId site, std::vector<Frame> python);
+  // None unless `start` is such a call, and the native site is in PyTorch.
+  std::vector<Frame> frames_of_backward(SiteId native, SiteId start);
+  std::atomic<SiteId> latest_python_site{SiteId::none};
+
+  // A site that adds a label to another. It is that other one once there are too many.
+  SiteId number(SiteId plain, Label label);
 
   SiteId number(KernelCode code);
   std::string add_cubin(std::span<const std::uint8_t> cubin);
@@ -47,7 +57,9 @@ class Sites {
   std::unordered_map<std::string, SiteId> python_ids_;
   std::vector<const Frames*> frames_;  // by id
   std::vector<Module> modules_;
-  std::vector<bool> in_library_;  // by id
+  std::unordered_map<SiteId, std::vector<Frame>> backward_starts_;
+  std::map<SiteId, std::map<std::pair<std::string, bool>, SiteId>> labelled_;
+  std::size_t labelled_count_ = 0;
   std::map<std::tuple<std::string, std::string, std::uint64_t>, SiteId> kernel_ids_;
   std::atomic<bool> managed_variables_{false};
 
@@ -71,13 +83,19 @@ class ThreadSites {
     return with_python(sites_.number(api, false, std::move(addresses)));
   }
 
+  SiteId with_label(SiteId plain, Label label);
+
  private:
   SiteId with_python(SiteId native);
+  // `start` is set if this thread has no Python frames.
+  SiteId new_python_site(SiteId native, SiteId start, std::string_view test);
 
   Sites& sites_;
   platform::StackCache stacks_;
   std::unordered_map<std::uint64_t, SiteId> python_sites_;
   DirectMapped<SiteId, 1024> recent_python_sites_;
+  DirectMapped<SiteId, 256> recent_labelled_sites_;
+  bool runs_backward_ = false;
   unsigned libraries_opened_ = 0;
 };
 

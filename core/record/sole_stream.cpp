@@ -7,11 +7,12 @@ namespace cuaudit::record {
 void SoleStream::note(StreamKey stream, std::shared_ptr<probe::Scratch> scratch, std::function<bool()> has_run) {
   const std::lock_guard guard(lock_);
   latest_ = {stream, std::move(scratch), std::move(has_run)};
+  has_latest_ = true;
 }
 
-void SoleStream::before_launch(const Call& call) {
+void SoleStream::await_latest(std::optional<StreamKey> work_in) {
   const std::lock_guard guard(lock_);
-  if (!latest_ || latest_->stream == StreamKey::of(call)) return;
+  if (!latest_ || latest_->stream == work_in) return;
   const probe::Driver& api = *probe::driver();
   const probe::InContext in_context(api, latest_->scratch->home.context);
   const probe::RelaxedCapture relaxed(api);
@@ -24,6 +25,7 @@ void SoleStream::before_launch(const Call& call) {
        std::this_thread::yield())
     is_usable_ = false;
   latest_.reset();
+  has_latest_ = false;
 }
 
 void SoleStream::forget(const Reset& reset) {

@@ -154,16 +154,14 @@ std::vector<ScanRequest> Tracer::finish(const Call& call, Tick tick) {
   if (found_busy_) return {};
 
   std::optional<KernelTrace> trace = close(open, idleness == Idleness::faulted);
-  Call traced = std::move(open.call);  // which still has the launch's arguments
-  traced.scans = call.scans;
   open_.reset();
   work_may_wait_ = false;
   if (!trace) {
-    refuse(std::get<Launch>(traced.operation), Tracing::refused);
+    refuse(std::get<Launch>(call.operation), Tracing::refused);
     return {};
   }
   const auto plan = [&] {
-    return session_.query([&](const state::State& state) { return state::scans_from_trace(state, traced, *trace); });
+    return session_.query([&](const state::State& state) { return state::scans_from_trace(state, call, *trace); });
   };
   trace->scans = session_.free_blocker.take(FunctionRef<std::vector<ScanRequest>()>(plan));
   session_.feed(*trace);

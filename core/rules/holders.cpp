@@ -15,8 +15,8 @@ facts::AllocationFailed describe_failure(const State& state, const Call& call, c
   Bytes held = 0;
   for (const auto& [address, buffer] : state.buffers.all()) {
     if (buffer.device != call.device || !takes_device_memory(buffer.kind())) continue;
-    facts::Holder& holder = by_site[buffer.site];
-    holder = {buffer.site, holder.buffers + 1, plus(holder.bytes, buffer.range().size)};
+    facts::Holder& holder = by_site[buffer.call_path];
+    holder = {buffer.call_path, holder.buffers + 1, plus(holder.bytes, buffer.range().size)};
     held = plus(held, buffer.range().size);
   }
   if (times(held, far_larger) < failure.bytes) return failure;

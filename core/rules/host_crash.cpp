@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "core/rules/all.h"
+#include "core/state/launch_facts.h"
 
 namespace cuaudit::rules {
 namespace {
@@ -13,7 +14,9 @@ bool has_failed_host_allocation(const State& state) {
 }
 
 class HostCrash final : public Check {
-  void on_overrun(RuleContext& context, const Transfer& /*transfer*/) override { overrunning_ = context.call.thread; }
+  void on_overrun(RuleContext& context, const Transfer& /*transfer*/, SiteId /*allocated*/) override {
+    overrunning_ = context.call.thread;
+  }
 
   void after_call(RuleContext& context) override {
     if (overrunning_ == context.call.thread) overrunning_.reset();
@@ -25,10 +28,8 @@ class HostCrash final : public Check {
     facts::HostCrash facts{crash.fault};
     Draft draft{.rule = Rule::host_crash, .site = crash.site};
     if (const std::optional<Address> address = crash.fault.address) {
-      const Buffer* buffer = context.state.buffers.live_at(*address);
-      if (buffer == nullptr) buffer = context.state.buffers.freed_at(*address);
-      if (buffer != nullptr && buffer->kind() != AllocationKind::array) {
-        facts.buffer = {buffer->site, buffer->range().size, *address - buffer->range().begin, buffer->freed != 0};
+      facts.buffer = state::buffer_offset(context.state, *address);
+      if (const Buffer* buffer = state::buffer_at(context.state, *address)) {
         facts.memory = buffer->memory();
         facts.free = {buffer->freed_at, buffer->freed_by_reset};
         draft.buffer = buffer->id;

@@ -9,7 +9,7 @@ using Problem = facts::InvalidFree::Problem;
 
 facts::InvalidFree facts_of(const Release& release, const Buffer* live, const Buffer* freed) {
   if (live != nullptr) {
-    const Bytes offset = release.range.begin - live->range().begin;
+    const Bytes offset = release.range.begin - live->with_header().begin;
     return {offset != 0 ? Problem::interior : Problem::wrong_call, offset, live->memory(), live->kind()};
   }
   if (freed != nullptr) return {.problem = Problem::already_freed, .first_free = free_of(*freed)};
@@ -24,7 +24,8 @@ class InvalidFree final : public Check {
     const Buffer* freed =
         live != nullptr || is_pageable(release.pointer.memory) ? nullptr : context.state.buffers.freed_at(address);
     // The pointer is right, so the failure has some other reason, such as a capture in progress.
-    if (live != nullptr && live->range().begin == address && free_call_for(live->kind()) == free_call_for(release.kind))
+    if (live != nullptr && live->with_header().begin == address &&
+        free_call_for(live->kind()) == free_call_for(release.kind))
       return;
 
     Draft draft{.rule = Rule::invalid_free, .facts = facts_of(release, live, freed)};

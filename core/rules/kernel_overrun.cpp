@@ -25,10 +25,13 @@ class KernelOverrun final : public Check {
         facts::KernelOverrun facts{
             .launch = *traced.launch, .written = {.buffer_size = traced.trace.shared_size}, .access = access};
         if (home != nullptr) {
-          facts.written = elements_of(*home, access, stray.range);
-          facts.offset = static_cast<std::int64_t>(access.address - home->range().begin);
+          facts.written = elements_of(*home, access, stray.range, stray.buffer);
+          facts.offset = static_cast<std::int64_t>(access.address - stray.buffer);
         }
         if (neighbour != nullptr && neighbour != home) facts.neighbour = neighbour->site;
+        if (const state::Region* region = neighbour != nullptr ? neighbour->regions.at(access.address) : nullptr;
+            region != nullptr && region->is_live() && region->range.begin != stray.buffer)
+          facts.neighbour = region->site;
         draft = {.rule = Rule::kernel_overrun,
                  .buffer = home != nullptr ? home->id : BufferId::none,
                  .site = traced.launch->site,
@@ -117,7 +120,8 @@ constinit const RuleDefinition kernel_overrun{
                        "the line, thread and element of any read or write before or behind a buffer or outside the "
                        "block's shared memory. One that runs on into a buffer which the kernel was not given is a "
                        "warning. In other launches, redzones show writes, and reads whose value reaches an output. "
-                       "Pitch padding and the inside of a pool give no finding.",
+                       "Pitch padding gives no finding, and nor does the inside of a pool, unless the program has "
+                       "registered its regions through NVTX.",
             .faulty = "__global__ void clear(float* out, int n) { out[blockIdx.x * blockDim.x + threadIdx.x] = 1; }\n"
                       "clear<<<(n + 255) / 256, 256>>>(d, n);\n",
             .fixed = "__global__ void clear(float* out, int n) {\n"

@@ -32,23 +32,23 @@ class Leak final : public Check {
     live_[buffer.id] = {
         context.raise(
             {.rule = Rule::leak, .facts = facts::Leak{buffer.memory()}, .buffer = buffer.id, .provisional = true}),
-        buffer.site};
+        buffer.call_path};
     if (!takes_device_memory(buffer.kind())) return;
     if (Path* filled = std::exchange(filled_the_gpu_, nullptr)) {
       filled->facts.failed_allocation = SiteId::none;
       judge(context, *filled);
     }
-    Path& path = paths_[buffer.site];
+    Path& path = paths_[buffer.call_path];
     facts::Holder& holder = path.facts.holder;
-    holder = {buffer.site, holder.buffers + 1, holder.bytes + buffer.range().size};
+    holder = {buffer.call_path, holder.buffers + 1, holder.bytes + buffer.with_header().size};
     // A pool would have used its latest block again if that were free and large enough.
-    const bool replaces_latest = live_.contains(path.latest) && buffer.range().size <= path.latest_size;
+    const bool replaces_latest = live_.contains(path.latest) && buffer.with_header().size <= path.latest_size;
     // A table that is built once is used later, which takes this back. Without CUPTI that use would not be seen.
     if (replaces_latest && frees_ != path.frees_before_latest && context.state.conditions.sees_driver &&
         !buffer.exported && abandoned_.insert(path.latest).second)
       path.facts.abandoned++;
     path.latest = buffer.id;
-    path.latest_size = buffer.range().size;
+    path.latest_size = buffer.with_header().size;
     path.frees_before_latest = frees_;
     judge(context, path);
   }
@@ -59,9 +59,9 @@ class Leak final : public Check {
     context.withdraw(live_.extract(buffer.id).mapped().note);
     if (!takes_device_memory(buffer.kind())) return;
     frees_++;
-    Path& path = paths_.at(buffer.site);
+    Path& path = paths_.at(buffer.call_path);
     path.facts.holder.buffers--;
-    path.facts.holder.bytes -= buffer.range().size;
+    path.facts.holder.bytes -= buffer.with_header().size;
     judge(context, path);
   }
 

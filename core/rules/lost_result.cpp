@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_set>
 #include <utility>
+#include "core/model/libraries.h"
 #include "core/rules/all.h"
 
 namespace cuaudit::rules {
@@ -23,7 +24,7 @@ class UnfetchedLaunch {
       return each.buffer != nullptr && each.may_write() && !fetched_.contains(each.buffer->id);
     });
     // A training loop ends with an update that nobody fetches.
-    if (output == kernel.pointers.end() || kernel.launch.kernel.find("at::native::") != std::string_view::npos) return;
+    if (output == kernel.pointers.end() || is_pytorch_kernel(kernel.launch.kernel)) return;
     withdraw(context);
     hint_ = context.raise({.rule = Rule::lost_result,
                            .facts = facts::NeverFetched{output->buffer->site},
@@ -70,7 +71,7 @@ class LostResult final : public Check {
     unfetched_.on_launch(context, kernel);
     withdraw_if(context, [](const Loss& /*loss*/) { return true; });
     for (const BoundArgument& pointer : kernel.pointers) {
-      if (pointer.buffer == nullptr) continue;
+      if (pointer.buffer == nullptr || (pointer.argument->passing == Passing::member && outputs_.empty())) continue;
       const Access access = access_of(kernel, pointer);
       if (access.writes && access.certain) {
         outputs_[pointer.buffer->id] = {context.call.site, kernel.launch.kernel, context.state.now,

@@ -32,10 +32,11 @@ std::optional<Range> overrun_block(const RuleContext& context, const BoundEndpoi
   return block.size != 0 && !block.covers(end.span) ? std::optional(block) : std::nullopt;
 }
 
-Draft draft_of(const Transfer& transfer, const BoundEndpoint& end, Range block, BufferId shown) {
+Draft draft_of(const Transfer& transfer, const BoundEndpoint& end, Range block, BufferId shown,
+               SiteId allocated = SiteId::none) {
   return {.rule = Rule::out_of_bounds,
           .facts = facts::Overrun{transfer.kind(), end.role(), end.memory(), end.end.declared == DeclaredKind::symbol,
-                                  end.span.begin - block.begin, end.span.size, block.size},
+                                  end.span.begin - block.begin, end.span.size, block.size, allocated},
           .buffer = shown,
           .evidence = {.identity = {{Link::same_range, end.buffer != nullptr ? raw(end.buffer->id) : raw(block.begin),
                                      raw(end.span.end())}}}};
@@ -57,13 +58,13 @@ class OutOfBounds final : public Check {
     });
   }
 
-  void on_overrun(RuleContext& context, const Transfer& transfer) override {
+  void on_overrun(RuleContext& context, const Transfer& transfer, SiteId allocated) override {
     transfer.any_end([&](const BoundEndpoint& end) {
       const PointerInfo& pointer = end.end.pointer;
       if (pointer.memory != Memory::heap || pointer.block.size == 0 || pointer.block.covers(end.span)) return false;
       const BufferId other =
           end.destination && transfer.source ? transfer.source->buffer_id() : transfer.to.buffer_id();
-      heap_overrun_ = {context.raise(draft_of(transfer, end, pointer.block, other)), context.call.entered};
+      heap_overrun_ = {context.raise(draft_of(transfer, end, pointer.block, other, allocated)), context.call.entered};
       return true;
     });
   }

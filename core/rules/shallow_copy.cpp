@@ -19,7 +19,7 @@ class ShallowCopy final : public Check {
     // Uploading the struct and then a device pointer over its member is the usual deep copy.
     auto first = uploads_.lower_bound(transfer.to.span.begin);
     uploads_.erase(first, uploads_.lower_bound(transfer.to.span.end()));
-    if (transfer.copy == nullptr) return;
+    if (transfer.copy == nullptr || transfer.copy->holds_arguments) return;
     for (const Embedded& pointer : transfer.copy->pointers) {
       const Address at = transfer.to.span.begin + pointer.offset;
       if (is_pageable(pointer.memory) && uploads_.size() < limit) uploads_[at] = {context.call.site, pointer.offset};

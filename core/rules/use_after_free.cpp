@@ -54,7 +54,11 @@ class UseAfterFree final : public Check {
   void on_launch(RuleContext& context, const Kernel& kernel) override {
     if (!kernel.accepted) return;
     for (const BoundArgument& pointer : kernel.pointers) {
-      if (pointer.buffer != nullptr || pointer.argument->passing == Passing::member) continue;
+      if (pointer.argument->passing == Passing::member) continue;
+      if (pointer.buffer != nullptr) {
+        judge_region(context, pointer);
+        continue;
+      }
       const Buffer* buffer = freed_under(context.state, *pointer.argument);
       if (buffer == nullptr) continue;
       context.raise({.rule = Rule::use_after_free,
@@ -63,6 +67,19 @@ class UseAfterFree final : public Check {
                      .level = Level::warning,
                      .evidence = risk_of(context.state, *buffer)});
     }
+  }
+
+  static void judge_region(RuleContext& context, const BoundArgument& pointer) {
+    const Address address = pointer.argument->address();
+    const state::Region* region = pointer.buffer->regions.at(address);
+    if (region == nullptr || region->is_live()) return;
+    // It may be the end of a live region.
+    if (const state::Region* below = pointer.buffer->regions.at(Address{raw(address) - 1});
+        below != nullptr && below->is_live())
+      return;
+    context.raise({.rule = Rule::use_after_free,
+                   .facts = facts::FreedArgument{*pointer.argument, {region->released_at}},
+                   .level = Level::warning});
   }
 
   void on_trace(RuleContext& context, const TracedLaunch& traced) override {

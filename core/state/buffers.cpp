@@ -9,7 +9,7 @@ namespace {
 template <class Map>
 auto first_from(Map& map, Address address) {
   auto found = map.upper_bound(address);
-  if (found != map.begin() && std::prev(found)->second.range().contains(address)) --found;
+  if (found != map.begin() && std::prev(found)->second.with_header().contains(address)) --found;
   return found;
 }
 
@@ -27,6 +27,11 @@ Memory Buffer::memory() const {
   return kind() == AllocationKind::array ? Memory::array : Memory::device;
 }
 
+Region Buffer::part_at(Address address) const {
+  const Region* region = regions.at(address);
+  return region != nullptr && region->is_live() ? *region : Region{range(), site};
+}
+
 Buffer& Buffers::add(const Allocate& allocation, const Call& call, Tick now) {
   const Range range = allocation.range;
   freed_.erase(first_from(freed_, range.begin), freed_.lower_bound(range.end()));
@@ -35,18 +40,19 @@ Buffer& Buffers::add(const Allocate& allocation, const Call& call, Tick now) {
                                                .context = call.context,
                                                .device = allocation.device >= 0 ? allocation.device : call.device,
                                                .site = call.site,
+                                               .call_path = call.site,
                                                .born = now};
   by_start_[range.begin] = &buffer;
   return buffer;
 }
 
 void Buffers::retire(Buffer& buffer, const Call& call, Tick now) {
-  const std::uint64_t first_page = raw(buffer.range().begin) >> 21U;
-  const std::uint64_t pages = std::min<std::uint64_t>((buffer.range().size >> 21U) + 2, lately_found_.size());
+  const std::uint64_t first_page = raw(buffer.with_header().begin) >> 21U;
+  const std::uint64_t pages = std::min<std::uint64_t>((buffer.with_header().size >> 21U) + 2, lately_found_.size());
   for (std::uint64_t page = first_page; page < first_page + pages; page++)
     lately_found_[page % lately_found_.size()] = nullptr;
-  by_start_.erase(buffer.range().begin);
-  auto node = live_.extract(buffer.range().begin);
+  by_start_.erase(buffer.with_header().begin);
+  auto node = live_.extract(buffer.with_header().begin);
   if (buffer.kind() == AllocationKind::symbol || buffer.kind() == AllocationKind::imported ||
       buffer.kind() == AllocationKind::registered) {
     return;
@@ -83,7 +89,8 @@ const Buffer* Buffers::freed_at(Address address) const { return containing(freed
 
 const Buffer* Buffers::live(const Endpoint& end) const {
   const Buffer* buffer = live_at(end.address);
-  if (buffer == nullptr || (buffer->kind() == AllocationKind::array) != (end.declared == DeclaredKind::array))
+  if (buffer == nullptr || end.address < buffer->range().begin ||
+      (buffer->kind() == AllocationKind::array) != (end.declared == DeclaredKind::array))
     return nullptr;
   // Without the driver's word, registered memory looks like the heap that it lies in.
   return is_pageable(end.pointer.memory) && buffer->kind() != AllocationKind::registered ? nullptr : buffer;

@@ -12,6 +12,7 @@
 #include "core/state/accesses.h"
 #include "core/state/contents.h"
 #include "core/state/range_set.h"
+#include "core/state/regions.h"
 
 namespace cuaudit::state {
 
@@ -43,7 +44,10 @@ struct Buffer {
   Allocate allocation;
   Handle context{};
   int device = -1;
-  SiteId site = SiteId::none;
+  SiteId site = SiteId::none;       // of its allocation, with its label if it has one
+  SiteId call_path = SiteId::none;  // the same with no label
+  Bytes header = 0;                 // the allocated bytes in front of `range`, which Kokkos keeps for itself
+  Regions regions;
   Tick born = 0;
   Epoch allocated_in;  // of a stream-ordered allocation
 
@@ -73,6 +77,9 @@ struct Buffer {
   bool freed_by_reset = false;
 
   [[nodiscard]] Range range() const { return allocation.range; }
+  [[nodiscard]] Range with_header() const { return {Address{raw(range().begin) - header}, header + range().size}; }
+  // The live region at that address, or else the whole buffer.
+  [[nodiscard]] Region part_at(Address address) const;
   [[nodiscard]] AllocationKind kind() const { return allocation.kind; }
   [[nodiscard]] Memory memory() const;
   [[nodiscard]] bool shared_outside() const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/model/libraries.h"
 #include "core/state/scan_plan.h"
 
 namespace cuaudit::state {
@@ -9,13 +10,16 @@ namespace {
 
 constexpr std::uint64_t launches_read_whole = 16;
 constexpr std::uint64_t whole_interval = 64;
-constexpr std::size_t slice_limit = 16;
+
+bool is_routine(const State& state, std::uint64_t number) {
+  return !state.conditions.summarises_all && number > launches_read_whole && number % whole_interval != 0;
+}
 
 // A framework's kernel has the types that it works on in its name.
 bool is_named_for_float32(std::string_view kernel) {
   const auto has = [&](std::string_view part) { return kernel.find(part) != std::string_view::npos; };
   if (has("Half") || has("Float16") || has("double")) return false;
-  if (has("at::native::")) return has("float") && !has("int*") && !has("lambda(int") && !has("<int");
+  if (is_pytorch_kernel(kernel)) return has("float") && !has("int*") && !has("lambda(int") && !has("<int");
   return (has("cupy_") && has("float32") && !has("int32")) || has("sgemm") || has("f32f32") || has("s1688gemm");
 }
 
@@ -30,9 +34,12 @@ Element type_of(const Launch& launch, const BoundArgument& pointer, const Pointe
 }  // namespace
 
 bool follows_footprint(const State& state, const Launch& launch, const Footprint& footprint, unsigned uncounted) {
-  const std::uint64_t number = footprint.launches + uncounted;
-  return footprint.whole && !state.conditions.summarises_all && launch.tracing != Tracing::traced &&
-         number > launches_read_whole && number % whole_interval != 0;
+  return footprint.whole && launch.tracing != Tracing::traced && is_routine(state, footprint.launches + uncounted);
+}
+
+bool is_routine_library_launch(const State& state, const Launch& launch, const Footprint& footprint) {
+  return launch.in_library && footprint.traced_at == 0 && launch.tracing != Tracing::traced &&
+         is_routine(state, footprint.launches + 1);
 }
 
 bool is_small_launch(const State& state, const Launch& launch, std::span<const BoundArgument> pointers,
@@ -67,7 +74,7 @@ std::vector<ScanRequest> slices_of(const State& state, const Launch& launch, std
     slices.push_back({.buffer = buffer.begin,
                       .contents = range,
                       .element = raw(range.begin) % width_of(element) == 0 ? element : Element::unknown,
-                      .read_before = !use.read.empty(),
+                      .read_before = !use.read.empty() || state.conditions.comparable,
                       .read_after = !use.written.empty(),
                       .slice = true,
                       .only_read = use.written.empty(),
@@ -90,10 +97,19 @@ std::vector<ScanRequest> scans_from_trace(const State& state, const Call& call, 
   const auto& launch = std::get<Launch>(call.operation);
   const std::vector<BoundArgument> pointers = buffer_pointers(state.buffers, launch);
   std::vector<ScanRequest> slices = slices_of(state, launch, pointers, uses_of(trace, launch, pointers));
+  // OpenACC and OpenMP pass only a table of pointers.
+  for (const Extent& extent : trace.footprint) {
+    const Buffer* buffer = state.buffers.live_at(extent.range.begin);
+    if (extent.does != AccessKind::read && extent.element != Element::unknown && buffer != nullptr &&
+        buffer->range().covers(extent.range) && std::ranges::count(pointers, buffer, &BoundArgument::buffer) == 0 &&
+        slices.size() < slice_limit)
+      slices.push_back(
+          {.buffer = buffer->range().begin, .contents = extent.range, .element = extent.element, .slice = true});
+  }
   std::erase_if(slices, [&](const ScanRequest& slice) {
     const auto of_buffer = [&](const ScanRequest& scan) { return scan.buffer == slice.buffer; };
     const auto covers = [&](const ScanRequest& scan) {
-      return !scan.is_blind() && scan.contents.covers(slice.contents) &&
+      return !scan.is_blind() && !scan.whole_pool && scan.contents.covers(slice.contents) &&
              (scan.element != Element::unknown || slice.element == Element::unknown);
     };
     return std::ranges::none_of(call.scans, of_buffer) || std::ranges::any_of(call.scans, covers);

@@ -5,11 +5,17 @@
 
 namespace cuaudit::state {
 
+// Of one launch.
+inline constexpr std::size_t slice_limit = 16;
+
 // `uncounted` is 1 until the footprint has counted this launch, and then 0.
 
 // Whether its scans may leave out what the footprint does not write. The first launches and an occasional later one
 // are read whole, in case they stray from it.
 bool follows_footprint(const State& state, const Launch& launch, const Footprint& footprint, unsigned uncounted);
+
+// The same for a library's kernel that is not traced, whose buffers of unknown type may be left unread.
+bool is_routine_library_launch(const State& state, const Launch& launch, const Footprint& footprint);
 
 // Whether it writes so little of its buffers that a summary would cost many times what the launch does.
 bool is_small_launch(const State& state, const Launch& launch, std::span<const BoundArgument> pointers,

@@ -18,7 +18,7 @@ std::uint64_t hash_of(std::initializer_list<std::uint64_t> words) {
 
 // A library's kernel does the same whoever calls it.
 std::uint64_t line_key(const Call& call, const Launch& launch) {
-  return hash_of({raw(address_of(launch.kernel.data())), launch.in_library ? 0 : raw(call.site)});
+  return hash_of({raw(address_of(launch.kernel.data())), launch.in_library ? 0 : raw(call.call_path())});
 }
 
 std::uint64_t shape_key(const Call& call, const Launch& launch, std::size_t pointers) {

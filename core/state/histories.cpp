@@ -80,6 +80,17 @@ void Histories::publish(BufferId buffer) {
   write(buffer, found->second);
 }
 
+void Histories::rename(const Buffer& buffer) {
+  if (buffer.history == nullptr) return;
+  buffer.history->range = buffer.range();
+  Step& allocation = buffer.history->steps.front();
+  if (allocation.action == Action::allocated) {
+    allocation.site = buffer.site;
+    allocation.bytes = buffer.range().size;
+  }
+  write(buffer.id, *buffer.history);
+}
+
 void Histories::close(BufferId buffer) {
   closed_.push_back(buffer);
   if (closed_.size() <= Buffers::freed_limit) return;

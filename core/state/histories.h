@@ -31,6 +31,8 @@ class Histories {
   void add(Buffer& buffer, const Step& step);
   void set_verdict(BufferId buffer, SiteId site, StreamId stream, Verdict verdict);
   void publish(BufferId buffer);
+  // Takes its site and its range anew.
+  void rename(const Buffer& buffer);
   void close(BufferId buffer);
 
  private:

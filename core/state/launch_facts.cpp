@@ -4,14 +4,9 @@
 namespace cuaudit::state {
 namespace {
 
-const Buffer* buffer_at(const State& state, Address address) {
-  const Buffer* buffer = state.buffers.live_at(address);
-  if (buffer == nullptr) buffer = state.buffers.freed_at(address);
-  return buffer != nullptr && buffer->kind() != AllocationKind::array ? buffer : nullptr;
-}
-
 facts::BufferOffset offset_in(const Buffer& buffer, Address address, Tick when) {
-  return {buffer.site, buffer.range().size, address - buffer.range().begin, buffer.freed != 0 && buffer.freed < when};
+  const auto [range, site, released_at] = buffer.part_at(address);
+  return {site, range.size, address - range.begin, buffer.freed != 0 && buffer.freed < when};
 }
 
 // With the buffers that they pointed into at the launch with that tick.
@@ -38,6 +33,13 @@ facts::LaunchCall call_of(const Launched& launch, std::vector<facts::PassedArgum
 
 }  // namespace
 
+const Buffer* buffer_at(const State& state, Address address) {
+  const Buffer* buffer = state.buffers.live_at(address);
+  if (buffer == nullptr) buffer = state.buffers.freed_at(address);
+  return buffer != nullptr && buffer->kind() != AllocationKind::array && address >= buffer->range().begin ? buffer
+                                                                                                          : nullptr;
+}
+
 std::vector<facts::Suspect> list_suspects(const State& state, std::span<const Suspect> suspects, const Suspect& first) {
   constexpr std::size_t listed_limit = 7;
   std::vector<facts::Suspect> list;
@@ -59,7 +61,11 @@ std::vector<facts::Suspect> list_suspects(const State& state, std::span<const Su
   return list;
 }
 
-facts::Elements elements_of(const Buffer& buffer, const KernelAccess& access, Range range) {
+facts::Elements elements_of(const Buffer& buffer, const KernelAccess& access, Range range, Address home) {
+  if (const Region part = buffer.part_at(home != Address{} ? home : range.begin);
+      part.range != buffer.range() || part.site != buffer.site)
+    return {part.site, part.range.size, Element::unknown, static_cast<std::int64_t>(range.begin - part.range.begin),
+            range.size};
   const bool is_typed = !buffer.mixed && access.size % width_of(buffer.element) == 0;
   const Element element = is_typed ? buffer.element : Element::unknown;
   const auto offset = static_cast<std::int64_t>(range.begin - buffer.range().begin);

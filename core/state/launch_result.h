@@ -5,6 +5,7 @@
 
 #include "core/state/clock.h"
 #include "core/state/contents.h"
+#include "core/state/regions.h"
 
 namespace cuaudit::state {
 
@@ -24,6 +25,7 @@ struct BufferResult {
   bool mixed = false;                  // it holds several types, as a pool does
   bool given_to_kernel = false;
   SiteId neighbour = SiteId::none;  // where the buffer was allocated in which `scan.rear` lies
+  std::optional<Region> region;     // that holds a slice
 
   std::optional<Summary> before, after;
   std::optional<Summary> before_overwrite;  // if `overwritten`

@@ -15,6 +15,10 @@ constexpr Bytes large_page = Bytes{2} << 20U;
 // Reading managed memory moves it to the GPU.
 constexpr Bytes largest_managed = Bytes{256} << 20U;
 
+bool is_large_managed(const Buffer& buffer) {
+  return buffer.kind() == AllocationKind::managed && buffer.range().size > largest_managed;
+}
+
 // Then the buffer is read as a pool is, in slices.
 bool is_small_part(const Buffer& buffer, Bytes reached) {
   return buffer.kind() != AllocationKind::managed && buffer.range().size > 16 * large_page &&
@@ -35,6 +39,7 @@ class Planner {
       if (footprint != nullptr && is_small_launch(state_, *launch, pointers, *footprint, 1)) return {};
       add(*launch);
       if (footprint != nullptr && footprint->traced_at != 0) apply_footprint(*launch, pointers, *footprint);
+      if (footprint != nullptr && is_routine_library_launch(state_, *launch, *footprint)) leave_untyped_unread();
       if (slices_.empty()) blind_slices_ = blind_slices_of(pointers);
     }
     if (const auto* launch = std::get_if<GraphLaunch>(&call_.operation)) add(*launch);
@@ -47,16 +52,17 @@ class Planner {
     std::vector<ScanRequest>& scans = plan_.scans;
     for (const Use& use : uses_) {
       const ScanRequest scan = scan_of(use);
-      if (scan.contents.size != 0 || scan.rear.size != 0 || (use.mixed && state_.conditions.deep))
+      if (scan.contents.size != 0 || scan.rear.size != 0 || ((use.mixed || use.unread) && state_.conditions.deep))
         scans.push_back(scan);
       if (scan.contents.size != 0) continue;
-      if (!use.mixed) plan_.skipped_buffer = "a managed buffer has over 256 MiB";
+      if (!use.mixed && !use.unread) plan_.skipped_buffer = "a managed buffer has over 256 MiB";
       plan_.lacks_footprint |= use.mixed && slices_.empty();
     }
     for (const ScanRequest& slice : slices_.empty() ? blind_slices_ : slices_) {
       const auto use = std::ranges::find(uses_, state_.buffers.live_at(slice.buffer), &Use::buffer);
-      if (use != uses_.end() && use->mixed) scans.push_back(slice);
+      if (use != uses_.end() && (use->mixed || use->unread)) scans.push_back(slice);
     }
+    if (state_.conditions.comparable) cover_pools();
     return std::move(plan_);
   }
 
@@ -68,7 +74,33 @@ class Planner {
     bool writable = false;
     bool typed = false;
     bool only_read = false, only_written = false, untouched = false;  // by the footprint
+    bool unread = false;
   };
+
+  // No NaN could be seen in them. Most are the library's workspace, and far larger than what the kernel writes.
+  void leave_untyped_unread() {
+    for (Use& use : uses_) {
+      if (!use.mixed && or_assumed(state_, use.element) != Element::unknown) continue;
+      use.unread = use.only_read = true;
+    }
+  }
+
+  // `diff` needs all that a launch writes, so it gets the whole of a pool where slices may not have that.
+  void cover_pools() {
+    for (const Use& use : uses_) {
+      const Range range = use.buffer->range();
+      const auto pool = std::ranges::find(plan_.scans, range.begin, &ScanRequest::buffer);
+      if (!use.mixed || !pool->read_after || (!slices_are_whole_ && is_large_managed(*use.buffer))) continue;
+      pool->in_slices = true;
+      if (!slices_are_whole_)
+        plan_.scans.push_back({.buffer = range.begin,
+                               .contents = range,
+                               .read_before = true,
+                               .read_after = true,
+                               .slice = true,
+                               .whole_pool = true});
+    }
+  }
 
   [[nodiscard]] bool can_read(const Buffer* buffer) const {
     if (buffer == nullptr || buffer->device != call_.device) return false;
@@ -121,6 +153,11 @@ class Planner {
 
   void apply_footprint(const Launch& launch, std::span<const BoundArgument> pointers, const Footprint& footprint) {
     slices_ = slices_of(state_, launch, pointers, footprint.pointers);
+    slices_are_whole_ = footprint.whole && slices_.size() < slice_limit;
+    for (Use& use : uses_) {
+      const auto slice = std::ranges::find(slices_, use.buffer->range().begin, &ScanRequest::buffer);
+      if (use.element == Element::unknown && slice != slices_.end()) use.element = slice->element;
+    }
     if (!follows_footprint(state_, launch, footprint, 1)) return;
     // What the launch only reads is the same behind it, where one kernel can read everything.
     for (ScanRequest& slice : slices_) {
@@ -170,7 +207,7 @@ class Planner {
 
   [[nodiscard]] Range front_redzone(const Buffer& buffer) const {
     const Address begin = buffer.range().begin;
-    if (raw(begin) % large_page == 0 || buffer.kind() == AllocationKind::pooled) return {};
+    if (raw(begin) % large_page == 0 || buffer.header != 0 || buffer.kind() == AllocationKind::pooled) return {};
     const Range guard{Address{raw(begin) - front_redzone_size}, front_redzone_size};
     const Buffer* previous = state_.buffers.last_before(begin);
     const bool padded = previous != nullptr && previous->allocation.has_redzone &&
@@ -192,7 +229,7 @@ class Planner {
     const Bytes unused = (allocation_alignment - raw(end) % allocation_alignment) % allocation_alignment;
     const Buffer* next = state_.buffers.live_at(end + (unused == 0 ? 0 : unused - 1));
     if (unused != 0) return next == nullptr ? Range{end, unused} : Range{};
-    if (next == nullptr || next->kind() != AllocationKind::device || next->writable_by_kernel ||
+    if (next == nullptr || next->kind() != AllocationKind::device || next->header != 0 || next->writable_by_kernel ||
         !sees_all_writes(state_, *next)) {
       return {};
     }
@@ -212,7 +249,7 @@ class Planner {
     const bool managed = buffer.kind() == AllocationKind::managed;
     ScanRequest scan{.buffer = buffer.range().begin,
                      .element = use.mixed ? Element::unknown : or_assumed(state_, use.element)};
-    if (state_.conditions.deep && !use.mixed && !(managed && buffer.range().size > largest_managed)) {
+    if (state_.conditions.deep && !use.mixed && !use.unread && !is_large_managed(buffer)) {
       scan.contents = buffer.range();
       scan.current = is_current(buffer, scan.element);
       scan.read_before = !scan.current;
@@ -261,6 +298,7 @@ class Planner {
   const StreamHazards hazards_;
   std::vector<Use> uses_;
   std::vector<ScanRequest> slices_, blind_slices_;
+  bool slices_are_whole_ = false;
   ScanPlan plan_;
 };
 

@@ -12,6 +12,29 @@ constexpr unsigned shapes_always_traced = 4;
 constexpr std::size_t occasions_always_traced = 6;
 constexpr std::uint64_t early_launches = 16;
 
+// What is traced as one buffer.
+struct Piece {
+  enum class Is : std::uint8_t { buffer, header, region, gap };
+
+  Range range;
+  Is is{};
+};
+
+std::vector<Piece> pieces_of(const Buffer& buffer) {
+  std::vector<Piece> pieces;
+  Address next = buffer.range().begin;
+  if (buffer.header != 0) pieces.push_back({{buffer.with_header().begin, buffer.header}, Piece::Is::header});
+  for (const auto& [begin, region] : buffer.regions.all()) {
+    if (!region.is_live()) continue;
+    if (next < begin) pieces.push_back({{next, begin - next}, Piece::Is::gap});
+    pieces.push_back({region.range, Piece::Is::region});
+    next = region.range.end();
+  }
+  const Range rest{next, buffer.range().end() - next};
+  if (rest.size != 0) pieces.push_back({rest, rest == buffer.range() ? Piece::Is::buffer : Piece::Is::gap});
+  return pieces;
+}
+
 }  // namespace
 
 std::uint64_t occasion_of(const State& state, const Call& call, std::span<const BoundArgument> pointers) {
@@ -62,26 +85,28 @@ std::vector<TracedRegion> regions_for(const State& state, const Launch& launch) 
 
   std::vector<TracedRegion> regions;
   for (const auto& [address, buffer] : state.buffers.all()) {
-    const Range whole = buffer.range();
     const AllocationKind kind = buffer.kind();
-    if (kind == AllocationKind::array || whole.size == 0 || (!regions.empty() && regions.back().range.end() > address))
-      continue;
-    auto next = std::ranges::lower_bound(pointers, address);
-    const bool given = next != pointers.end() && *next < whole.end();
-    TracedRegion region{
-        .range = {address, 0},
-        .buffer = whole,
-        .padding = buffer.allocation.padding,
-        .unwritten = sees_all_writes(state, buffer) ? buffer.written.longest_gap(whole) : Range{},
-        .poisoned = buffer.allocation.poisoned,
-        .given = given,
-        .reachable = given || reaches_any || is_escaped(state, buffer) || kind == AllocationKind::symbol,
-        .has_bounds = kind <= AllocationKind::pinned || kind == AllocationKind::pooled};
-    while (region.range.end() < whole.end()) {
-      const Address begin = region.range.end();
-      next = std::upper_bound(next, pointers.end(), begin);
-      region.range = {begin, (next != pointers.end() ? std::min(*next, whole.end()) : whole.end()) - begin};
-      regions.push_back(region);
+    if (kind == AllocationKind::array || (!regions.empty() && regions.back().range.end() > address)) continue;
+    const bool is_found = reaches_any || is_escaped(state, buffer) || kind == AllocationKind::symbol;
+    const bool has_bounds = kind <= AllocationKind::pinned || kind == AllocationKind::pooled;
+    for (const auto& [whole, is] : pieces_of(buffer)) {
+      auto next = std::ranges::lower_bound(pointers, whole.begin);
+      const bool given = next != pointers.end() && *next < whole.end();
+      TracedRegion region{.range = {whole.begin, 0},
+                          .buffer = whole,
+                          .padding = whole.end() == buffer.range().end() ? buffer.allocation.padding : 0,
+                          .unwritten = sees_all_writes(state, buffer) ? buffer.written.longest_gap(whole) : Range{},
+                          .poisoned = buffer.allocation.poisoned && is != Piece::Is::header,
+                          .given = given,
+                          .reachable = given || (is_found && is != Piece::Is::header),
+                          .has_bounds = is == Piece::Is::region || (is == Piece::Is::buffer && has_bounds),
+                          .is_unassigned = is == Piece::Is::header || is == Piece::Is::gap};
+      while (region.range.end() < whole.end()) {
+        const Address begin = region.range.end();
+        next = std::upper_bound(next, pointers.end(), begin);
+        region.range = {begin, (next != pointers.end() ? std::min(*next, whole.end()) : whole.end()) - begin};
+        regions.push_back(region);
+      }
     }
   }
   return regions;

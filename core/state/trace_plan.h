@@ -25,9 +25,10 @@ struct TracedRegion {
   Bytes padding = 0;
   Range unwritten;  // nothing can have written it
   bool poisoned = false;
-  bool given = false;       // the launch has a pointer into the buffer
-  bool reachable = false;   // it is given, or the kernel may find its address
-  bool has_bounds = false;  // the driver gave out this buffer alone, so the bytes around it are no one's
+  bool given = false;          // the launch has a pointer into the buffer
+  bool reachable = false;      // it is given, or the kernel may find its address
+  bool has_bounds = false;     // it was allocated alone, so the bytes around it are not its own
+  bool is_unassigned = false;  // it is the header of a View, or lies between a pool's registered regions
 };
 
 // In order of address.

@@ -39,8 +39,8 @@ const Buffer& Tracker::allocate(const Call& call, const Allocate& allocation) {
 
 void Tracker::retire(const Call& call, Buffer& buffer) {
   observer_.on_retired(buffer);
-  state_.padding_cost -= padding_cost(buffer.range().size, buffer.allocation.padding);
-  if (uses_device_memory(buffer.kind())) counters_.freed(buffer.range().size, state_.now);
+  state_.padding_cost -= padding_cost(buffer.with_header().size, buffer.allocation.padding);
+  if (uses_device_memory(buffer.kind())) counters_.freed(buffer.with_header().size, state_.now);
   add_step(call, nullptr, buffer, Action::freed, buffer.range());
   histories_.close(buffer.id);
   if (buffer.escaped) std::erase(state_.escaped, buffer.range().begin);

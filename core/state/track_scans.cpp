@@ -16,8 +16,10 @@ Contents& Tracker::contents_of(Buffer& buffer) {
 
 void Tracker::add_slice(LaunchResult& launch_result, Buffer& buffer, const ScanRequest& scan) {
   Contents& contents = contents_of(buffer);
-  if (!scan.only_read) contents.note_type({scan.contents, scan.element});
+  if (!scan.only_read && !scan.whole_pool) contents.note_type({scan.contents, scan.element});
   launch_result.slices.push_back({.buffer = buffer.scanned, .scan = scan});
+  if (const Region* region = buffer.regions.at(scan.contents.begin); region != nullptr && region->is_live())
+    launch_result.slices.back().region = *region;
 }
 
 LaunchResult Tracker::launch_result_of(const Call& call, const Stream& stream) {

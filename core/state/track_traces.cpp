@@ -109,6 +109,11 @@ void Tracker::apply(const KernelTrace& trace) {
     if (pointers[i].may_write() && pointers[i].argument->passing != Passing::member)
       traced->outputs.push_back(buffer.range().begin);
   }
+  for (const Extent& extent : trace.footprint) {
+    Buffer* buffer = state_.buffers.live_at(extent.range.begin);
+    if (buffer != nullptr && buffer->element == Element::unknown && !buffer->mixed && buffer->escaped)
+      buffer->element = extent.element;
+  }
   for (const auto& [access, count, only_stored_back] : trace.unwritten_reads) {
     Buffer* buffer = access.shared ? nullptr : state_.buffers.live_at(access.address);
     if (buffer == nullptr) continue;

@@ -68,7 +68,7 @@ void Tracker::queue_transfer(const Call& call, Stream& stream, const Transfer& t
 
   for (const Embedded& pointer : transfer.copy->pointers) {
     Buffer* target = state_.buffers.live_at(pointer.value);
-    if (target == nullptr) continue;
+    if (target == nullptr || transfer.copy->holds_arguments) continue;
     if (!std::exchange(target->escaped, true) && state_.escaped.size() < State::escaped_limit)
       state_.escaped.push_back(target->range().begin);
     if (transfer.to.buffer != nullptr) state_.buffers.edit(*transfer.to.buffer).holds_pointers = true;

@@ -27,6 +27,7 @@ class Tracker {
   void apply(const ScanResults& scan_results);
   void apply(const PoisonLost& lost);
   void apply(const KernelTrace& trace);
+  void apply(const Annotation& annotation);
   void apply(const Unchecked& unchecked) { sink_.add(unchecked); }
   // Empty for a copy that is not pending, and for a download that is held: its ends differ, but the host may be polling
   // its destination and have changed it. That shows when the program either waits for it or reuses the memory.
@@ -60,6 +61,9 @@ class Tracker {
   void retire(const Call& call, Buffer& buffer);
   template <class Test>
   void retire_if(const Call& call, const Test& test);
+
+  // track_annotations.cpp
+  static void add_region(Buffer& buffer, const Region& region);
 
   // track_transfers.cpp
   void apply(const Call& call, const Copy& copy);

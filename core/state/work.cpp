@@ -28,6 +28,7 @@ Kernel bind_arguments(const Buffers& buffers, const Launch& launch, std::vector<
                       bool accepted) {
   storage.clear();
   Kernel kernel{launch, storage, accepted, !launch.arguments_known || launch.reaches_managed_variables};
+  std::uint64_t seen = 0;  // a bit for each buffer, by its id, to spare most searches
   for (const Argument& argument : launch.arguments) {
     if (argument.passing == Passing::scalar) continue;
     const Buffer* buffer = buffers.live_at(argument.address());
@@ -36,9 +37,11 @@ Kernel bind_arguments(const Buffers& buffers, const Launch& launch, std::vector<
       buffer = nullptr;
     // All that a member says is that the kernel may touch its buffer.
     const auto same_buffer = [&](const BoundArgument& each) { return each.buffer == buffer && each.may_write(); };
+    const std::uint64_t bit = buffer != nullptr ? std::uint64_t{1} << raw(buffer->id) % 64 : 0;
     if (argument.passing == Passing::member &&
-        (buffer == nullptr || std::any_of(storage.begin(), storage.end(), same_buffer)))
+        (buffer == nullptr || ((seen & bit) != 0 && std::ranges::any_of(storage, same_buffer))))
       continue;
+    seen |= bit;
     storage.push_back({&argument, buffer});
     // The host can store any pointer in these without a call. A pointer into no buffer may be one that is offset.
     const Memory memory = buffer != nullptr ? buffer->memory() : argument.memory;

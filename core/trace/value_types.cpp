@@ -3,6 +3,9 @@
 namespace cuaudit::trace {
 namespace {
 
+constexpr std::uint64_t double_nan = 0x7FF8000000000000;
+constexpr std::uint64_t double_infinity = 0x7FF0000000000000;
+
 // From 2^-48 to 2^48, which under two fifths of all bit patterns are.
 bool is_moderate_float(std::uint32_t bits) {
   const std::uint32_t exponent = bits >> 23U & 0xFFU;
@@ -16,7 +19,7 @@ bool is_moderate_double(std::uint64_t bits) {
 
 // As arithmetic on a GPU gives them.
 bool is_computed_nan(std::uint64_t bits) {
-  return static_cast<std::uint32_t>(bits) == 0x7FFFFFFF || bits << 1U == 0xFFF0000000000000U;
+  return static_cast<std::uint32_t>(bits) == 0x7FFFFFFF || bits << 1U == double_nan << 1U;
 }
 
 }  // namespace
@@ -46,7 +49,8 @@ void ValueTypes::add_halves(const Record& access) {
 void ValueTypes::add(const Record& access) {
   const std::uint64_t value = access.value;
   (access.size == 2 ? narrow_accesses_ : wide_accesses_)++;
-  if (value == 0 || access.size < 2 || is_computed_nan(value)) return;
+  has_double_nan_ |= access.size == 8 && (value << 1U == double_nan << 1U || value << 1U == double_infinity << 1U);
+  if (value == 0 || access.size < 2 || is_computed_nan(value) || value << 1U == double_infinity << 1U) return;
   values_++;
   add_halves(access);
   const auto high = static_cast<std::uint32_t>(value >> 32U);
@@ -62,6 +66,8 @@ Element ValueTypes::element(Element named) const {
   const auto nearly_all = [&](std::uint32_t count) { return count >= values_ - values_ / 16; };
   const bool is_narrow = narrow_accesses_ > wide_accesses_;
   if (is_narrow && named != Element::unknown) return named;
+  // No common integer has those bits, whereas the NaN of a float is INT_MAX.
+  if (has_double_nan_ && nearly_all(doubles_)) return Element::float64;
   if (values_ < fewest || distinct_.back() == 0) return Element::unknown;
   // Small integers pass for float16, and the low halves of whole numbers in float32 have few values.
   if (is_narrow) return nearly_all(bfloat16s_) && low_tops_.count() >= 4 ? Element::bfloat16 : Element::unknown;

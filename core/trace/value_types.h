@@ -28,6 +28,7 @@ class ValueTypes {
   std::uint32_t wide_accesses_ = 0, narrow_accesses_ = 0;
   std::bitset<512> low_tops_;  // the top nine bits that the lowest halves have had
   std::array<std::uint64_t, 4> distinct_{};
+  bool has_double_nan_ = false;  // or infinity
 };
 
 }  // namespace cuaudit::trace

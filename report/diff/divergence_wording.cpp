@@ -181,7 +181,8 @@ class DivergenceWriter {
             ? formatted("if both runs have the same code for this kernel, the cause is {}", causes)
             : formatted("both runs are of one binary on one kind of GPU, so the cause is {}{}", all ? "" : "probably ",
                         causes));
-    out_.help = "look for a race with: " + trace_command(process(1).process, label(1, steps_).kernel);
+    out_.help = "look for a race with: " +
+                trace_command(process(1).process, label(1, steps_).kernel, site_of(traces_[1], steps_[1]).label);
   }
 
   void word_calls() {
@@ -217,8 +218,9 @@ class DivergenceWriter {
     if (output.views[1] == nullptr) return;
     const Both<View> views{*output.views[0], *output.views[1]};
     const compare::TracedBuffer& buffer = traces_[1].buffers[views[1].buffer];
-    const std::string name = formatted("the buffer of {} from {}", format_size(buffer.size),
-                                       brief_place(place_of(report::site_of(process(1), buffer.allocated))));
+    const std::string name =
+        formatted("the buffer {}of {} from {}", quoted_name(report::site_of(process(1), buffer.allocated).label.text),
+                  format_size(buffer.size), brief_place(place_of(report::site_of(process(1), buffer.allocated))));
     const auto snapshot = [&](std::size_t run) {
       return views.at(run).writes ? views.at(run).after : views.at(run).before;
     };
@@ -249,7 +251,7 @@ class DivergenceWriter {
     if (output.relative && is_floating(views[1].element))
       say(formatted("the relative difference is about {:.2g}", *output.relative));
     if (views[1].element == Element::unknown)
-      say("no kernel's signature gives its type, so it is compared bit for bit");
+      say("its type is not known, so it is compared bit for bit; --type gives it, when the runs are logged");
   }
 
   const compare::Differences& differences_;
@@ -267,7 +269,7 @@ std::string step_phrase(const Trace& trace, Index step) {
   constexpr std::array<std::string_view, 6> nouns{"launch", "launch", "upload", "download", "copy", "fill"};
   const Label& label = trace.label_of(trace.steps[step]);
   const std::string of = label.kind == StepKind::graph ? "a graph"
-                         : label.is_launch()           ? kernel_phrase(label.kernel)
+                         : label.is_launch()           ? kernel_phrase(label.kernel, site_of(trace, step).label)
                                                        : format_size(label.bytes);
   if (label.failed) return formatted("a failed {} of {}", nouns.at(raw(label.kind)), of);
   if (label.is_launch()) return formatted("launch {} of {}", trace.steps[step].number, of);

@@ -71,7 +71,10 @@ Diagnostic diagnostic_for(const ProcessRecord& record, const LeveledFinding& lev
                         .names_one_launch = wording.names_one_launch,
                         .is_hint = wording.is_hint,
                         .count = finding.count};
-  diagnostic.message_v1 = headline_v1(facts, diagnostic);
+  const Subject unlabelled{record, finding, subject.kernel, false};
+  diagnostic.message_v1 = headline_v1(
+      facts, subject.kernel, std::visit([&](const auto& each) { return word(unlabelled, each); }, facts).message);
+  diagnostic.label = site.label.text;
   if (!diagnostic.kernel_locations.empty() && diagnostic.kernel_locations.front().frame.file.empty())
     diagnostic.details.push_back({"build with -lineinfo to see the line in the kernel"});
   if (finding.then_faulted)

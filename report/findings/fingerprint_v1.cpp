@@ -46,17 +46,15 @@ std::string without_quantities(std::string_view message) {
   return rest;
 }
 
-std::string headline_v1(const facts::Facts& facts, const Diagnostic& diagnostic) {
+std::string headline_v1(const facts::Facts& facts, std::string_view kernel, std::string message) {
   if (const auto* copy = std::get_if<facts::CopyHadNoEffect>(&facts))
     return formatted("the {} of {} reported success and changed nothing", name_of(copy->transfer),
                      format_size(copy->bytes));
   const auto* fault = std::get_if<facts::KernelFault>(&facts);
   if (fault == nullptr) {
-    const std::string phrase = kernel_phrase(diagnostic.kernel);
-    const std::size_t at = diagnostic.message.find(phrase);
-    return at == std::string::npos
-               ? ""
-               : std::string(diagnostic.message).replace(at, phrase.size(), kernel_phrase_v1(diagnostic.kernel));
+    const std::string phrase = kernel_phrase(kernel);
+    const std::size_t at = message.find(phrase);
+    return at == std::string::npos ? message : message.replace(at, phrase.size(), kernel_phrase_v1(kernel));
   }
   const facts::Suspect* first = fault->suspects.empty() ? nullptr : &fault->suspects.front();
   std::string culprit = "earlier work";

@@ -16,8 +16,7 @@ std::string without_quantities(std::string_view message);
 // All call paths to one place get the same one.
 void assign_fingerprints_v1(std::span<Diagnostic> diagnostics);
 
-// The headline of version 1 for a kind whose own has been reworded since; otherwise empty. tests/released notices a
-// rewording that is missing here.
-std::string headline_v1(const facts::Facts& facts, const Diagnostic& diagnostic);
+// The headline that version 1 had in place of that message. tests/released notices a rewording that is missing here.
+std::string headline_v1(const facts::Facts& facts, std::string_view kernel, std::string message);
 
 }  // namespace cuaudit::report

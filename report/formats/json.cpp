@@ -75,6 +75,7 @@ Json step_json(const PlacedStep& placed) {
 Json history_json(const PlacedHistory& history) {
   return Json::object({{"memory", name_of(history.memory)},
                        {"bytes", history.size},
+                       {"name", text_or_null(history.name)},
                        {"count", history.alike},
                        {"steps", Json::array(history.steps, step_json)},
                        {"omitted_steps", history.omitted}});
@@ -107,6 +108,7 @@ Json entry_json(const Report& report, DiagnosticIndex index) {
                        {"details", Json::array(entry.details, remark_json)},
                        {"help", text_or_null(entry.help)},
                        {"kernel", text_or_null(entry.kernel)},
+                       {"label", text_or_null(entry.label)},
                        {"api", text_or_null(entry.api)},
                        {"status", entry.status ? Json(status_name(entry.api, *entry.status)) : Json()},
                        {"buffer", entry.history ? history_json(*entry.history) : Json()},

@@ -17,8 +17,9 @@ std::string describe_running(const ProcessRecord& record) {
   for (const auto& launch :
        std::span(running.first).first(std::min<std::size_t>(running.count, running.first.size()))) {
     const std::string_view kernel = kernel_of(record, launch.kernel);
-    const std::string what =
-        kernel.empty() ? "the launch" : formatted("launch {} of {}", launch.number, kernel_phrase(kernel));
+    const std::string what = kernel.empty() ? "the launch"
+                                            : formatted("launch {} of {}", launch.number,
+                                                        kernel_phrase(kernel, site_of(record, launch.site).label));
     launches.push_back(describe(Remark{what, place_of(site_of(record, launch.site))}));
   }
   if (running.count > launches.size()) launches.push_back(formatted("{} more", running.count - launches.size()));

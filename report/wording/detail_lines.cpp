@@ -7,6 +7,7 @@
 #include "core/model/format.h"
 #include "core/model/function_name.h"
 #include "core/model/text.h"
+#include "report/binary/symbolize/code_owner.h"
 #include "report/places.h"
 #include "report/wording/phrases.h"
 
@@ -79,7 +80,7 @@ void add_kernel_lines(std::vector<std::string>& lines, std::span<const KernelLoc
     } else if (&each != locations.data()) {
       lines.push_back(formatted("also at {}{}{}", brief_place(std::optional(frame)), frame.source.empty() ? "" : ": ",
                                 trim(frame.source)));
-    } else if (!each.inlined_at.empty()) {
+    } else if (!each.inlined_at.empty() && !is_layer(each.inlined_at.front())) {
       lines.push_back("that code is inlined at " + brief_place(std::optional(each.inlined_at.front())));
     }
   }

@@ -11,6 +11,16 @@ namespace {
 
 std::string file_name(const std::string& path) { return std::filesystem::path(path).filename(); }
 
+// nvcc puts a kernel's static functions in a namespace that it makes up.
+std::string shortened(std::string_view function, std::size_t longest) {
+  if (function.starts_with("_INTERNAL_") && function.find("::") != std::string_view::npos)
+    function.remove_prefix(function.find("::") + 2);
+  if (function.size() <= longest) return std::string(function);
+  const std::string name = qualified_name(function);
+  if (name.empty()) return formatted("{}...", function.substr(0, longest));
+  return name.substr(0, longest) + "(...)";
+}
+
 }  // namespace
 
 std::string counted(std::uint64_t count, std::string_view one, std::string_view many) {
@@ -33,8 +43,7 @@ std::string brief_place(const std::optional<Place>& place) {
 std::string full_place(const Frame& place, std::size_t longest_name) {
   const std::string at =
       place.file.empty() ? brief_place(std::optional(place)) : formatted("{}:{}", place.file, place.line);
-  const char* cut = place.function.size() > longest_name ? "..." : "";
-  return place.function.empty() ? at : formatted("{} in {}{}", at, place.function.substr(0, longest_name), cut);
+  return place.function.empty() ? at : formatted("{} in {}", at, shortened(place.function, longest_name));
 }
 
 ShownLine shown_line(const Diagnostic& entry) {
@@ -52,18 +61,23 @@ std::string describe(const Remark& remark) {
   return remark.at ? remark.text + " at " + brief_place(remark.at) : remark.text;
 }
 
+std::string quoted_name(std::string_view name) { return name.empty() ? "" : formatted("`{}` ", name); }
+
 std::string lambda_phrase(std::string_view kernel) {
   for (const Lambda& lambda : lambdas_in(kernel)) {
     const Frame defining{.function = lambda.function};
-    if (!is_layer(defining) && owner_of_function(defining) == CodeOwner::user)
+    if (!is_layer(defining) && bare_name(lambda.function) != "operator" &&
+        owner_of_function(defining) == CodeOwner::user)
       return formatted("lambda {} of `{}`", lambda.number, bare_name(lambda.function));
   }
   return {};
 }
 
 std::string action_phrase(const PlacedStep& placed) {
-  const std::string lambda = lambda_phrase(placed.kernel);
-  const std::string kernel = lambda.empty() ? formatted("kernel `{}`", bare_name(placed.kernel)) : lambda;
+  const std::string lambda = placed.label.empty() ? lambda_phrase(placed.kernel) : "";
+  const std::string kernel =
+      lambda.empty() ? formatted("kernel `{}`", placed.label.empty() ? bare_name(placed.kernel) : placed.label)
+                     : lambda;
   const Action action = placed.step.action;
   if (!placed.kernel.empty()) {
     if (action == Action::given_to_kernel) return "given to " + kernel;
@@ -90,7 +104,8 @@ std::string describe(const PlacedStep& placed) {
 std::string buffer_title(const PlacedHistory& history) {
   const bool plain = history.memory == Memory::device || history.memory == Memory::unknown;
   const std::string kind = plain ? "buffer" : formatted("{} buffer", name_of(history.memory));
-  return formatted("{} of {}", history.alike > 1 ? counted(history.alike, kind) : kind, format_size(history.size));
+  return formatted("{} {}of {}", history.alike > 1 ? counted(history.alike, kind) : kind, quoted_name(history.name),
+                   format_size(history.size));
 }
 
 std::vector<std::string> history_lines(const PlacedHistory& history, std::size_t limit) {

@@ -17,7 +17,7 @@ std::string brief_place(const std::optional<Frame>& place);
 std::string brief_place(const std::optional<Place>& place);
 
 // "src/main.cu:41 in run()". A template's name can fill a screen.
-std::string full_place(const Frame& place, std::size_t longest_name = 160);
+std::string full_place(const Frame& place, std::size_t longest_name = 100);
 
 // The message, marked if it stems from --inject.
 // Where a finding is shown, and the text of that line: inside the kernel if that is known, and otherwise at the call.
@@ -30,6 +30,9 @@ struct ShownLine {
 ShownLine shown_line(const Diagnostic& entry);
 
 std::string headline(const Diagnostic& entry);
+
+// "`density` ", or nothing if there is no name.
+std::string quoted_name(std::string_view name);
 
 // "lambda 2 of `advect`", for a kernel that a layer made of it. Empty for any other kernel.
 std::string lambda_phrase(std::string_view kernel);

@@ -39,6 +39,60 @@ TEST_F(Pools, TheOperationThatFirstMadeANanIsNamed) {
   EXPECT_EQ(std::tuple(found().launch.site, found().first.offset, found().first.count), std::tuple(site, 280, 1));
 }
 
+TEST_F(Pools, ANanKeepsItsOriginThroughAnOutputOfUnknownType) {
+  map(b, a, add_one);
+  const SiteId site = map(c, b, spoil);
+  auto* narrow = reinterpret_cast<std::uint16_t*>(d);
+  operation(
+      "narrow", length, [&](int i) { store(narrow + i, std::isnan(load(c + i)) ? 0x7FFF : 0); }, narrow, c);
+  operation(
+      on_floats, length, [&](int i) { store(a + i, load(narrow + i) != 0 ? NAN : 0); }, a, narrow);
+  download(a, length);
+  EXPECT_EQ(std::tuple(alarms(), found().launch.site), std::tuple("warning[not-a-number]", site));
+}
+
+TEST_F(Pools, AnOutputOfNothingButNansIsKnownToHoldDoubles) {
+  auto* roots = make<double>(length);
+  const SiteId site = operation(
+      "roots", length, [&](int i) { store(roots + i, std::sqrt(-1.0 - i)); }, roots);
+  download(roots, length);
+  EXPECT_EQ(found().launch.site, site);
+}
+
+TEST_F(Pools, ALibrarysWorkspaceIsReadOnlyNowAndThen) {
+  feed(Conditions{.sees_driver = true, .deep = true, .traces = true});
+  const Argument workspace{.passing = Passing::member, .value = raw(address_of(make<char>(4096)))};
+  const Launch launch{.kernel = "gemm",
+                      .arguments_known = true,
+                      .arguments = {workspace, pointer_to(make<float>(length, 1))},
+                      .in_library = true};
+  std::array<int, 2> reads{};
+  for (int i = 0; i < 64; i++) {
+    run(Api::api_cudaLaunchKernel, launch, [&] {
+      for (const std::size_t scan : {0U, 1U}) reads.at(scan) += now.scans.at(scan).read_after ? 1 : 0;
+    });
+  }
+  EXPECT_EQ(reads, (std::array{17, 64}));
+}
+
+TEST_F(Pools, ANewBufferTakesItsTypeFromALikeLaunch) {
+  launch_site = SiteId{900};
+  auto* fresh = make<float>(length);
+  for (int i = 0; i < 20; i++) map(b, a, add_one);
+  upload(fresh, length, 0.0F);
+  map(fresh, b, spoil);
+  download(fresh, length);
+  EXPECT_EQ(std::tuple(alarms(), found().traced), std::tuple("warning[not-a-number]", false));
+}
+
+TEST_F(Pools, AnInputOfUnknownTypeLeavesDoubt) {
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(make<int>(length, 0));
+  operation(
+      on_floats, length, [&](int i) { store(b + i, spoil(1.0F + static_cast<float>(load(bytes + i)), i)); }, b, bytes);
+  download(b, length);
+  EXPECT_TRUE(found().nans_nearby);
+}
+
 TEST_F(Pools, ABlockThatIsAWholeBufferIsFollowedToo) {
   auto* own = make<float>(length);
   auto* other = make<float>(length);

@@ -25,7 +25,7 @@ class Solver : public Simulation {
  public:
   explicit Solver(bool deep = true) : Simulation(deep) {}
 
-  using Simulation::download, Simulation::make, Simulation::named_kernel, Simulation::upload;
+  using Simulation::download, Simulation::make, Simulation::named_kernel, Simulation::operation, Simulation::upload;
 
   Chain start(float value) { return {make<float>(length, value), make<float>(length)}; }
 
@@ -94,6 +94,21 @@ TEST(Compare, NamesTheFirstLaunchAndCountsTheRest) {
   ASSERT_EQ(comparison.divergences.size(), 1);
   EXPECT_EQ(comparison.divergences.front().downstream.launches, 3);
   EXPECT_EQ(comparison.divergences.front().downstream.copies, 1);
+}
+
+TEST(Compare, AnArenaIsComparedWholeWhereNoTraceGivesSlices) {
+  const auto solve = [](Solver& solver, int wrong_step) -> Solver& {
+    float* arena = solver.make<float>(std::size_t{4} * length, 1);
+    for (int step = 1; step < 4; step++) {
+      float* out = arena + std::ptrdiff_t{step} * length;
+      solver.operation(
+          "gemm", length, [&](int i) { out[i] = out[i - length] * (step == wrong_step ? 3.0F : 2.0F); }, out);
+    }
+    return solver;
+  };
+  std::array<Solver, 3> runs;
+  EXPECT_EQ(verdict(solve(runs[0], 0), solve(runs[1], 0)), "agree");
+  EXPECT_EQ(verdict(runs[0], solve(runs[2], 2)), "output at launch 2");
 }
 
 TEST(Compare, UploadedData) {

@@ -103,7 +103,7 @@ class Linkage(ProcessCase):
         names = [line.split()[-1] for line in self.execute("nm", "-D", "--defined-only", LIBRARY).stdout.splitlines()]
         self.assertIn("cudaMemcpy_ptds", names)
         wrapper = (
-            r"(__)?cuda[A-Z]\w+|InitializeInjection|__asan_default_options|"
+            r"(__)?cuda[A-Z]\w+|InitializeInjection\w*|__asan_default_options|"
             r"(m|c|re|v|pv|aligned_)alloc|reallocarray|(posix_)?memalign|free|_exit|_Exit|quick_exit|dl(open|close)|"
             r"f?exec\w+|posix_spawnp?|system|popen|malloc_usable_size|"
             r"__gmon_start__|dladdr|(un)?setenv|sigaction|(__sysv_)?signal"

@@ -30,6 +30,24 @@ thread = threading.Thread(target=lambda: operation())
 thread.start()
 thread.join()
 """
+AUTOGRAD = """
+import ctypes
+from framework import operation, plugin
+def in_native_thread():
+    thread, libc = ctypes.c_ulong(), ctypes.CDLL(None)
+    libc.pthread_create(ctypes.byref(thread), None, plugin.run, None)
+    libc.pthread_join(thread, None)
+def backward():
+    operation()
+    in_native_thread()
+"""
+BACKWARD = """import sys
+sys.path.insert(0, "site-packages")
+from torch.autograd import backward, in_native_thread, operation
+backward()
+operation()
+in_native_thread()
+"""
 
 
 class PythonCase(ProcessCase):
@@ -64,6 +82,15 @@ class FromCondaForge:
 
 
 class Supported:
+    def test_a_thread_of_the_backward_pass_takes_the_line_that_began_it(self):
+        python, *_ = self.script(BACKWARD)
+        engine = self.link_against(self.mock_runtime(13, status=2), "libtorch_cpu.so", "-shared")
+        (self.folder / "site-packages/torch/autograd").mkdir(parents=True)
+        (self.folder / "site-packages/torch/autograd/__init__.py").write_text(AUTOGRAD)
+        self.same_as_native("command", python, "-B", "träin.py", engine)
+        lines = [f["location"]["line"] for f in self.failures() if f["native"] for _ in range(f["count"])]
+        self.assertEqual(sorted(lines), [4, 4, 5])
+
     def test_each_line_is_a_site_of_its_own(self):
         for way in WAYS:
             with self.subTest(way=way):

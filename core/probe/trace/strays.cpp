@@ -58,7 +58,16 @@ const TracedRegion* Strays::home_of(const InstructionUse& stray, std::span<const
     if (use.first.instruction == stray.first.instruction && is_region(use.place) && regions_[use.place / 2].reachable)
       consider(regions_[use.place / 2]);
   }
-  if (home != nullptr || is_region(stray.place)) return home;
+  if (home != nullptr) return home;
+  if (is_region(stray.place)) {
+    const std::size_t index = stray.place / 2;
+    for (const std::size_t beside : {index - 1, index + 1}) {
+      if (regions_[index].is_unassigned && beside < regions_.size() && regions_[beside].given &&
+          distance(regions_[beside].buffer, address) <= front_redzone_size)
+        consider(regions_[beside]);
+    }
+    return home;
+  }
   for (const TracedRegion* neighbour : neighbours_of(address)) {
     if (neighbour != nullptr && (neighbour->given || is_in_redzone(address))) consider(*neighbour);
   }

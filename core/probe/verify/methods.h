@@ -24,8 +24,9 @@ struct CopyContext {
   bool kernel_may_be_late = false;    // so the copy engine and the host are tried first
   bool waits_for_peer_copy = false;   // the host is to wait, so that the other context cannot change its end first
   bool keep_sample = false;
-  bool needs_before = false;     // the digest of the destination before the copy is taken whatever it costs
-  std::optional<Digest> before;  // what the destination is known to hold
+  bool needs_before = false;       // the digest of the destination before the copy is taken whatever it costs
+  bool is_routine_upload = false;  // the call need not wait for its digest, and the destination is not read before
+  std::optional<Digest> before;    // what the destination is known to hold
 };
 
 // The methods that are safe for one end, best first.

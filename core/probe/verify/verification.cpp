@@ -67,6 +67,16 @@ Verification::Verification(const Copy& copy, const CopyContext& context, std::sh
   if (source_read_first_ && source_methods_.immediate()) source_ = read(copy_.from, source_methods_);
 }
 
+bool Verification::is_late() const {
+  return context_.is_routine_upload && destination_methods_.prefers(Method::kernel) &&
+         stream_.placement == Placement::in_stream;
+}
+
+std::function<bool()> Verification::late_digest() const {
+  if (skip_reason_ || !is_late()) return {};
+  return [after = after_] { return after->ready(); };
+}
+
 Task Verification::read(const Endpoint& end, const Methods& methods) {
   if (skip_reason_) return nullptr;
   for (const Method method : methods.list()) {
@@ -82,7 +92,7 @@ void Verification::read_before() {
   constexpr Bytes largest_beside_other_work = Bytes{1} << 20U;
   const Bytes bytes = copy_.shape.bytes();
   const bool on_host = is_host(copy_.to.pointer.memory);
-  if (skip_reason_ || context_.before) return;
+  if (skip_reason_ || context_.before || is_late()) return;
   const bool if_cheap = !context_.needs_before;
   if (if_cheap && on_host && context_.asynchronous && context_.hazards.work_beside && bytes > largest_beside_other_work)
     return;
@@ -135,7 +145,7 @@ void Verification::call_returned(bool succeeded) {
   if (context_.asynchronous) {
     const bool pageable = is_pageable(copy_.to.pointer.memory) || is_pageable(copy_.from.pointer.memory);
     maybe_raced_ = context_.may_stage_late ? pageable || on_host : may_be_queued;
-  } else if (blocking) {
+  } else if (blocking && !is_late()) {
     await();
   }
 }

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include <functional>
 #include "core/model/event.h"
 #include "core/probe/verify/methods.h"
 #include "core/probe/verify/pending_check.h"
@@ -20,6 +21,8 @@ class Verification final : public PendingCheck {
   // After the call, and before the program goes on. A blocking copy waits a bounded time for its digests.
   void call_returned(bool succeeded);
   void give_up(Verdict why) { skip_reason_ = why; }
+  // Empty unless a blocking copy has returned before its digest was taken. Then it tells when that has been.
+  [[nodiscard]] std::function<bool()> late_digest() const;
 
   [[nodiscard]] bool ready() const override;
   [[nodiscard]] unsigned operations() const override { return stream_.operations; }
@@ -33,6 +36,7 @@ class Verification final : public PendingCheck {
   Task read(const Endpoint& end, const Methods& methods);
   void read_before();
   void read_after();
+  [[nodiscard]] bool is_late() const;
   [[nodiscard]] bool is_abandoned() const;
   void fence(bool stream_idle);
   void await();

@@ -3,6 +3,7 @@
 #include <unistd.h>
 #include <utility>
 #include "core/platform/heap.h"
+#include "core/platform/heap_origins.h"
 #include "core/probe/driver/pointers.h"
 #include "core/probe/probes.h"
 #include "core/record/isolation.h"
@@ -54,12 +55,13 @@ void resolve_from(Endpoint& end, const Endpoint& inner) {
   end.pointer.block = {};
 }
 
-bool overruns_heap(const Copy& copy) {
+// The end that does, or null.
+const Endpoint* overruns_heap(const Copy& copy) {
   const auto overruns = [&](const Endpoint& end) {
     return end.declared != DeclaredKind::device && end.pointer.memory == Memory::heap &&
            !end.pointer.block.covers(end.span(copy.shape));
   };
-  return overruns(copy.to) || overruns(copy.from);
+  return overruns(copy.to) ? &copy.to : overruns(copy.from) ? &copy.from : nullptr;
 }
 
 bool overlaps_itself(const Copy& copy) {
@@ -106,6 +108,20 @@ bool CopyEvidence::kernel_may_be_late(const Copy& copy, const state::StreamHazar
                                         !probe::multiprocessor_is_free(*probe::driver(), scratch_));
 }
 
+// Waiting for the digest would double the time of an upload of a few hundred KiB. It serves only to find the first byte
+// that differs.
+bool CopyEvidence::is_routine_upload(const Copy& copy, const state::CopyHazards& ends) const {
+  if (familiarity_ != Familiarity::routine || request_.call.is_async() || !is_pageable(copy.from.pointer.memory) ||
+      copy.shape.bytes() <= probe::small_read_back || ends.contested || session_.options.deep ||
+      !session_.late_upload.is_usable())
+    return false;
+  return session_.query([&](const state::State& state) {
+    const state::Buffer* buffer = state.buffers.live(copy.to);
+    return buffer != nullptr && buffer->kind() == AllocationKind::device && !buffer->shared_outside() &&
+           state.conditions.sees_driver;
+  });
+}
+
 void CopyEvidence::start(Copy& copy) {
   const Call& call = request_.call;
   const bool first = !hazards_;
@@ -141,7 +157,8 @@ void CopyEvidence::start(Copy& copy) {
       .kernel_may_be_late = kernel_may_be_late(copy, hazards),
       .waits_for_peer_copy = copy.peer && !call.is_async() && !in_graph && !hazards.kernels_pending,
       .keep_sample = session_.options.values,
-      .needs_before = ends.contested || (early_at_site_ && !batched),
+      .needs_before = ends.contested || (familiarity_ == Familiarity::first && !batched),
+      .is_routine_upload = is_routine_upload(copy, ends),
       .before = in_graph ? std::nullopt : ends.before};
   if (const auto entry = suits_table(copy, context) ? probe::TableCopy::of(copy, context, *scratch_) : std::nullopt) {
     return table_copies_.push_back(*entry);
@@ -165,7 +182,10 @@ void CopyEvidence::before_call(const Runtime* runtime) {
     probe::find_context(request_.call);
     examine(copy);
     copy.copy_id = session_.take_copy_ids(1);
-    if (overruns_heap(copy) && std::holds_alternative<Copy>(call.operation)) session_.feed(Overrun{call});
+    if (const Endpoint* end = overruns_heap(copy); end != nullptr && std::holds_alternative<Copy>(call.operation)) {
+      const std::vector<Address> origin = platform::heap::origin_of(end->pointer.block);
+      session_.feed(Overrun{call, origin.empty() ? SiteId::none : session_.sites.number("malloc", false, origin)});
+    }
     const bool incomplete =
         has_array(copy) || is_unresolved(copy.to) || is_unresolved(copy.from) || call.context == Handle{};
     if (incomplete && !info(call.api).has(trait::driver) && std::holds_alternative<Copy>(call.operation)) {
@@ -234,7 +254,10 @@ void CopyEvidence::after_call() {
 
 void CopyEvidence::hand_over() {
   const StreamKey stream = StreamKey::of(request_.call);
-  for (auto& verification : verifications_) session_.pending.add(stream, std::move(verification));
+  for (auto& verification : verifications_) {
+    if (auto has_run = verification->late_digest()) session_.late_upload.note(stream, scratch_, std::move(has_run));
+    session_.pending.add(stream, std::move(verification));
+  }
   if (table_copies_.empty()) return;
   session_.open_table.add(stream, table_copies_, scratch_, hazards_ && hazards_->may_be_gated);
   if (!in_burst_) session_.open_table.flush();

@@ -8,12 +8,14 @@
 
 namespace cuaudit::record {
 
+// A call site's first copies get the fullest evidence. Once it has made many, they get only what verifies them.
+enum class Familiarity : std::uint8_t { first, early, routine };
+
 class CopyEvidence {
  public:
   // `in_burst`: the copy is one of a run of small ones, which are verified together.
-  // `early_at_site`: it is among the first from its call site, which get the fullest evidence.
-  CopyEvidence(Session& session, decode::Request& request, bool in_burst, bool early_at_site)
-      : session_(session), request_(request), in_burst_(in_burst), early_at_site_(early_at_site) {}
+  CopyEvidence(Session& session, decode::Request& request, bool in_burst, Familiarity familiarity)
+      : session_(session), request_(request), in_burst_(in_burst), familiarity_(familiarity) {}
 
   void before_call(const Runtime* runtime);
   // A copy that the runtime passes to the driver. It supplies what the runtime's arguments could not: the address of a
@@ -27,6 +29,7 @@ class CopyEvidence {
   [[nodiscard]] bool is_captured() const { return captured_; }
 
  private:
+  [[nodiscard]] bool is_routine_upload(const Copy& copy, const state::CopyHazards& ends) const;
   std::span<Copy> copies();
   void start(Copy& copy);
   void skip(CopyId copy, Verdict why);
@@ -36,7 +39,8 @@ class CopyEvidence {
 
   Session& session_;
   decode::Request& request_;
-  bool in_burst_, early_at_site_;
+  bool in_burst_;
+  Familiarity familiarity_;
   std::vector<std::unique_ptr<probe::Verification>> verifications_;
   std::vector<probe::TableCopy> table_copies_;
   std::shared_ptr<probe::Scratch> scratch_;

@@ -40,7 +40,11 @@ bool CopyHook::continues_burst(CallFrame& frame) {
 void CopyHook::before(CallFrame& frame) {
   const bool in_burst = continues_burst(frame);
   if (!is_any<Copy, CopyBatch, GraphLaunch>(frame.call().operation)) return;
-  CopyEvidence& evidence = evidence_.emplace(session_, frame.request, in_burst, early_copies_.take(frame.call().site));
+  const SiteId site = frame.call().site;
+  const Familiarity familiarity = first_copies_.take(site)   ? Familiarity::first
+                                  : early_copies_.take(site) ? Familiarity::early
+                                                             : Familiarity::routine;
+  CopyEvidence& evidence = evidence_.emplace(session_, frame.request, in_burst, familiarity);
   evidence.before_call(frame.info.runtime);
   frame.captured = evidence.is_captured();
 }

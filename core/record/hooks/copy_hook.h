@@ -27,7 +27,7 @@ class CopyHook final : public Hook {
   StreamKey burst_stream_;
   Range burst_destination_;  // of its latest copy
   unsigned burst_length_ = 0;
-  SiteQuota early_copies_{8};
+  SiteQuota first_copies_{8}, early_copies_{24};
 };
 
 }  // namespace cuaudit::record

@@ -24,7 +24,10 @@ Decision decide_before(const Session& session, const state::State& state, const 
   if (stream == nullptr || state.streams.is_done(place.epoch)) return after_the_work(place);
 
   const auto* release = std::get_if<Release>(&call.operation);
-  const bool frees_its_buffer = release != nullptr && std::ranges::count(place.buffers, release->range.begin) != 0;
+  const state::Buffer* freed = release != nullptr ? state.buffers.live_at(release->range.begin) : nullptr;
+  const bool frees_its_buffer = freed != nullptr && std::ranges::any_of(place.buffers, [&](Address each) {
+                                  return freed->with_header().contains(each);
+                                });
   const bool is_behind = queues_work(call) && state.streams.is_ahead(*stream, call);
   if (!is_behind && !frees_its_buffer) return {};
   const state::StreamHazards hazards = state::stream_hazards(state, call);
@@ -34,8 +37,7 @@ Decision decide_before(const Session& session, const state::State& state, const 
   const bool has_handle =
       !stream->destroyed && (place.stream.stream != per_thread_stream || place.stream.thread == call.thread);
   // Only a blocking free of memory that is no pool's waits for the device.
-  const state::Buffer* freed = frees_its_buffer ? state.buffers.live_at(release->range.begin) : nullptr;
-  const bool free_waits = freed != nullptr && !call.is_async() && freed->kind() != AllocationKind::pooled && has_handle;
+  const bool free_waits = frees_its_buffer && !call.is_async() && freed->kind() != AllocationKind::pooled && has_handle;
   if ((launch != nullptr && launch->overlaps_previous) || (!is_behind && !free_waits)) return {Action::drop};
   const bool is_alone =
       place.is_summary && is_behind && place.stream == StreamKey::of(call) && session.has_sole_stream(hazards);
@@ -56,9 +58,15 @@ DeferredProbe::Place place_behind(Session& session, CallFrame& frame, std::share
 
 void DeferredHook::before(CallFrame& frame) {
   const Call& call = frame.call();
+  session_.late_upload.await(queues_work(call) ? std::optional(StreamKey::of(call)) : std::nullopt);
   if (info(call.api).has(trait::decode_on_exit)) return;
-  if (const auto* release = frame.operation<Release>())
-    session_.free_blocker.begin_free(*(freeing_ = release->range.begin));
+  if (const auto* release = frame.operation<Release>()) {
+    const Address begin = session_.query([&](const state::State& state) {
+      const state::Buffer* buffer = state.buffers.live_at(release->range.begin);
+      return buffer != nullptr ? buffer->range().begin : release->range.begin;
+    });
+    session_.free_blocker.begin_free(*(freeing_ = begin));
+  }
   session_.poisoner.await();
   if (probe::GateThread& gates = probe::probes().gates; !gates.is_asleep() && queues_work(call))
     gates.note_stream(as_pointer<CUstream>(call.stream));
@@ -67,7 +75,7 @@ void DeferredHook::before(CallFrame& frame) {
   };
   session_.deferred.settle(DeferredProbes::Decide(decide));
   if (!session_.options.deep) return;
-  if (is_launch(call.operation)) session_.sole_stream.before_launch(call);
+  if (is_launch(call.operation)) session_.sole_stream.await(StreamKey::of(call));
   if (const auto* reset = frame.operation<Reset>()) session_.sole_stream.forget(*reset);
 }
 

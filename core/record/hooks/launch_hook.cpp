@@ -13,7 +13,6 @@ void note_unknown_arguments(Session& session) {
 void LaunchHook::describe(Call& call, Launch& launch, const probe::KernelCall& kernel) {
   probe::find_context(call);
   function_ = kernel.function;
-  launch.arguments = std::move(spare_arguments_);
   kernels_.describe(launch, kernel, call.device, [this](Address address) {
     return session_.query([&](const state::State& state) {
       const state::Buffer* buffer = state.buffers.live_at(address);
@@ -21,6 +20,7 @@ void LaunchHook::describe(Call& call, Launch& launch, const probe::KernelCall& k
     });
   });
   launch.reaches_managed_variables = session_.sites.has_managed_variables();
+  if (launch.arguments_known && launch.arguments.empty() && is_in_kokkos_kernel()) launch.arguments = functor_;
 }
 
 void LaunchHook::before(CallFrame& frame) {
@@ -52,11 +52,18 @@ void LaunchHook::complete(CallFrame& frame, Launch& launch) {
 void LaunchHook::after(CallFrame& frame) {
   const Call& call = frame.call();
   if (auto* launch = frame.operation<Launch>()) return complete(frame, *launch);
+  if (auto* copy = frame.operation<Copy>())
+    copy->holds_arguments = copy->to.declared == DeclaredKind::symbol && is_in_kokkos_kernel();
   if (is_any<Reset, Unload>(call.operation)) probe::modules_changed();
 }
 
 void LaunchHook::recorded(CallFrame& frame) {
-  if (auto* launch = frame.operation<Launch>()) spare_arguments_ = std::move(launch->arguments);
+  const auto* copy = frame.operation<Copy>();
+  if (copy == nullptr || !copy->holds_arguments) return;
+  functor_.clear();
+  for (const Embedded& pointer : copy->pointers) {
+    if (!is_pageable(pointer.memory)) functor_.push_back({.passing = Passing::member, .value = raw(pointer.value)});
+  }
 }
 
 }  // namespace cuaudit::record

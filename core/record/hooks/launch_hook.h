@@ -26,7 +26,7 @@ class LaunchHook final : public Hook {
   Session& session_;
   ThreadSites& sites_;
   probe::KernelReader kernels_;
-  std::vector<Argument> spare_arguments_;  // the last launch's, kept for their storage
+  std::vector<Argument> functor_;  // the pointers in the latest one that Kokkos put in constant memory
   void* function_ = nullptr;
 };
 

@@ -47,7 +47,8 @@ bool SummaryHook::is_chosen(const Call& call, const Launch& launch) {
   if (options.deep && !is_deep_kernel(options, launch.kernel)) return false;
   if (!options.kernel.empty() && !std::exchange(has_matched_, true)) session_.note_match(options.inject.size());
   if (options.deep || !launch.arguments_known) return launch.arguments_known;
-  return launches_.take(call.site) && session_.scanned_launches.load(std::memory_order_relaxed) < launches_per_process;
+  return launches_.take(call.call_path()) &&
+         session_.scanned_launches.load(std::memory_order_relaxed) < launches_per_process;
 }
 
 void SummaryHook::start(Call& call) {

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "core/model/libraries.h"
 #include "core/probe/probes.h"
 #include "core/record/isolation.h"
 
@@ -21,7 +22,10 @@ bool must_not_overlap_trace(const Call& call) {
 }  // namespace
 
 bool is_deep_kernel(const Options& options, std::string_view kernel) {
-  return options.kernel.empty() || fnmatch(('*' + options.kernel + '*').c_str(), std::string(kernel).c_str(), 0) == 0;
+  const auto matches = [&](std::string_view name) {
+    return fnmatch(('*' + options.kernel + '*').c_str(), std::string(name).c_str(), 0) == 0;
+  };
+  return options.kernel.empty() || matches(kernel) || matches(current_label().text);
 }
 
 void TraceHook::share_lock() {
@@ -35,16 +39,22 @@ void TraceHook::close_open_trace(const Call& call) {
   exclusive_.unlock();
 }
 
+TraceHook::Author TraceHook::author_of(const Call& call, const Launch& launch) {
+  Author& known = authors_[raw(address_of(launch.kernel.data())) ^ std::uint64_t{raw(call.call_path())} << 48U];
+  if (known == Author::unknown)
+    known = is_pytorch_kernel(launch.kernel)          ? Author::pytorch
+            : session_.sites.is_in_library(call.site) ? Author::nvidia
+                                                      : Author::user;
+  return known;
+}
+
 void TraceHook::choose(Call& call, Launch& launch, void* function) {
   if (!shared_.owns_lock() || function == nullptr || launch.grid.volume() == 0 || launch.block.volume() == 0) return;
-  std::uint8_t& known = in_library_[raw(address_of(launch.kernel.data())) ^ std::uint64_t{raw(call.site)} << 48U];
-  if (known == 0)
-    known =
-        session_.sites.is_in_library(call.site) || launch.kernel.find("at::native::") != std::string_view::npos ? 2 : 1;
-  launch.in_library = known == 2;
+  const Author author = author_of(call, launch);
+  launch.in_library = author != Author::user;
   if (!is_deep_kernel(session_.options, launch.kernel) || waits_for_ranks(launch)) return;
   // NVIDIA's kernels are not judged, and their bulk copies would be missing from a footprint.
-  if (launch.in_library && launch.kernel.find("at::native::") == std::string_view::npos) return;
+  if (author == Author::nvidia) return;
   Tracer& tracer = session_.tracer;
   if (const std::optional<Tracing> why = tracer.why_refused(launch)) {
     launch.tracing = *why;

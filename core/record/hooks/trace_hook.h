@@ -8,7 +8,7 @@
 
 namespace cuaudit::record {
 
-// Whether --deep is on for that kernel.
+// Whether --deep is on for that kernel, by its name or this thread's label.
 bool is_deep_kernel(const Options& options, std::string_view kernel);
 
 class TraceHook final : public Hook {
@@ -23,6 +23,9 @@ class TraceHook final : public Hook {
   void launch_starts(CallFrame& frame, const probe::StartingLaunch& starting);
 
  private:
+  enum class Author : std::uint8_t { unknown, user, pytorch, nvidia };
+
+  Author author_of(const Call& call, const Launch& launch);
   void choose(Call& call, Launch& launch, void* function);
   void share_lock();
   void close_open_trace(const Call& call);
@@ -31,8 +34,7 @@ class TraceHook final : public Hook {
   std::shared_lock<std::shared_timed_mutex> shared_{session_.tracer.launching, std::defer_lock};
   std::unique_lock<std::shared_timed_mutex> exclusive_{session_.tracer.launching, std::defer_lock};
   bool awaits_start_ = false;
-  DirectMapped<std::uint8_t, 1024>
-      in_library_;  // by site and kernel: 0 if unknown, and otherwise 1 more than the answer
+  DirectMapped<Author, 1024> authors_;  // by site and kernel
 };
 
 }  // namespace cuaudit::record

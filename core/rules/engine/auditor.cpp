@@ -59,7 +59,7 @@ void Auditor::feed(const Call& call) {
 void Auditor::feed(const Overrun& overrun) {
   begin(overrun.call);
   if (const auto* copy = std::get_if<Copy>(&overrun.call.operation))
-    notify(&Check::on_overrun, state::bind_transfer(state().buffers, *copy));
+    notify(&Check::on_overrun, state::bind_transfer(state().buffers, *copy), overrun.allocated);
 }
 
 void Auditor::feed(const Completion& completion) {

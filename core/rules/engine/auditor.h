@@ -29,6 +29,7 @@ class Auditor final : private state::Observer {
   void feed(const KernelTrace& trace);
   void feed(const EarlyRead& read);
   void feed(const PoisonLost& lost) { tracker_.apply(lost); }
+  void feed(const Annotation& annotation) { tracker_.apply(annotation); }
   void feed(const Unchecked& unchecked) { tracker_.apply(unchecked); }
 
   [[nodiscard]] const State& state() const { return tracker_.state(); }

@@ -95,7 +95,7 @@ class Check {
   virtual void explain_fault(RuleContext& /*context*/, const state::Suspect& /*culprit*/) {}
   virtual void on_fault(RuleContext& /*context*/, const Fault& /*fault*/) {}
   virtual void on_transfer(RuleContext& /*context*/, const Transfer& /*transfer*/) {}
-  virtual void on_overrun(RuleContext& /*context*/, const Transfer& /*transfer*/) {}
+  virtual void on_overrun(RuleContext& /*context*/, const Transfer& /*transfer*/, SiteId /*allocated*/) {}
   virtual void on_launch(RuleContext& /*context*/, const Kernel& /*kernel*/) {}
   virtual void on_graph_launch(RuleContext& /*context*/, const Graph& /*graph*/) {}
   virtual void on_release(RuleContext& /*context*/, const Release& /*release*/) {}

@@ -11,7 +11,7 @@ std::vector<const BufferResult*> scans_of(const LaunchResult& launch_result) {
   for (const auto* list : {&launch_result.buffers, &launch_result.slices}) {
     for (const BufferResult& each : *list) {
       const bool is_superseded = each.scan.is_blind() && std::ranges::any_of(*list, &BufferResult::from_trace);
-      if (each.scan.contents.size != 0 && !is_superseded) scans.push_back(&each);
+      if (each.scan.contents.size != 0 && !is_superseded && !each.scan.whole_pool) scans.push_back(&each);
     }
   }
   return scans;
@@ -40,9 +40,9 @@ std::uint64_t all_nans(const Summary& summary, Element element) {
 
 bool is_fault(const OriginPointer& origin) { return origin != nullptr && origin->kind != Origin::Kind::intended; }
 
-// A summary of no known type shows only the NaNs of float32.
+// A summary of no known type may not show the NaNs that are there.
 bool can_see(const ScanRequest& scan, const OriginPointer& origin) {
-  return scan.element != Element::unknown || !is_fault(origin) || origin->first.element == Element::float32;
+  return scan.element != Element::unknown || !is_fault(origin);
 }
 
 Origin origin_at(const LaunchResult& launch_result, const BufferResult& result, Origin::Kind kind, Occurrences values) {
@@ -51,6 +51,12 @@ Origin origin_at(const LaunchResult& launch_result, const BufferResult& result, 
   facts::Elements first = result.buffer->elements(scan.element, static_cast<std::int64_t>(values.first), values.count);
   first.in_pool = !is_whole;
   if (scan.slice) first.parts.clear();
+  if (const std::optional<state::Region>& region = result.region) {
+    first.allocated = region->site;
+    first.buffer_size = region->range.size;
+    first.offset += static_cast<std::int64_t>(scan.contents.begin - region->range.begin);
+    first.in_pool = false;
+  }
   return {kind, launch_result.launch, is_whole ? result.buffer->id : BufferId::none, std::move(first),
           launch_result.work_beside};
 }
@@ -96,6 +102,14 @@ bool is_read(const LaunchResult& launch_result, const BufferResult& result) {
   });
 }
 
+// A trace may have given the type of a buffer's slice.
+bool is_typed(const BufferResult& input, std::span<const BufferResult* const> scans) {
+  return input.scan.element != Element::unknown || std::ranges::any_of(scans, [&](const BufferResult* each) {
+           return each->from_trace && each->scan.element != Element::unknown &&
+                  input.scan.contents.covers(each->scan.contents);
+         });
+}
+
 Inputs inputs_of(const LaunchResult& launch_result, std::span<const BufferResult* const> scans) {
   Inputs inputs;
   const auto take = [](OriginPointer& found, OriginPointer origin) {
@@ -109,7 +123,7 @@ Inputs inputs_of(const LaunchResult& launch_result, std::span<const BufferResult
     const Lineage& lineage = lineage_of(*result->buffer);
     take(inputs.nans, lineage.nans.in(result->scan.contents));
     take(inputs.infinities, lineage.infinities.in(result->scan.contents));
-    inputs.unjudged |= !input_of(*result);
+    inputs.unjudged |= !input_of(*result) || !is_typed(*result, scans);
   }
   return inputs;
 }
@@ -149,6 +163,21 @@ OriginPointer new_origin(const LaunchResult& launch_result, const BufferResult& 
   return std::make_shared<Origin>(std::move(origin));
 }
 
+// For an output of no known type, and for any pointer of a launch with no footprint. The mark counts only if a later
+// scan finds NaNs there.
+void pass_on_unseen(const LaunchResult& launch_result, const BufferResult& result, const Inputs& inputs) {
+  Lineage& lineage = lineage_of(*result.buffer);
+  const auto mark = [&](Origins& origins, const OriginPointer& origin) {
+    if (is_fault(origin) && !is_fault(origins.in(result.scan.contents))) origins.set(result.scan.contents, origin);
+  };
+  mark(lineage.nans, inputs.nans);
+  mark(lineage.infinities, inputs.infinities);
+  if (!is_fault(inputs.infinities)) return;
+  Origin behind_nans = *inputs.infinities;
+  behind_nans.made_nan = launch_result.launch;
+  mark(lineage.nans, std::make_shared<Origin>(std::move(behind_nans)));
+}
+
 void note_output(const LaunchResult& launch_result, const BufferResult& result, const Summary& after,
                  const Inputs& inputs) {
   const ScanRequest& scan = result.scan;
@@ -166,6 +195,7 @@ void note_output(const LaunchResult& launch_result, const BufferResult& result, 
     }
   };
   update(lineage.nans, all_nans(after, scan.element), inputs.nans != nullptr ? inputs.nans : made);
+  if (scan.element == Element::unknown) pass_on_unseen(launch_result, result, inputs);
   if (!is_floating(scan.element)) return;
   OriginPointer infinities = inputs.infinities;
   if (infinities == nullptr && after.infinities.count != 0) {
@@ -175,20 +205,6 @@ void note_output(const LaunchResult& launch_result, const BufferResult& result, 
     infinities = std::make_shared<Origin>(std::move(origin));
   }
   update(lineage.infinities, after.infinities.count, infinities);
-}
-
-// Any pointer of such a launch may be to its output. The mark counts only if a later scan finds NaNs there.
-void mark_blind_slice(const LaunchResult& launch_result, const BufferResult& result, const Inputs& inputs) {
-  Lineage& lineage = lineage_of(*result.buffer);
-  const auto mark = [&](Origins& origins, const OriginPointer& origin) {
-    if (is_fault(origin) && !is_fault(origins.in(result.scan.contents))) origins.set(result.scan.contents, origin);
-  };
-  mark(lineage.nans, inputs.nans);
-  mark(lineage.infinities, inputs.infinities);
-  if (!is_fault(inputs.infinities)) return;
-  Origin behind_nans = *inputs.infinities;
-  behind_nans.made_nan = launch_result.launch;
-  mark(lineage.nans, std::make_shared<Origin>(std::move(behind_nans)));
 }
 
 }  // namespace
@@ -201,7 +217,7 @@ void update_lineage(const LaunchResult& launch_result) {
     const Inputs inputs = inputs_of(launch_result, scans);
     for (const BufferResult* result : scans) {
       if (const Summary* after = output_of(*result)) note_output(launch_result, *result, *after, inputs);
-      if (result->scan.is_blind()) mark_blind_slice(launch_result, *result, inputs);
+      if (result->scan.is_blind()) pass_on_unseen(launch_result, *result, inputs);
     }
   }
   if (launch_result.direction != Direction::on_device || launch_result.buffers.size() != 2) return;

@@ -205,6 +205,7 @@ Site Resolver::resolve(const KernelCode& code) {
 
 Site Resolver::add_python(Site site, const Stack& stack) {
   site.test = stack.test;
+  site.label = stack.label;
   if (stack.python.empty()) return site;
   site.location.source = site.source;
   site.native = std::exchange(site.callers, {stack.python.begin() + 1, stack.python.end()});

@@ -96,7 +96,7 @@ Wording word(const Subject& subject, const facts::CallFailed& /*facts*/) {
 
 Wording word(const Subject& subject, const facts::CudaUnavailable& facts) {
   const OutageText outage = text_of(facts.outage, subject.status());
-  const std::string failed = facts.launch ? kernel_phrase(subject.kernel) + " never ran" : subject.api() + " failed";
+  const std::string failed = facts.launch ? kernel_phrase(subject) + " never ran" : subject.api() + " failed";
   Wording wording{facts.first ? failed + ": " + outage.what : failed,
                   {{formatted("{} returned {}", subject.api(), status_name(subject.api(), subject.status()))}},
                   outage.help};
@@ -159,7 +159,7 @@ Wording word(const Subject& subject, const facts::Worded& facts) {
   Wording wording{facts.message, {}, facts.help};
   // Only the launch stub named this kernel, after the sentence was stored.
   if (const auto at = facts.message.find(unnamed); at != std::string::npos && subject.finding.kernel.empty()) {
-    wording.message.replace(at, unnamed.size(), kernel_phrase(subject.kernel));
+    wording.message.replace(at, unnamed.size(), kernel_phrase(subject));
   }
   for (const facts::Sentence& detail : facts.details)
     wording.details.push_back(subject.remark(detail.text, detail.site));

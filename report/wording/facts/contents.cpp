@@ -63,14 +63,15 @@ Wording word(const Subject& subject, const facts::StaleResult& facts) {
 
 Wording word(const Subject& subject, const facts::NeverFetched& facts) {
   return {.message = "nothing was downloaded after this launch",
-          .details = {subject.remark("the kernel may write a buffer that was never fetched", facts.allocated)},
+          .details = {{formatted("the kernel may write the buffer {}, which was never fetched",
+                                 origin_phrase(subject, facts.allocated))}},
           .help = "look for a missing cudaMemcpy, deep_copy or `update host`",
           .is_hint = true};
 }
 
 Wording word(const Subject& subject, const facts::LostResult& facts) {
   return {"the upload overwrites a kernel's output, which was never fetched",
-          {subject.remark("it came from " + kernel_phrase(facts.kernel), facts.launched),
+          {subject.remark("it came from " + kernel_phrase(facts.kernel, subject.label(facts.launched)), facts.launched),
            {"nothing uses the buffer afterwards"}},
           "if this line is meant to fetch the result, swap its pointers and use cudaMemcpyDeviceToHost"};
 }
@@ -84,7 +85,7 @@ Wording word(const Subject& /*subject*/, const facts::UnwrittenDownload& facts) 
 }
 
 Wording word(const Subject& subject, const facts::UnwrittenArgument& /*facts*/) {
-  return {kernel_phrase(subject.kernel) + " is given a buffer that was never filled", {}, "stop when the copy fails"};
+  return {kernel_phrase(subject) + " is given a buffer that was never filled", {}, "stop when the copy fails"};
 }
 
 }  // namespace cuaudit::report

@@ -16,9 +16,9 @@ std::string_view verb_for(HostFault::Access access) {
 }
 
 Wording word_buffer_access(const Subject& subject, const facts::HostCrash& facts, const facts::BufferOffset& buffer) {
-  Wording wording{formatted("the host {} byte {} of the {}{} from {}", verb_for(facts.fault.access), buffer.offset,
+  Wording wording{formatted("the host {} byte {} of the {}{} {}", verb_for(facts.fault.access), buffer.offset,
                             buffer.freed ? "freed " : "", block_noun(facts.memory),
-                            brief_place(subject.place(buffer.allocated)))};
+                            origin_phrase(subject, buffer.allocated))};
   if (buffer.freed) {
     wording.details.push_back(
         subject.remark(facts.free.by_reset ? "it was destroyed with its context" : "it was freed", facts.free.site));

@@ -12,7 +12,7 @@ Wording word(const Subject& subject, const facts::FreedHostBlock& facts) {
 }
 
 Wording word(const Subject& subject, const facts::UncapturedLaunch& facts) {
-  return {kernel_phrase(subject.kernel) + " ran during a capture, on a stream that was not captured",
+  return {kernel_phrase(subject) + " ran during a capture, on a stream that was not captured",
           {subject.remark("it shares data with the graph, but is not part of its launch", facts.launched)},
           "launch it on the stream that is being captured"};
 }

@@ -12,24 +12,25 @@ namespace {
 using facts::KernelFault;
 using facts::Suspect;
 
-std::string kernel_or_graph(const Suspect& suspect) {
-  return suspect.graph ? "a kernel of this graph" : kernel_phrase(suspect.kernel);
+std::string kernel_or_graph(const Subject& subject, const Suspect& suspect) {
+  return suspect.graph ? "a kernel of this graph" : kernel_phrase(suspect.kernel, subject.label(suspect.site));
 }
 
 // "launch 3 of kernel `k`", "launches 3 to 9 of kernel `k`".
-std::string suspect_phrase(const Suspect& suspect) {
+std::string suspect_phrase(const Subject& subject, const Suspect& suspect) {
   if (suspect.graph) return "a kernel of a graph";
-  if (suspect.number == 0 || suspect.kernel.empty()) return kernel_phrase(suspect.kernel);
+  if (suspect.number == 0 || suspect.kernel.empty()) return kernel_phrase(suspect.kernel, subject.label(suspect.site));
   if (suspect.last_number <= suspect.number)
-    return formatted("launch {} of {}", suspect.number, kernel_phrase(suspect.kernel));
-  return formatted("launches {} to {} of {}", suspect.number, suspect.last_number, kernel_phrase(suspect.kernel));
+    return formatted("launch {} of {}", suspect.number, kernel_phrase(suspect.kernel, subject.label(suspect.site)));
+  return formatted("launches {} to {} of {}", suspect.number, suspect.last_number,
+                   kernel_phrase(suspect.kernel, subject.label(suspect.site)));
 }
 
-std::string culprit_phrase(const KernelFault& fault) {
+std::string culprit_phrase(const Subject& subject, const KernelFault& fault) {
   if (fault.suspects.empty()) return "earlier work";
   const Suspect& first = fault.suspects.front();
-  if (fault.certain()) return first.graph ? kernel_or_graph(first) : suspect_phrase(first);
-  if (fault.suspect_count == 1) return suspect_phrase(first) + ", or work that was not seen,";
+  if (fault.certain()) return first.graph ? kernel_or_graph(subject, first) : suspect_phrase(subject, first);
+  if (fault.suspect_count == 1) return suspect_phrase(subject, first) + ", or work that was not seen,";
   return formatted("one of these {} launches{}", fault.suspect_count,
                    fault.unseen_work ? ", or work that was not seen," : "");
 }
@@ -107,8 +108,8 @@ Remark describe_access(const Subject& subject, const KernelFault& fault, const K
   if (access.shared)
     return {formatted("{} at byte {} of shared memory", did, static_cast<std::int64_t>(raw(access.address)))};
   if (!fault.buffer) return {formatted("{} at address {:#x}, which is in no buffer", did, raw(access.address))};
-  return {formatted("{} at byte {} of the {}buffer from {}", did, fault.buffer->offset,
-                    fault.buffer->freed ? "freed " : "", brief_place(subject.place(fault.buffer->allocated)))};
+  return {formatted("{} at byte {} of the {}buffer {}", did, fault.buffer->offset, fault.buffer->freed ? "freed " : "",
+                    origin_phrase(subject, fault.buffer->allocated))};
 }
 
 }  // namespace
@@ -116,17 +117,17 @@ Remark describe_access(const Subject& subject, const KernelFault& fault, const K
 Wording word(const Subject& subject, const facts::KernelHang& facts) {
   const bool single = facts.suspect_count == 1 && !facts.suspects.empty();
   Wording wording{
-      .message = formatted(
-          "{} had not ended after {:.1f} s, when the program was stopped",
-          single ? suspect_phrase(facts.suspects.front()) : formatted("one of these {} launches", facts.suspect_count),
-          static_cast<double>(facts.milliseconds) / 1000),
+      .message = formatted("{} had not ended after {:.1f} s, when the program was stopped",
+                           single ? suspect_phrase(subject, facts.suspects.front())
+                                  : formatted("one of these {} launches", facts.suspect_count),
+                           static_cast<double>(facts.milliseconds) / 1000),
       .help =
           "unless the kernel is just slow, check for a loop whose index wraps or never advances, a barrier that some "
           "threads skip, and a wait for work that cannot start",
       .names_one_launch = true};
   if (!single) {
     for (const Suspect& suspect : facts.suspects)
-      wording.details.push_back(subject.remark(suspect_phrase(suspect), suspect.site));
+      wording.details.push_back(subject.remark(suspect_phrase(subject, suspect), suspect.site));
   } else if (!facts.suspects.front().graph) {
     wording.details.push_back(describe_launch(subject, facts.launch));
   }
@@ -136,10 +137,10 @@ Wording word(const Subject& subject, const facts::KernelHang& facts) {
 Wording word(const Subject& subject, const KernelFault& facts) {
   const std::string faulted = " faulted with " + status_name(facts.status);
   const Advice advice = advice_for(facts.status);
-  Wording wording{culprit_phrase(facts) + faulted, {}, advice.help};
+  Wording wording{culprit_phrase(subject, facts) + faulted, {}, advice.help};
   if (facts.suspect_count > 1) {
     for (const Suspect& suspect : facts.suspects)
-      wording.details.push_back(subject.remark(suspect_phrase(suspect), suspect.site));
+      wording.details.push_back(subject.remark(suspect_phrase(subject, suspect), suspect.site));
   } else if (!facts.suspects.empty() && !facts.suspects.front().graph) {
     if (facts.access) wording.details.push_back(describe_access(subject, facts, *facts.access));
     wording.details.push_back(describe_launch(subject, facts.launch));
@@ -150,8 +151,9 @@ Wording word(const Subject& subject, const KernelFault& facts) {
   if (facts.suspect_count > 1)
     wording.help = "run with CUDA_LAUNCH_BLOCKING=1 to learn which launch it was; " + wording.help;
   if (advice.tracing_helps && !facts.access)
-    wording.help += ". For the line in the kernel, run: " +
-                    trace_command(subject.record.process, facts.certain() ? subject.kernel : "");
+    wording.help += ". For the line in the kernel, run: " + trace_command(subject.record.process,
+                                                                          facts.certain() ? subject.kernel : "",
+                                                                          subject.label(subject.finding.site));
   return wording;
 }
 

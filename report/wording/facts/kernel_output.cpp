@@ -9,12 +9,12 @@ namespace cuaudit::report {
 namespace {
 
 std::string tracing_advice(const Subject& subject, std::string_view kernel) {
-  return ". To trace it, run: " + trace_command(subject.record.process, kernel);
+  return ". To trace it, run: " + trace_command(subject.record.process, kernel, subject.label(subject.finding.site));
 }
 
 Remark unread_launch(const Subject& subject, const facts::NumberedLaunch& unread) {
   return subject.remark("small launches are not all summarised, and one may have done it instead; the latest was " +
-                            launch_phrase(unread),
+                            launch_phrase(subject, unread),
                         unread.site);
 }
 
@@ -34,9 +34,9 @@ Wording word(const Subject& subject, const facts::KernelOverrun& facts) {
   const bool inferred = facts.neighbour != SiteId::none || facts.work_beside || facts.unread;
   Wording wording{facts.earlier && !facts.unread
                       ? formatted("something wrote {} of {}, earlier than {}", side, buffer_phrase(subject, written),
-                                  launch_phrase(facts.launch))
-                      : formatted("{} {}wrote {} of {}", launch_phrase(facts.launch), inferred ? "probably " : "", side,
-                                  buffer_phrase(subject, written))};
+                                  launch_phrase(subject, facts.launch))
+                      : formatted("{} {}wrote {} of {}", launch_phrase(subject, facts.launch),
+                                  inferred ? "probably " : "", side, buffer_phrase(subject, written))};
   const std::string length = counted(length_of(written), unit_of(written));
   if (written.count == 0) {
     wording.details.push_back(
@@ -66,7 +66,7 @@ Wording word(const Subject& subject, const facts::KernelOverrun& facts) {
 Wording word(const Subject& subject, const facts::RedzoneInOutput& facts) {
   return with_launch(
       subject,
-      {launch_phrase(facts.launch) + " read outside a buffer",
+      {launch_phrase(subject, facts.launch) + " read outside a buffer",
        {{formatted("{} holds a value of the redzones that --deep puts around buffers",
                    position_phrase(subject, facts.output))}},
        "check the indices of the kernel's first and last threads" + tracing_advice(subject, subject.kernel)},
@@ -77,7 +77,7 @@ Wording word(const Subject& subject, const facts::UninitializedInput& facts) {
   if (facts.access) return word_traced(subject, facts, *facts.access);
   const facts::Elements& output = facts.output;
   const facts::Elements& unset = facts.input ? *facts.input : output;
-  Wording wording{formatted("{} very likely reads {}, which nothing had {}", launch_phrase(facts.launch),
+  Wording wording{formatted("{} very likely reads {}, which nothing had {}", launch_phrase(subject, facts.launch),
                             buffer_phrase(subject, unset), facts.input ? "filled" : "set")};
   if (facts.input) {
     wording.details.push_back({formatted("{} of its {} were unset, from {} {}", unset.count,
@@ -104,8 +104,9 @@ Wording word(const Subject& subject, const facts::UninitializedInput& facts) {
 Wording word(const Subject& subject, const facts::PartialWrite& facts) {
   const facts::Elements& unwritten = facts.unwritten;
   const facts::LaunchCall& call = facts.launch.call;
-  Wording wording{formatted("{} left {} of the {} of {} unwritten", launch_phrase(facts.launch), unwritten.count,
-                            counted(length_of(unwritten), unit_of(unwritten)), buffer_phrase(subject, unwritten))};
+  Wording wording{formatted("{} left {} of the {} of {} unwritten", launch_phrase(subject, facts.launch),
+                            unwritten.count, counted(length_of(unwritten), unit_of(unwritten)),
+                            buffer_phrase(subject, unwritten))};
   wording.details.push_back({formatted("the first is {} {}", unit_of(unwritten), index_of(unwritten))});
   if (!facts.launch.graph) {
     wording.details.push_back(
@@ -120,18 +121,19 @@ Wording word(const Subject& subject, const facts::PartialWrite& facts) {
 
 Wording word(const Subject& subject, const facts::NotANumber& facts) {
   const bool is_doubtful = facts.work_beside || facts.nans_nearby || facts.unread;
-  Wording wording{formatted("{} {} {}, at {}", launch_phrase(facts.launch),
+  Wording wording{formatted("{} {} {}, at {}", launch_phrase(subject, facts.launch),
                             is_doubtful ? "probably made" : "first wrote", facts.made_nan ? "inf" : "NaN",
                             position_phrase(subject, facts.first))};
   wording.details.push_back({facts.first.in_pool ? "it left that in " + counted(facts.first.count, "element")
                                                  : formatted("it left that in {} of the {}", facts.first.count,
                                                              counted(length_of(facts.first), "element"))});
   if (facts.nans_nearby)
-    wording.details.push_back({"an input could not be read beforehand, and may have held them already"});
+    wording.details.push_back(
+        {"an input was not read beforehand or has no known type, and may have held them already"});
   if (facts.unread) wording.details.push_back(unread_launch(subject, *facts.unread));
   if (facts.made_nan)
     wording.details.push_back(
-        subject.remark("NaN followed in " + launch_phrase(*facts.made_nan), facts.made_nan->site));
+        subject.remark("NaN followed in " + launch_phrase(subject, *facts.made_nan), facts.made_nan->site));
   const std::string nans = counted(facts.count, "NaN");
   wording.details.push_back(facts.downloaded != SiteId::none
                                 ? subject.remark(nans + " reached the host", facts.downloaded)
@@ -148,7 +150,7 @@ Wording word(const Subject& subject, const facts::NotANumber& facts) {
 
 Wording word(const Subject& subject, const facts::EarlyRead& facts) {
   const Element element = facts.read.element;
-  const std::string writer = subject.kernel.empty() ? "a download" : kernel_phrase(subject.kernel);
+  const std::string writer = subject.kernel.empty() ? "a download" : kernel_phrase(subject);
   const std::string change =
       element == Element::unknown
           ? "the bytes there changed after this read"
@@ -178,7 +180,7 @@ Wording word(const Subject& subject, const facts::ZerosInDownload& facts) {
 }
 
 Wording word(const Subject& subject, const facts::UnwrittenInput& facts) {
-  return hint(kernel_phrase(subject.kernel) + " is given an input that nothing has written",
+  return hint(kernel_phrase(subject) + " is given an input that nothing has written",
               {"it is " + argument_phrase(facts.argument) + ", which the kernel may not read"});
 }
 

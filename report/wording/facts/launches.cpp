@@ -56,7 +56,7 @@ Refusal refusal_of(const facts::LaunchCall& launch, const LaunchLimits& limits, 
 }  // namespace
 
 Wording word(const Subject& subject, const facts::LaunchRefused& facts) {
-  Wording wording{kernel_phrase(subject.kernel) + " never ran"};
+  Wording wording{kernel_phrase(subject) + " never ran"};
   if (is_sticky(subject.status())) return subject.with_status(std::move(wording));
   const Refusal refusal = refusal_of(facts.launch, facts.limits, subject.status());
   wording.details = {{formatted("{} ({})", refusal.why, status_name(subject.status()))},
@@ -69,7 +69,7 @@ Wording word(const Subject& subject, const facts::LaunchRefused& facts) {
 
 Wording word(const Subject& subject, const facts::HostPointer& facts) {
   const Argument& argument = facts.argument;
-  return {kernel_phrase(subject.kernel) + " is given a host pointer, which this GPU cannot use",
+  return {kernel_phrase(subject) + " is given a host pointer, which this GPU cannot use",
           {{formatted("{} points at {} memory", argument_phrase(argument), name_of(argument.memory))},
            describe_launch(subject, facts.launch)},
           argument.memory == Memory::global
@@ -78,7 +78,7 @@ Wording word(const Subject& subject, const facts::HostPointer& facts) {
 }
 
 Wording word(const Subject& subject, const facts::WrongDevice& facts) {
-  return {formatted("{} runs on GPU {} but is given memory of GPU {}", kernel_phrase(subject.kernel), facts.device,
+  return {formatted("{} runs on GPU {} but is given memory of GPU {}", kernel_phrase(subject), facts.device,
                     facts.buffer_device),
           {subject.remark(argument_phrase(facts.argument) + " was allocated", facts.allocated), {"peer access is off"}},
           formatted("call cudaSetDevice({}) before the launch, or enable peer access", facts.buffer_device)};
@@ -92,21 +92,20 @@ Wording word(const Subject& /*subject*/, const facts::ShallowCopy& facts) {
 
 Wording word(const Subject& subject, const facts::IntegerAsFloat& facts) {
   return {formatted("{} of {} holds the bits of the integer {}", argument_phrase(facts.argument),
-                    kernel_phrase(subject.kernel), facts.integer),
+                    kernel_phrase(subject), facts.integer),
           {{facts.integer < 0 ? "the kernel reads it as NaN" : "the kernel reads it as a number that is almost zero"}},
           formatted("pass a {}: this kind of launch converts no argument", facts.argument.type)};
 }
 
 Wording word(const Subject& subject, const facts::FloatAsDouble& facts) {
-  return {
-      formatted("{} of {} holds the bits of the float {:g}", argument_phrase(facts.argument),
-                kernel_phrase(subject.kernel), std::bit_cast<float>(static_cast<std::uint32_t>(facts.argument.value))),
-      {{"the kernel reads it as a number that is almost zero"}},
-      "pass a double: this kind of launch converts no argument"};
+  return {formatted("{} of {} holds the bits of the float {:g}", argument_phrase(facts.argument),
+                    kernel_phrase(subject), std::bit_cast<float>(static_cast<std::uint32_t>(facts.argument.value))),
+          {{"the kernel reads it as a number that is almost zero"}},
+          "pass a double: this kind of launch converts no argument"};
 }
 
 Wording word(const Subject& subject, const facts::NoopKernel& facts) {
-  Wording wording{kernel_phrase(subject.kernel) + " ran but never changed any buffer",
+  Wording wording{kernel_phrase(subject) + " ran but never changed any buffer",
                   {describe_launch(subject, facts.launch)},
                   "check its arguments and its bounds test"};
   if (facts.used != SiteId::none)

@@ -39,8 +39,8 @@ Wording word(const Subject& /*subject*/, const facts::UnsyncedCopy& facts) {
 }
 
 Wording word(const Subject& subject, const facts::UnawaitedOutput& facts) {
-  return {.message = formatted("the program never waits for {}, which may write {} memory",
-                               kernel_phrase(subject.kernel), name_of(facts.memory)),
+  return {.message = formatted("the program never waits for {}, which may write {} memory", kernel_phrase(subject),
+                               name_of(facts.memory)),
           .details = {{formatted("{} points into that memory, which is freed or left at exit with no wait or "
                                  "copy after this launch",
                                  argument_phrase(facts.argument))},
@@ -57,7 +57,7 @@ Wording word(const Subject& /*subject*/, const facts::PageableAsync& facts) {
 }
 
 Wording word(const Subject& subject, const facts::UnfinishedUpload& facts) {
-  return {kernel_phrase(subject.kernel) + " on a non-blocking stream may start before an upload has ended",
+  return {kernel_phrase(subject) + " on a non-blocking stream may start before an upload has ended",
           {subject.remark("an upload from pageable memory returns once its data is staged; it was made",
                           facts.earlier_site)},
           "upload on the kernel's stream, or call cudaStreamSynchronize(0) first"};

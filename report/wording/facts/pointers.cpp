@@ -71,6 +71,8 @@ Wording word(const Subject& subject, const facts::Overrun& facts) {
   if (facts.offset == 0 && ratio * facts.block == facts.span && ratio <= 16 && std::has_single_bit(ratio)) {
     wording.help = formatted("the count is {} times the block: check for a missing or doubled sizeof", ratio);
   }
+  if (facts.allocated != SiteId::none)
+    wording.details.push_back(subject.remark("the block was allocated", facts.allocated));
   if (facts.memory == Memory::heap) wording.details.push_back({"CUDA does not check the size of pageable memory"});
   return subject.with_status(std::move(wording));
 }
@@ -123,7 +125,7 @@ Wording word(const Subject& subject, const facts::FreedEndpoint& facts) {
 
 Wording word(const Subject& subject, const facts::FreedArgument& facts) {
   return with_free(subject,
-                   {kernel_phrase(subject.kernel) + " is given a buffer that has been freed",
+                   {kernel_phrase(subject) + " is given a buffer that has been freed",
                     {{argument_phrase(facts.argument) + " points into it"}}},
                    facts.free);
 }
@@ -131,7 +133,7 @@ Wording word(const Subject& subject, const facts::FreedArgument& facts) {
 Wording word(const Subject& subject, const facts::FreedAccess& facts) {
   return with_free(
       subject,
-      {formatted("{} {} a buffer that has been freed", kernel_phrase(subject.kernel), past_tense(facts.access.does)),
+      {formatted("{} {} a buffer that has been freed", kernel_phrase(subject), past_tense(facts.access.does)),
        {{thread_phrase(facts.access, facts.launch) + " reached it through a pointer that is no argument of its own"}}},
       facts.free);
 }

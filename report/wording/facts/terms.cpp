@@ -18,8 +18,8 @@ std::string value_of(const Subject& subject, const facts::PassedArgument& passed
   if (argument.passing == Passing::member) return "{...}";
   if (argument.passing == Passing::scalar) return argument.size == 0 ? "{...}" : scalar_value(argument);
   if (const auto& buffer = passed.buffer) {
-    return formatted("[{}{} from {}]{}", buffer->freed ? "freed " : "", format_size(buffer->size),
-                     brief_place(subject.place(buffer->allocated)),
+    return formatted("[{}{} {}]{}", buffer->freed ? "freed " : "", format_size(buffer->size),
+                     origin_phrase(subject, buffer->allocated),
                      buffer->offset == 0 ? "" : formatted(" + {} B", buffer->offset));
   }
   if (is_pageable(argument.memory)) return formatted("[{} memory]", name_of(argument.memory));
@@ -49,11 +49,21 @@ std::string scalar_value(const Argument& argument) {
   return std::to_string(static_cast<std::int64_t>(argument.value << unused_bits) >> unused_bits);
 }
 
-std::string kernel_phrase(std::string_view kernel) {
+std::string kernel_phrase(std::string_view kernel, const SiteLabel& label) {
   constexpr std::size_t longest = 160;
+  if (label.is_range) return formatted("{} (in `{}`)", kernel_phrase(kernel), label.text);
+  if (!label.text.empty()) return formatted("kernel `{}`", label.text);
   if (kernel.empty()) return "a kernel";
   if (const std::string lambda = lambda_phrase(kernel); !lambda.empty()) return "the kernel of " + lambda;
   return formatted("kernel `{}{}`", kernel.substr(0, longest), kernel.size() > longest ? "..." : "");
+}
+
+std::string kernel_phrase(const Subject& subject) {
+  return kernel_phrase(subject.kernel, subject.label(subject.finding.site));
+}
+
+std::string origin_phrase(const Subject& subject, SiteId allocated) {
+  return quoted_name(subject.label(allocated).text) + "from " + brief_place(subject.place(allocated));
 }
 
 std::string exact_size(Bytes bytes) {
@@ -91,8 +101,10 @@ Remark describe_launch(const Subject& subject, const facts::LaunchCall& launch) 
   return {formatted("{}({})", text, joined(values, ", "))};
 }
 
-std::string trace_command(const ProcessInfo& process, std::string_view kernel) {
-  const std::string name = bare_name(kernel);
+std::string trace_command(const ProcessInfo& process, std::string_view kernel, const SiteLabel& label) {
+  const bool is_usable =
+      !kernel.empty() && !label.text.empty() && !label.is_range && label.text.find_first_of("[\\") == std::string::npos;
+  const std::string name = is_usable ? label.text : bare_name(kernel);
   std::vector<std::string> words{"cuaudit", "--kernel", name.empty() ? "*" : name};
   if (process.command.empty()) words.push_back(process.program);
   words.insert(words.end(), process.command.begin(), process.command.end());
@@ -114,9 +126,11 @@ std::string_view past_tense(AccessKind does) {
   return does == AccessKind::read ? "read" : does == AccessKind::write ? "wrote" : "atomically updated";
 }
 
-std::string launch_phrase(const facts::NumberedLaunch& launch) {
+std::string launch_phrase(const Subject& subject, const facts::NumberedLaunch& launch) {
   if (launch.graph) return "a kernel of this graph";
-  return launch.kernel.empty() ? "a kernel" : formatted("launch {} of {}", launch.number, kernel_phrase(launch.kernel));
+  return launch.kernel.empty()
+             ? "a kernel"
+             : formatted("launch {} of {}", launch.number, kernel_phrase(launch.kernel, subject.label(launch.site)));
 }
 
 std::string_view unit_of(const facts::Elements& elements) {
@@ -128,7 +142,7 @@ std::uint64_t length_of(const facts::Elements& elements) { return elements.buffe
 std::int64_t index_of(const facts::Elements& elements) { return elements.offset / width_of(elements.element); }
 
 std::string buffer_phrase(const Subject& subject, const facts::Elements& elements) {
-  return "the buffer from " + brief_place(subject.place(elements.allocated));
+  return "the buffer " + origin_phrase(subject, elements.allocated);
 }
 
 std::string position_phrase(const Subject& subject, const facts::Elements& elements) {

@@ -8,8 +8,12 @@
 
 namespace cuaudit::report {
 
-// "kernel `scale(float*)`", or "a kernel".
-std::string kernel_phrase(std::string_view kernel);
+// "kernel `scale(float*)`", or "a kernel". The second is for the finding's own.
+std::string kernel_phrase(std::string_view kernel, const SiteLabel& label = {});
+std::string kernel_phrase(const Subject& subject);
+
+// "from main.cu:21", behind the buffer's name if it has one.
+std::string origin_phrase(const Subject& subject, SiteId allocated);
 
 // "4096 bytes (4.0 KiB)".
 std::string exact_size(Bytes bytes);
@@ -25,7 +29,7 @@ std::string chevrons(Dim3 grid, Dim3 block, Bytes shared);
 std::string scalar_value(const Argument& argument);
 
 // Runs the process again, and traces every launch of that kernel; of all kernels if it is empty.
-std::string trace_command(const ProcessInfo& process, std::string_view kernel);
+std::string trace_command(const ProcessInfo& process, std::string_view kernel, const SiteLabel& label);
 
 // "thread 3 of block (0, 2)".
 std::string thread_phrase(const KernelAccess& access, const facts::LaunchCall& launch);
@@ -34,7 +38,7 @@ std::string thread_phrase(const KernelAccess& access, const facts::LaunchCall& l
 std::string_view past_tense(AccessKind does);
 
 // "launch 3 of kernel `scale(float*)`".
-std::string launch_phrase(const facts::NumberedLaunch& launch);
+std::string launch_phrase(const Subject& subject, const facts::NumberedLaunch& launch);
 
 // "element" or "byte", the index of the first, and the length of their buffer in that unit.
 std::string_view unit_of(const facts::Elements& elements);

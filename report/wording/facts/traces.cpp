@@ -54,14 +54,14 @@ std::string_view advice_for(const RacingPair& race) {
 }  // namespace
 
 Wording word(const Subject& subject, const facts::KernelRace& facts) {
-  if (facts.pairs.empty()) return {"threads of " + kernel_phrase(subject.kernel) + " race"};
+  if (facts.pairs.empty()) return {"threads of " + kernel_phrase(subject) + " race"};
   const RacingPair& first = facts.pairs.front().accesses;
   const std::string_view memory = first.write.shared ? "shared memory" : "memory";
   const std::string what = first.race == RaceKind::lost_update ? formatted("update the same {} with no atomic", memory)
                            : first.race == RaceKind::write_write
                                ? formatted("write the same {} with nothing to order them", memory)
                                : formatted("read {} that other threads write, with nothing to order them", memory);
-  Wording wording{.message = formatted("threads of {} {}", kernel_phrase(subject.kernel), what),
+  Wording wording{.message = formatted("threads of {} {}", kernel_phrase(subject), what),
                   .help = std::string(advice_for(first))};
   for (const facts::KernelRace::Pair& pair : facts.pairs)
     wording.details.push_back({pair_phrase(subject, pair, facts.launch.call)});
@@ -71,7 +71,7 @@ Wording word(const Subject& subject, const facts::KernelRace& facts) {
 
 Wording word_traced(const Subject& subject, const facts::KernelOverrun& facts, const KernelAccess& access) {
   const facts::Elements& where = facts.written;
-  const std::string launch = formatted("{} {}", launch_phrase(facts.launch), past_tense(access.does));
+  const std::string launch = formatted("{} {}", launch_phrase(subject, facts.launch), past_tense(access.does));
   const std::string thread = formatted("{} {}", thread_phrase(access, facts.launch.call), past_tense(access.does));
   if (access.shared) {
     return with_launch(subject,
@@ -103,14 +103,15 @@ Wording word_traced(const Subject& subject, const facts::UninitializedInput& fac
   const std::string thread = formatted("{} {} {}", thread_phrase(access, facts.launch.call), past_tense(access.does),
                                        memory_phrase(subject, access, facts.input));
   if (!facts.input) {
-    return with_launch(subject,
-                       {launch_phrase(facts.launch) + " reads shared memory that nothing in its block has written",
-                        {{thread}, {"shared memory starts with whatever an earlier block left there"}},
-                        "write it on every path, and call __syncthreads() before it is read"},
-                       facts.launch, {});
+    return with_launch(
+        subject,
+        {launch_phrase(subject, facts.launch) + " reads shared memory that nothing in its block has written",
+         {{thread}, {"shared memory starts with whatever an earlier block left there"}},
+         "write it on every path, and call __syncthreads() before it is read"},
+        facts.launch, {});
   }
   const facts::Elements& input = *facts.input;
-  Wording wording{formatted("{} reads memory of {} that nothing has written", launch_phrase(facts.launch),
+  Wording wording{formatted("{} reads memory of {} that nothing has written", launch_phrase(subject, facts.launch),
                             buffer_phrase(subject, input)),
                   {{input.count > 1 ? formatted("{}, in one of {} such accesses", thread, input.count) : thread}},
                   "upload, compute or clear it before the launch"};

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/model/libraries.h"
-#include "report/report.h"
+#include "report/places.h"
 
 namespace cuaudit::report {
 
@@ -23,6 +23,9 @@ struct Subject {
   const ProcessRecord& record;
   const Finding& finding;
   std::string kernel;
+  bool has_labels = true;  // version 1 of the fingerprint hashes the wording without them
+
+  [[nodiscard]] SiteLabel label(SiteId site) const { return has_labels ? site_of(record, site).label : SiteLabel{}; }
 
   [[nodiscard]] std::optional<Place> place(SiteId site) const;
   [[nodiscard]] Remark remark(std::string text, SiteId site) const { return {std::move(text), place(site)}; }

@@ -94,3 +94,31 @@ CORRECT(equal_data_copied_over_itself) {
   cudaMemcpy(values.data(), data, bytes, down);
   return device_holds(data);
 }
+
+// Later uploads from one line return before their digests have been taken.
+// bug-options: --inject drop:api=cudaMemcpy,nth=40
+// verified: 45
+FAULTY(routine_upload_dropped) {
+  const Values values = sequence(16 * count);
+  float* data = device_buffer(16 * bytes);
+  for (int step = 0; step < 44; step++) {
+    cudaMemcpy(data, values.data(), 16 * bytes, up);  // expect: corrupt-copy
+    twice<<<blocks, threads>>>(data);
+  }
+  return device_holds(data, 2);
+}
+
+// verified: 44
+CORRECT(routine_upload_is_cleared_at_once_in_another_stream) {
+  const Values values = sequence(16 * count);
+  float* data = device_buffer(16 * bytes);
+  cudaStream_t other = nullptr;
+  cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking);
+  cudaEvent_t arrived = nullptr;
+  cudaEventCreate(&arrived);
+  for (int step = 0; step < 44; step++) cudaMemcpy(data, values.data(), 16 * bytes, up);
+  cudaEventRecord(arrived);
+  cudaStreamWaitEvent(other, arrived);
+  cudaMemsetAsync(data, 0, 16 * bytes, other);
+  return cudaStreamSynchronize(other) == cudaSuccess && device_holds(data, 0);
+}

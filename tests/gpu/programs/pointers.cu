@@ -56,6 +56,7 @@ FAULTY(pinned_buffer_too_small) {
 }
 
 // The overrun stays inside the allocator's rounding, so that the heap survives.
+// bug-reports: "the block was allocated at"
 FAULTY(heap_block_one_element_short) {
   float *data = device_sequence(), *result = new float[fixed ? count : count - 1];
   cudaMemcpy(result, data, bytes, down);  // expect: out-of-bounds
