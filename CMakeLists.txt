@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(cuaudit VERSION 0.2.0 DESCRIPTION "Audits the CUDA calls of an unmodified program" LANGUAGES C CXX)
+project(cuaudit VERSION 0.3.0 DESCRIPTION "Audits the CUDA calls of an unmodified program" LANGUAGES C CXX)
 
 option(CUAUDIT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(CUAUDIT_INSTALL "Declare the install rules and packages" ${PROJECT_IS_TOP_LEVEL})
