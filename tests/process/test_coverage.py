@@ -1,5 +1,6 @@
 """No call goes unseen in silence: whatever its module is named, however its process starts, whichever API it is."""
 
+import itertools
 import shutil
 import unittest
 
@@ -88,6 +89,16 @@ class Apis(ProcessCase):
         reports = [self.report(f"{name}.json") for name in ("plain", "logged", "replayed")]
         self.assertEqual([(r["calls"], r["findings"]) for r in reports], [(2, reports[0]["findings"])] * 3)
         self.assertEqual((self.folder / "calls").read_text().count('"api":"cudaFuncSetCacheConfig"'), 200)
+
+    def test_only_a_deep_log_has_shared_values_and_both_replay(self):
+        for way, deep in itertools.product(WAYS, (False, True)):
+            with self.subTest(way=way, deep=deep):
+                log = f"{way}-{deep}.jsonl"
+                self.audited(way, self.program, CUAUDIT_LOG=log, CUAUDIT_DEEP=str(int(deep)))
+                self.assertEqual(self.places("unchecked-error"), [marked("undecoded.c", "prefetch")])
+                self.assertEqual('{"ref":' in (self.folder / log).read_text(), deep)
+                self.cuaudit(86, "replay", "--json", "replayed.json", log)
+                self.assertEqual(self.report("replayed.json")["findings"], self.report()["findings"])
 
 
 class Redirection(ProcessCase):
