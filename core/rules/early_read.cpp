@@ -31,14 +31,19 @@ class EarlyReadCheck final : public Check {
     std::vector<BufferId> outputs;       // that are still allocated, in any memory
     std::vector<BufferId> host_buffers;  // all that it was given
     bool waited_for_by_free = false;     // of one of those, by when the host has done its reading
+
+    // An output that goes on to other work of the GPU's need not be meant for the host.
+    [[nodiscard]] bool has_output(const Buffer& buffer) const { return std::ranges::count(outputs, buffer.id) != 0; }
   };
 
   void on_launch(RuleContext& context, const Kernel& kernel) override {
     const Conditions& conditions = context.state.conditions;
     if (!kernel.accepted || conditions.launch_blocking || conditions.sees_host_reads) return;
-    for (const BoundArgument& pointer : kernel.pointers) {
-      if (pointer.buffer != nullptr && !launches_.empty()) note_use(context, *pointer.buffer);
-    }
+    withdraw_if(context, [&](const Unawaited& launch) {
+      return std::ranges::any_of(kernel.pointers, [&](const BoundArgument& each) {
+        return each.buffer != nullptr && launch.has_output(*each.buffer);
+      });
+    });
     if (!kernel.uses_host_memory || !kernel.launch.events.empty() || std::ranges::any_of(kernel.pointers, is_flag))
       return;
     const auto output = std::ranges::find_if(kernel.pointers, [](const BoundArgument& each) {
@@ -63,7 +68,9 @@ class EarlyReadCheck final : public Check {
   }
 
   void on_transfer(RuleContext& context, const Transfer& transfer) override {
-    transfer.for_each_buffer([&](const BoundEndpoint& end) { note_use(context, *end.buffer); });
+    transfer.for_each_buffer([&](const BoundEndpoint& end) {
+      withdraw_if(context, [&](const Unawaited& launch) { return launch.has_output(*end.buffer); });
+    });
   }
 
   void on_graph_launch(RuleContext& context, const Graph& /*graph*/) override {
@@ -80,7 +87,6 @@ class EarlyReadCheck final : public Check {
   }
 
   void after_call(RuleContext& context) override {
-    if (launches_.empty()) return;
     const Call& call = context.call;
     withdraw_if(context, [&](const Unawaited& launch) {
       if (launch.waited_for_by_free && !is_any<Order, Copy>(call.operation)) return false;
@@ -106,13 +112,9 @@ class EarlyReadCheck final : public Check {
                    .kernel = read.kernel});
   }
 
-  // An output that goes on to other work of the GPU's need not be meant for the host.
-  void note_use(RuleContext& context, const Buffer& buffer) {
-    withdraw_if(context, [&](const Unawaited& launch) { return std::ranges::count(launch.outputs, buffer.id) != 0; });
-  }
-
   template <class Test>
   void withdraw_if(RuleContext& context, const Test& test) {
+    if (launches_.empty()) return;
     std::erase_if(launches_, [&](const Unawaited& launch) {
       if (!test(launch)) return false;
       context.withdraw(launch.finding);

@@ -27,7 +27,7 @@ const Argument* faulted_through(const state::Suspect& culprit) {
 class HostPointerInKernel final : public Check {
   void on_launch(RuleContext& context, const Kernel& kernel) override {
     if (!kernel.accepted || kernel.launch.reads_pageable) return;
-    for (const BoundArgument& pointer : kernel.pointers) {
+    for (const BoundArgument& pointer : kernel.parameters) {
       if (!pointer.argument->typed_pointer() || !is_unusable(context.state, *pointer.argument)) continue;
       context.raise({.rule = Rule::host_pointer_in_kernel,
                      .facts = facts::HostPointer{*pointer.argument, launch_call(context.state, kernel.launch)},

@@ -15,10 +15,7 @@ namespace {
 class UnfetchedLaunch {
  public:
   void on_launch(RuleContext& context, const Kernel& kernel) {
-    const auto is_seen_outside = [](const BoundArgument& each) {
-      return each.buffer != nullptr && (each.buffer->shared_outside() || each.buffer->memory() != Memory::device);
-    };
-    if (std::ranges::any_of(kernel.pointers, is_seen_outside)) return withdraw(context);
+    if (kernel.is_seen_outside) return withdraw(context);
     if (hint_ != FindingId::none && !follows_upload_) return;
     const auto output = std::ranges::find_if(kernel.pointers, [&](const BoundArgument& each) {
       return each.buffer != nullptr && each.may_write() && !fetched_.contains(each.buffer->id);
@@ -70,8 +67,9 @@ class LostResult final : public Check {
     if (!kernel.accepted) return;
     unfetched_.on_launch(context, kernel);
     withdraw_if(context, [](const Loss& /*loss*/) { return true; });
-    for (const BoundArgument& pointer : kernel.pointers) {
-      if (pointer.buffer == nullptr || (pointer.argument->passing == Passing::member && outputs_.empty())) continue;
+    // A word of a struct can only end an output.
+    for (const BoundArgument& pointer : outputs_.empty() ? kernel.parameters : kernel.pointers) {
+      if (pointer.buffer == nullptr) continue;
       const Access access = access_of(kernel, pointer);
       if (access.writes && access.certain) {
         outputs_[pointer.buffer->id] = {context.call.site, kernel.launch.kernel, context.state.now,

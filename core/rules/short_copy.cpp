@@ -77,7 +77,7 @@ class ShortCopy final : public Check {
   void on_launch(RuleContext& context, const Kernel& kernel) override {
     fills_.on_launch(context, kernel);
     empty_downloads_.on_launch(context, kernel);
-    for (const BoundArgument& pointer : kernel.pointers) {
+    for (const BoundArgument& pointer : kernel.parameters) {
       const Bytes element = pointer.argument->typed_pointer() ? pointer.argument->size : 0;
       if (pointer.buffer == nullptr || element == 0) continue;
       const std::uint64_t elements = pointer.buffer->range().size / element;

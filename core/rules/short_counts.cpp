@@ -69,11 +69,7 @@ void EmptyDownloads::on_transfer(RuleContext& context, const Transfer& transfer)
 }
 
 void EmptyDownloads::on_launch(RuleContext& context, const Kernel& kernel) {
-  const auto host_can_read = [](const BoundArgument& pointer) {
-    return pointer.buffer != nullptr && pointer.buffer->memory() != Memory::device;
-  };
-  if (!host_got_result_ && (kernel.may_write_any || std::ranges::any_of(kernel.pointers, host_can_read)))
-    note_result(context);
+  if (!host_got_result_ && (kernel.may_write_any || kernel.is_seen_outside)) note_result(context);
 }
 
 void EmptyDownloads::after_call(RuleContext& context) {

@@ -78,11 +78,14 @@ class StreamRace final : public Check {
   void on_launch(RuleContext& context, const Kernel& kernel) override {
     if (!kernel.accepted) return;
     traced_races_.on_launch(context, kernel);
-    for (const BoundArgument& pointer : kernel.pointers) {
+    for (const BoundArgument& pointer : kernel.parameters) {
       if (pointer.buffer == nullptr) continue;
       if (pointer.buffer->allocated_in.tick != 0) check_allocated(context, *pointer.buffer, access_of(kernel, pointer));
       if (!pointer.buffer->accesses.only_kernels()) check(context, *pointer.buffer, access_of(kernel, pointer));
-      if (staged_ && staged_->buffer == pointer.buffer->id && context.stream->kind == Stream::Kind::non_blocking) {
+    }
+    if (!staged_ || context.stream->kind != Stream::Kind::non_blocking) return;
+    for (const BoundArgument& pointer : kernel.pointers) {
+      if (pointer.buffer != nullptr && pointer.buffer->id == staged_->buffer) {
         context.raise(
             {.rule = Rule::stream_race, .facts = facts::UnfinishedUpload{staged_->site}, .level = Level::note});
       }

@@ -43,8 +43,8 @@ class UncapturedLaunch final : public Check {
     if (!kernel.accepted || !context.state.streams.is_capturing(call.thread)) return;
     Candidate launch{call.site, kernel.launch.kernel, context.state.now,
                      call.stream == legacy_stream || call.stream == per_thread_stream};
-    for (const BoundArgument& pointer : kernel.pointers) {
-      if (pointer.buffer == nullptr || pointer.argument->passing == Passing::member) continue;
+    for (const BoundArgument& pointer : kernel.parameters) {
+      if (pointer.buffer == nullptr) continue;
       if (pointer.may_write()) launch.written.push_back(pointer.argument->address());
       if (!pointer.may_write() || !pointer.buffer->written.empty()) launch.read.push_back(pointer.argument->address());
     }

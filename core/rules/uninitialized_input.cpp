@@ -49,7 +49,7 @@ void raise_for_shared_memory(RuleContext& context, const TracedLaunch& traced) {
 class UninitializedInput final : public Check {
   void on_launch(RuleContext& context, const Kernel& kernel) override {
     if (!kernel.accepted || context.state.conditions.deep) return;
-    for (const BoundArgument& pointer : kernel.pointers) {
+    for (const BoundArgument& pointer : kernel.parameters) {
       const Buffer* buffer = pointer.buffer;
       if (buffer == nullptr || pointer.may_write() || buffer->given_to_kernel || !buffer->written.empty() ||
           !sees_all_writes(context.state, *buffer) ||

@@ -53,8 +53,7 @@ class UseAfterFree final : public Check {
   // A stale word inside a struct is often never read, so it does not count.
   void on_launch(RuleContext& context, const Kernel& kernel) override {
     if (!kernel.accepted) return;
-    for (const BoundArgument& pointer : kernel.pointers) {
-      if (pointer.argument->passing == Passing::member) continue;
+    for (const BoundArgument& pointer : kernel.parameters) {
       if (pointer.buffer != nullptr) {
         judge_region(context, pointer);
         continue;

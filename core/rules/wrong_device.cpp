@@ -8,11 +8,10 @@ class WrongDevice final : public Check {
   void on_launch(RuleContext& context, const Kernel& kernel) override {
     const int device = context.call.device;
     if (!kernel.accepted || device < 0 || context.state.peers_enabled) return;
-    for (const BoundArgument& pointer : kernel.pointers) {
+    for (const BoundArgument& pointer : kernel.parameters) {
       // Pools and mappings have access rights of their own.
       const Buffer* buffer = pointer.buffer;
-      if (buffer == nullptr || buffer->kind() != AllocationKind::device || pointer.argument->passing == Passing::member)
-        continue;
+      if (buffer == nullptr || buffer->kind() != AllocationKind::device) continue;
       if (buffer->device < 0 || buffer->device == device) continue;
       context.raise({.rule = Rule::wrong_device,
                      .facts = facts::WrongDevice{*pointer.argument, device, buffer->device, buffer->site},

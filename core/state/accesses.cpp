@@ -9,12 +9,6 @@ void Accesses::add(const Access& access, const Streams& streams, const Stream& s
   const auto is_own_kernel = [&](const Access& each) {
     return each.by == Accessor::kernel && each.epoch.stream == stream.id;
   };
-  // A loop gives a buffer to one kernel after another.
-  if (only_kernels_of_ == stream.id && is_own_kernel(access) && list_.size() == 1 && list_[0].range == access.range &&
-      list_[0].writes == access.writes) {
-    list_[0] = access;
-    return;
-  }
   // A pool's block is given to one kernel after another, each at its own offset, so there is nothing to prune.
   const bool more_of_the_same = list_.size() == limit && only_kernels_of_ == stream.id && is_own_kernel(access) &&
                                 list_[oldest_].epoch.tick > stream.done;

@@ -37,6 +37,13 @@ class Accesses {
 
   // `stream` is the one that the access is queued on.
   void add(const Access& access, const Streams& streams, const Stream& stream);
+  // A loop gives a buffer to one kernel after another. If the only access is a kernel's in that stream, with that
+  // argument, the new one simply takes its place. Null otherwise.
+  Access* replaced_by_kernel(StreamId stream, Address argument, bool writes) {
+    const bool is_same = only_kernels_of_ == stream && list_.size() == 1 && list_[0].range.begin == argument &&
+                         list_[0].writes == writes;
+    return is_same ? list_.data() : nullptr;
+  }
 
   [[nodiscard]] auto begin() const { return list_.begin(); }
   [[nodiscard]] auto end() const { return list_.end(); }

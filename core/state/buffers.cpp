@@ -21,12 +21,6 @@ auto* containing(Map& map, Address address) {
 
 }  // namespace
 
-Memory Buffer::memory() const {
-  if (kind() == AllocationKind::pinned || kind() == AllocationKind::registered) return Memory::pinned;
-  if (kind() == AllocationKind::managed) return Memory::managed;
-  return kind() == AllocationKind::array ? Memory::array : Memory::device;
-}
-
 Region Buffer::part_at(Address address) const {
   const Region* region = regions.at(address);
   return region != nullptr && region->is_live() ? *region : Region{range(), site};
@@ -47,10 +41,9 @@ Buffer& Buffers::add(const Allocate& allocation, const Call& call, Tick now) {
 }
 
 void Buffers::retire(Buffer& buffer, const Call& call, Tick now) {
-  const std::uint64_t first_page = raw(buffer.with_header().begin) >> 21U;
-  const std::uint64_t pages = std::min<std::uint64_t>((buffer.with_header().size >> 21U) + 2, lately_found_.size());
-  for (std::uint64_t page = first_page; page < first_page + pages; page++)
-    lately_found_[page % lately_found_.size()] = nullptr;
+  const std::size_t first = page_slot(buffer.with_header().begin);
+  const std::size_t pages = std::min((buffer.with_header().size >> page_bits) + 2, page_slots);
+  for (std::size_t page = first; page < first + pages; page++) lately_found_[page % page_slots] = nullptr;
   by_start_.erase(buffer.with_header().begin);
   auto node = live_.extract(buffer.with_header().begin);
   if (buffer.kind() == AllocationKind::symbol || buffer.kind() == AllocationKind::imported ||
@@ -70,13 +63,10 @@ void Buffers::retire(Buffer& buffer, const Call& call, Tick now) {
 
 Buffer* Buffers::live_at(Address address) { return const_cast<Buffer*>(std::as_const(*this).live_at(address)); }
 
-const Buffer* Buffers::live_at(Address address) const {
-  const Buffer*& lately = lately_found_[(raw(address) >> 21U) % lately_found_.size()];
-  if (lately != nullptr && lately->range().contains(address)) return lately;
-  constexpr std::size_t very_many = 256;
-  const auto start = live_.size() > very_many ? by_start_.find(address) : by_start_.end();
+const Buffer* Buffers::search(Address address) const {
+  const auto start = by_start_.find(address);
   const Buffer* found = start != by_start_.end() ? start->second : containing(live_, address);
-  if (found != nullptr) lately = found;
+  if (found != nullptr) lately_found_[page_slot(address)] = found;
   return found;
 }
 

@@ -81,7 +81,11 @@ struct Buffer {
   // The live region at that address, or else the whole buffer.
   [[nodiscard]] Region part_at(Address address) const;
   [[nodiscard]] AllocationKind kind() const { return allocation.kind; }
-  [[nodiscard]] Memory memory() const;
+  [[nodiscard]] Memory memory() const {
+    if (kind() == AllocationKind::pinned || kind() == AllocationKind::registered) return Memory::pinned;
+    if (kind() == AllocationKind::managed) return Memory::managed;
+    return kind() == AllocationKind::array ? Memory::array : Memory::device;
+  }
   [[nodiscard]] bool shared_outside() const {
     return exported || kind() == AllocationKind::imported || kind() == AllocationKind::mapped;
   }
@@ -96,7 +100,10 @@ class Buffers {
   void retire(Buffer& buffer, const Call& call, Tick now);
 
   [[nodiscard]] Buffer* live_at(Address address);
-  [[nodiscard]] const Buffer* live_at(Address address) const;
+  [[nodiscard]] const Buffer* live_at(Address address) const {
+    const Buffer* lately = lately_found_[page_slot(address)];
+    return lately != nullptr && lately->range().contains(address) ? lately : search(address);
+  }
   // The live buffer with the highest start below that address.
   [[nodiscard]] const Buffer* last_before(Address address) const;
   [[nodiscard]] const Buffer* freed_at(Address address) const;
@@ -108,9 +115,15 @@ class Buffers {
   [[nodiscard]] const std::map<Address, Buffer>& all() const { return live_; }
 
  private:
+  static constexpr unsigned page_bits = 21;
+  static constexpr std::size_t page_slots = 1024;
+
+  static std::size_t page_slot(Address address) { return (raw(address) >> page_bits) % page_slots; }
+  [[nodiscard]] const Buffer* search(Address address) const;
+
   std::map<Address, Buffer> live_;
-  mutable std::array<const Buffer*, 1024> lately_found_{};  // by the address's 2 MiB page; may be null
-  std::unordered_map<Address, const Buffer*> by_start_;     // among very many, far quicker than the tree
+  mutable std::array<const Buffer*, page_slots> lately_found_{};  // by the address's 2 MiB page; may be null
+  std::unordered_map<Address, const Buffer*> by_start_;           // for small buffers, which share a page
   std::map<Address, Buffer> freed_;
   std::deque<std::pair<Address, BufferId>> freed_order_;
   std::uint64_t count_ = 0;

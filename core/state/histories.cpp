@@ -5,10 +5,7 @@
 namespace cuaudit::state {
 namespace {
 
-constexpr std::size_t first_kept = BufferHistory::step_limit / 2;
-constexpr std::size_t last_kept = BufferHistory::step_limit - first_kept;
-constexpr std::uint64_t busy = 64;
-constexpr std::uint64_t longest_lag = 512;
+constexpr std::uint32_t longest_lag = 512;
 
 // A repeat that was verified does not hide one that was not.
 void add_verdict(Step& step, Verdict verdict) {
@@ -27,22 +24,18 @@ void merge(Step& same, const Step& step) {
 
 // Returns how often the step has happened.
 std::uint64_t add_step(LiveHistory& history, const Step& step) {
-  // A pool's block is given to kernels from all over the program, so a search for a repeat would find none.
-  const bool launch = step.action == Action::given_to_kernel;
-  const bool search = !launch || history.new_in_a_row < busy || history.new_in_a_row % busy == 0;
-  const auto same =
-      std::find_if(search ? history.steps.begin() : history.steps.end(), history.steps.end(), [&](const Step& each) {
-        return each.site == step.site && each.action == step.action && each.stream == step.stream &&
-               each.kernel == step.kernel;
-      });
+  const auto same = std::ranges::find_if(history.steps, [&](const Step& each) {
+    return each.site == step.site && each.action == step.action && each.stream == step.stream &&
+           each.kernel == step.kernel;
+  });
   if (same != history.steps.end()) {
     history.new_in_a_row = 0;
     merge(*same, step);
     return same->count;
   }
-  history.new_in_a_row = launch ? history.new_in_a_row + 1 : 0;
+  history.new_in_a_row = step.action == Action::given_to_kernel ? history.new_in_a_row + 1 : 0;
   if (history.steps.size() == BufferHistory::step_limit) {
-    history.steps[first_kept + history.omitted++ % last_kept] = step;
+    history.drop_step() = step;
   } else {
     history.steps.push_back(step);
   }
@@ -59,8 +52,13 @@ void Histories::add(Buffer& buffer, const Step& step) {
   const std::uint64_t repeats = add_step(history, step);
   // Writing is the costliest part of recording a launch, so a busy buffer's history is not written until its next copy,
   // free or finding.
-  const bool lags = step.action == Action::given_to_kernel && std::max(repeats, history.omitted) >= busy;
-  if (!lags || ++history.unwritten == longest_lag) write(buffer.id, history);
+  const bool lags = step.action == Action::given_to_kernel && std::max(repeats, history.omitted) >= LiveHistory::busy;
+  if (!lags || ++history.unwritten >= longest_lag) write(buffer.id, history);
+}
+
+void Histories::add_whole(Buffer& buffer, Step step) {
+  step.bytes = buffer.range().size;
+  add(buffer, step);
 }
 
 void Histories::set_verdict(BufferId buffer, SiteId site, StreamId stream, Verdict verdict) {
@@ -104,7 +102,8 @@ void Histories::write(BufferId buffer, LiveHistory& history) {
   BufferHistory flat{buffer, history.range, history.memory, static_cast<std::uint32_t>(history.steps.size()),
                      history.omitted};
   std::copy(history.steps.begin(), history.steps.end(), flat.steps.begin());
-  std::rotate(&flat.steps[first_kept], &flat.steps[first_kept + history.omitted % last_kept], flat.steps.end());
+  Step* ring = &flat.steps[LiveHistory::first_kept];
+  std::rotate(ring, ring + history.omitted % LiveHistory::last_kept, flat.steps.end());
   sink_.put(flat);
 }
 

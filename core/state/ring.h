@@ -15,8 +15,8 @@ class Ring {
       items_.push_back(item);
     } else {
       items_[end_ % capacity] = item;
-      // The oldest items have long left the processor's cache.
-      __builtin_prefetch(&items_[(end_ + 1 + 128 / sizeof(Item)) % capacity], 1);
+      // The oldest items have long left the processor's cache, and dozens may be added at once.
+      __builtin_prefetch(&items_[(end_ + 1 + 2048 / sizeof(Item)) % capacity], 1);
     }
     end_++;
   }

@@ -119,8 +119,8 @@ class Planner {
   }
 
   void add(const Launch& launch) {
-    std::vector<BoundArgument> pointers;
-    bind_arguments(state_.buffers, launch, pointers, true);
+    std::vector<BoundArgument> storage;
+    const std::span pointers = bind_arguments(state_.buffers, launch, storage, true).pointers;
     // The program may free a buffer as soon as an event that the launch records has fired.
     if (!launch.events.empty()) plan_.skipped = "the launch itself records an event";
     if (launch.overlaps_previous) plan_.skipped = "a launch overlaps the one before it";
@@ -324,12 +324,6 @@ Element element_of(const Argument& argument) {
 
 Element or_assumed(const State& state, Element element) {
   return element != Element::unknown ? element : state.conditions.assumed_type;
-}
-
-bool shows_mixed_types(const Buffer& buffer, const Argument& argument) {
-  if (argument.passing == Passing::member) return argument.address() != buffer.range().begin;
-  const Element element = element_of(argument);
-  return element != Element::unknown && buffer.element != Element::unknown && element != buffer.element;
 }
 
 }  // namespace cuaudit::state

@@ -27,6 +27,10 @@ Element element_of(const Argument& argument);
 Element or_assumed(const State& state, Element element);
 
 // Whether the argument shows that its buffer holds several types, as a framework's pool does.
-bool shows_mixed_types(const Buffer& buffer, const Argument& argument);
+inline bool shows_mixed_types(const Buffer& buffer, const Argument& argument) {
+  if (argument.passing == Passing::member) return argument.address() != buffer.range().begin;
+  const Element element = element_of(argument);
+  return element != Element::unknown && buffer.element != Element::unknown && element != buffer.element;
+}
 
 }  // namespace cuaudit::state

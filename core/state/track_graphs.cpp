@@ -37,7 +37,8 @@ void Tracker::queue_graph_transfers(const Call& call, Stream& stream, const Grap
     Buffer* buffer = state_.buffers.live_at(range.begin);
     if (buffer == nullptr) continue;
     add_access(call, stream, *buffer, {.by = Accessor::copy, .writes = true, .certain = false, .range = range});
-    add_write(call, *buffer, range, Action::used_by_graph);
+    buffer->written.add(range);
+    note_write(call, *buffer, Action::used_by_graph);
   }
 }
 

@@ -1,4 +1,6 @@
 // The tracker's handling of kernels.
+#include <utility>
+
 #include "core/state/scan_plan.h"
 #include "core/state/tracker.h"
 
@@ -10,9 +12,9 @@ void Tracker::queue_unbounded_write(Stream& stream) {
   state_.last_unbounded_write = state_.last_kernel = state_.now;
 }
 
-void Tracker::note_type(Buffer& buffer, const Argument& argument) {
-  buffer.mixed = buffer.mixed || shows_mixed_types(buffer, argument);
+inline void Tracker::note_parameter(Stream& stream, Buffer& buffer, const Argument& argument) {
   if (!argument.typed_pointer()) return;
+  if (argument.passing == Passing::volatile_pointer) state_.streams.mark(stream, Queued::value_wait, state_.now);
   buffer.element_size = argument.size;
   if (buffer.element != Element::unknown) return;
   buffer.element = element_of(argument);
@@ -20,21 +22,33 @@ void Tracker::note_type(Buffer& buffer, const Argument& argument) {
     counters_.set_values(*buffer.untyped_upload, buffer.element);
 }
 
+inline void Tracker::add_kernel_access(const Call& call, const Stream& stream, const Kernel& kernel,
+                                       const BoundArgument& pointer) {
+  Buffer& buffer = state_.buffers.edit(*pointer.buffer);
+  Access* replaced = buffer.accesses.replaced_by_kernel(stream.id, pointer.argument->address(), pointer.may_write());
+  if (replaced == nullptr || !buffer.copies.ids.empty())
+    return add_access(call, stream, buffer, access_of(kernel, pointer));
+  *replaced = access_of(kernel, pointer);
+  stamp(*replaced, call, stream);
+}
+
+// A lambda may capture dozens of buffers, so what this does for each is kept short.
 void Tracker::queue_kernel(const Call& call, Stream& stream, const Kernel& kernel, KernelId id) {
   const Action given =
       std::holds_alternative<GraphLaunch>(call.operation) ? Action::used_by_graph : Action::given_to_kernel;
+  const Step step = step_of(call, &stream, ran_ ? given : Action::kernel_refused, id);
   for (const BoundArgument& pointer : kernel.pointers) {
     if (pointer.buffer == nullptr) continue;
     Buffer& buffer = state_.buffers.edit(*pointer.buffer);
-    add_step(call, &stream, buffer, ran_ ? given : Action::kernel_refused, buffer.range(), id);
+    histories_.add_launch(buffer, step);
     if (!ran_) continue;
-    add_access(call, stream, buffer, access_of(kernel, pointer));
-    if (pointer.argument->passing == Passing::volatile_pointer)
-      state_.streams.mark(stream, Queued::value_wait, state_.now);
+    add_kernel_access(call, stream, kernel, pointer);
     buffer.given_to_kernel = true;
-    buffer.writable_by_kernel |= pointer.may_write();
-    note_type(buffer, *pointer.argument);
-    if (pointer.may_write()) add_write(call, buffer, buffer.range(), given);
+    buffer.mixed = buffer.mixed || shows_mixed_types(buffer, *pointer.argument);
+    note_parameter(stream, buffer, *pointer.argument);
+    if (!pointer.may_write()) continue;
+    if (!std::exchange(buffer.writable_by_kernel, true)) buffer.written.add(buffer.range());
+    note_write(call, buffer, given);
   }
   if (!ran_) return;
 

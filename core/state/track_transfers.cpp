@@ -62,7 +62,9 @@ void Tracker::queue_transfer(const Call& call, Stream& stream, const Transfer& t
     add_step(call, &stream, buffer, action, end.span);
     if (!call.succeeded()) return;
     add_access(call, stream, buffer, access_of(transfer, end));
-    if (end.destination) add_write(call, buffer, end.span, action);
+    if (!end.destination) return;
+    buffer.written.add(end.span);
+    note_write(call, buffer, action);
   });
   if (!call.succeeded() || transfer.copy == nullptr) return;
 

@@ -44,24 +44,26 @@ void Tracker::apply(const Call& call, const EnablePeer& /*peer*/) {
   state_.peers_enabled |= call.succeeded() || call.status == Status::peer_already_enabled;
 }
 
-void Tracker::add_step(const Call& call, const Stream* stream, Buffer& buffer, Action action, Range range,
-                       KernelId kernel) {
-  histories_.add(buffer, {.action = action,
-                          .verdict = ran_ ? Verdict::unfinished : Verdict::failed,
-                          .site = call.site,
-                          .stream = stream != nullptr ? raw(stream->id) : 0,
-                          .kernel = kernel,
-                          .count = 1,
-                          .first = state_.now,
-                          .last = state_.now,
-                          .offset = range.begin - buffer.range().begin,
-                          .bytes = range.size});
+Step Tracker::step_of(const Call& call, const Stream* stream, Action action, KernelId kernel) const {
+  return {.action = action,
+          .verdict = ran_ ? Verdict::unfinished : Verdict::failed,
+          .site = call.site,
+          .stream = stream != nullptr ? raw(stream->id) : 0,
+          .kernel = kernel,
+          .count = 1,
+          .first = state_.now,
+          .last = state_.now};
+}
+
+void Tracker::add_step(const Call& call, const Stream* stream, Buffer& buffer, Action action, Range range) {
+  Step step = step_of(call, stream, action);
+  step.offset = range.begin - buffer.range().begin;
+  step.bytes = range.size;
+  histories_.add(buffer, step);
 }
 
 void Tracker::add_access(const Call& call, const Stream& stream, Buffer& buffer, Access access) {
-  access.epoch = {stream.id, state_.now};
-  access.thread = call.thread;
-  access.site = call.site;
+  stamp(access, call, stream);
   if (access.by == Accessor::kernel && !buffer.accesses.only_kernels()) {
     for (const Access& earlier : buffer.accesses) {
       if (earlier.by == Accessor::copy && earlier.epoch.stream == stream.id &&
@@ -71,14 +73,6 @@ void Tracker::add_access(const Call& call, const Stream& stream, Buffer& buffer,
   }
   state_.copies.note_access(buffer, access, call, stream, state_.streams);
   buffer.accesses.add(access, state_.streams, stream);
-}
-
-void Tracker::add_write(const Call& call, Buffer& buffer, Range range, Action action) {
-  buffer.written.add(range);
-  buffer.last_write = state_.now;
-  buffer.last_writer = call.site;
-  buffer.last_write_was = action;
-  buffer.contents.reset();
 }
 
 }  // namespace cuaudit::state

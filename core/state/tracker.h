@@ -46,10 +46,21 @@ class Tracker {
   void apply(const Call& call, const EnablePeer& peer);
   // Null if the call only adds a node to a graph that is being captured.
   Stream* enter(const Call& call);
-  void add_step(const Call& call, const Stream* stream, Buffer& buffer, Action action, Range range,
-                KernelId kernel = KernelId::none);
+  [[nodiscard]] Step step_of(const Call& call, const Stream* stream, Action action,
+                             KernelId kernel = KernelId::none) const;
+  void add_step(const Call& call, const Stream* stream, Buffer& buffer, Action action, Range range);
+  void stamp(Access& access, const Call& call, const Stream& stream) const {
+    access.epoch = {stream.id, state_.now};
+    access.thread = call.thread;
+    access.site = call.site;
+  }
   void add_access(const Call& call, const Stream& stream, Buffer& buffer, Access access);
-  void add_write(const Call& call, Buffer& buffer, Range range, Action action);
+  void note_write(const Call& call, Buffer& buffer, Action action) const {
+    buffer.last_write = state_.now;
+    buffer.last_writer = call.site;
+    buffer.last_write_was = action;
+    buffer.contents.reset();
+  }
 
   // track_memory.cpp
   void apply(const Call& call, const Allocate& asked);
@@ -79,7 +90,8 @@ class Tracker {
   // track_launches.cpp
   void apply(const Call& call, const Launch& launch);
 
-  void note_type(Buffer& buffer, const Argument& argument);
+  void note_parameter(Stream& stream, Buffer& buffer, const Argument& argument);
+  void add_kernel_access(const Call& call, const Stream& stream, const Kernel& kernel, const BoundArgument& pointer);
   void queue_kernel(const Call& call, Stream& stream, const Kernel& kernel, KernelId id);
 
   void queue_unbounded_write(Stream& stream);

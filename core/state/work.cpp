@@ -11,6 +11,31 @@ BoundEndpoint bind_end(const Buffers& buffers, const Endpoint& end, const Shape&
           destination};
 }
 
+const Buffer* buffer_of(const Buffers& buffers, const Argument& argument) {
+  const Buffer* buffer = buffers.live_at(argument.address());
+  const bool is_other_memory =
+      buffer != nullptr && (buffer->kind() == AllocationKind::array ||
+                            (is_pageable(argument.memory) && buffer->kind() != AllocationKind::registered));
+  return is_other_memory ? nullptr : buffer;
+}
+
+void note_reach(Kernel& kernel, const Argument& argument, const Buffer* buffer) {
+  const Memory memory = buffer != nullptr ? buffer->memory() : argument.memory;
+  if (memory == Memory::pinned || memory == Memory::managed) {
+    kernel.uses_host_memory = true;
+    // The host can store any pointer there without a call.
+    if (!argument.typed_pointer() || argument.size <= 1) kernel.may_write_any = true;
+  }
+  if (buffer == nullptr) {
+    // A pointer into no buffer may be one that is offset.
+    if (argument.typed_pointer() && argument.value != 0) kernel.may_write_any = true;
+    return;
+  }
+  if (memory != Memory::device || buffer->shared_outside()) kernel.is_seen_outside = true;
+  if (buffer->partly_searched && (!argument.typed_pointer() || argument.size == 0))
+    kernel.may_have_hidden_pointers = true;
+}
+
 }  // namespace
 
 Transfer bind_transfer(const Buffers& buffers, const Copy& copy) {
@@ -27,48 +52,38 @@ Transfer bind_transfer(const Buffers& buffers, const Fill& fill) {
 Kernel bind_arguments(const Buffers& buffers, const Launch& launch, std::vector<BoundArgument>& storage,
                       bool accepted) {
   storage.clear();
-  Kernel kernel{launch, storage, accepted, !launch.arguments_known || launch.reaches_managed_variables};
+  Kernel kernel{.launch = launch,
+                .accepted = accepted,
+                .may_write_any = !launch.arguments_known || launch.reaches_managed_variables};
   std::uint64_t seen = 0;  // a bit for each buffer, by its id, to spare most searches
+  bool has_parameter = false;
   for (const Argument& argument : launch.arguments) {
     if (argument.passing == Passing::scalar) continue;
-    const Buffer* buffer = buffers.live_at(argument.address());
-    if (buffer != nullptr && (buffer->kind() == AllocationKind::array ||
-                              (is_pageable(argument.memory) && buffer->kind() != AllocationKind::registered)))
-      buffer = nullptr;
+    const Buffer* buffer = buffer_of(buffers, argument);
     // All that a member says is that the kernel may touch its buffer.
     const auto same_buffer = [&](const BoundArgument& each) { return each.buffer == buffer && each.may_write(); };
     const std::uint64_t bit = buffer != nullptr ? std::uint64_t{1} << raw(buffer->id) % 64 : 0;
-    if (argument.passing == Passing::member &&
-        (buffer == nullptr || ((seen & bit) != 0 && std::ranges::any_of(storage, same_buffer))))
+    if (argument.passing != Passing::member) {
+      has_parameter = true;
+    } else if (buffer == nullptr || ((seen & bit) != 0 && std::ranges::any_of(storage, same_buffer))) {
       continue;
+    }
     seen |= bit;
-    storage.push_back({&argument, buffer});
-    // The host can store any pointer in these without a call. A pointer into no buffer may be one that is offset.
-    const Memory memory = buffer != nullptr ? buffer->memory() : argument.memory;
-    const bool host_writes_it = memory == Memory::pinned || memory == Memory::managed;
-    const bool holds_numbers = argument.typed_pointer() && argument.size > 1;
-    kernel.uses_host_memory |= host_writes_it;
-    kernel.may_have_hidden_pointers |=
-        buffer != nullptr && buffer->partly_searched && (!argument.typed_pointer() || argument.size == 0);
-    kernel.may_write_any |= host_writes_it && !holds_numbers;
-    kernel.may_write_any |= buffer == nullptr && argument.typed_pointer() && argument.value != 0;
+    storage.emplace_back() = {&argument, buffer};
+    note_reach(kernel, argument, buffer);
   }
-
+  const std::size_t count = storage.size();
+  for (std::size_t i = 0; has_parameter && i < count; i++) {
+    if (storage[i].argument->passing != Passing::member) storage.push_back(storage[i]);
+  }
+  kernel.pointers = std::span(storage).first(count);
+  kernel.parameters = std::span(storage).subspan(count);
   return kernel;
 }
 
-Access access_of(const Kernel& kernel, const BoundArgument& pointer) {
-  const Passing passing = pointer.argument->passing;
-  // With no signature, the only buffer of a kernel must be its output, and so must one that nothing else has written.
+bool is_evident_output(const Kernel& kernel, const Buffer& buffer) {
   const auto in_buffer = [](const BoundArgument& each) { return each.buffer != nullptr; };
-  const bool evident_output =
-      passing == Passing::untyped && (pointer.buffer->written.empty() ||
-                                      std::count_if(kernel.pointers.begin(), kernel.pointers.end(), in_buffer) == 1);
-  return {.by = Accessor::kernel,
-          .writes = pointer.may_write(),
-          .certain = passing == Passing::pointer || passing == Passing::const_pointer || evident_output,
-          .range = {pointer.argument->address(), 1},
-          .kernel = kernel.launch.kernel};
+  return buffer.written.empty() || std::ranges::count_if(kernel.pointers, in_buffer) == 1;
 }
 
 Access access_of(const Transfer& transfer, const BoundEndpoint& end) {

@@ -1,6 +1,7 @@
 // A copy, fill or launch with its buffers looked up, as the tracker and the rules share it.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "core/state/buffers.h"
@@ -55,20 +56,34 @@ struct BoundArgument {
 
 struct Kernel {
   const Launch& launch;
-  const std::vector<BoundArgument>& pointers;  // every argument that is or may be one
-  bool accepted = false;                       // it ran, or was queued to
-  bool may_write_any = false;                  // it may reach buffers that it is not given
-  bool uses_host_memory = false;               // pinned or managed, through which it can signal the host
-  bool may_have_hidden_pointers = false;       // it is given structs that were not wholly searched for pointers
+  std::span<const BoundArgument> pointers;    // every argument, or word of a struct, that is or may be one
+  std::span<const BoundArgument> parameters;  // those that are whole arguments
+  bool accepted = false;                      // it ran, or was queued to
+  bool may_write_any = false;                 // it may reach buffers that it is not given
+  bool uses_host_memory = false;              // pinned or managed, through which it can signal the host
+  bool is_seen_outside = false;               // the host or another process can read one of its buffers with no call
+  bool may_have_hidden_pointers = false;      // it is given structs that were not wholly searched for pointers
 };
 
 Transfer bind_transfer(const Buffers& buffers, const Copy& copy);
 Transfer bind_transfer(const Buffers& buffers, const Fill& fill);
-// `storage` backs the result's `pointers`.
+// `storage` backs the result's `pointers` and `parameters`.
 Kernel bind_arguments(const Buffers& buffers, const Launch& launch, std::vector<BoundArgument>& storage, bool accepted);
 
+// With no signature, the only buffer of a kernel must be its output, and so must one that nothing else has written.
+bool is_evident_output(const Kernel& kernel, const Buffer& buffer);
+
 // What a kernel's argument says of its access. `certain` is set only where the signature gives the direction.
-Access access_of(const Kernel& kernel, const BoundArgument& pointer);
+inline Access access_of(const Kernel& kernel, const BoundArgument& pointer) {
+  const Passing passing = pointer.argument->passing;
+  return {.by = Accessor::kernel,
+          .writes = pointer.may_write(),
+          .certain = passing == Passing::pointer || passing == Passing::const_pointer ||
+                     (passing == Passing::untyped && is_evident_output(kernel, *pointer.buffer)),
+          .range = {pointer.argument->address(), 1},
+          .kernel = kernel.launch.kernel};
+}
+
 Access access_of(const Transfer& transfer, const BoundEndpoint& end);
 
 }  // namespace cuaudit::state

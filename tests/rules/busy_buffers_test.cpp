@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "core/state/state.h"
 #include "tests/rules/program.h"
 
 namespace cuaudit::test {
@@ -66,6 +67,41 @@ TEST(BusyBuffer, ItsHistoryKeepsTheFirstAndLastStepsInOrder) {
     EXPECT_EQ(history.steps.back().action, Action::freed);
     EXPECT_EQ(history.omitted, static_cast<std::uint64_t>(launches) - 10);
   }
+}
+
+// As a lambda does that captures a struct of all the program's fields.
+Launch lambda_on(std::span<const Endpoint> fields) {
+  Launch launch{.kernel = "k(lambda)", .arguments_known = true};
+  for (const Endpoint& field : fields)
+    launch.arguments.push_back({.passing = Passing::member, .value = raw(field.address)});
+  return launch;
+}
+
+TEST(BusyBuffer, EachFieldOfALambdaKeepsItsLatestLaunch) {
+  Program program;
+  const std::array fields{program.allocate(), program.allocate()};
+  SiteId last{};
+  for (int i = 0; i < 200; i++) last = program.call(Api::api_cudaLaunchKernel, lambda_on(fields));
+  for (const Endpoint& field : fields) {
+    const state::Buffer& buffer = *program.state().buffers.live_at(field.address);
+    EXPECT_EQ(buffer.last_writer, last);
+    EXPECT_EQ(buffer.last_write, program.tick());
+    ASSERT_EQ(buffer.accesses.end() - buffer.accesses.begin(), 1);
+    EXPECT_EQ(buffer.accesses.begin()->site, last);
+    EXPECT_EQ(buffer.accesses.begin()->epoch.tick, program.tick());
+    EXPECT_EQ(buffer.written.longest_gap(buffer.range()).size, 0);
+  }
+}
+
+TEST(Arguments, AParameterBehindAStructIsStillJudged) {
+  Program program;
+  const std::array fields{program.allocate()};
+  const Endpoint freed = program.allocate();
+  program.free(freed);
+  Launch launch = lambda_on(fields);
+  launch.arguments.push_back(Program::kernel_on(freed).arguments.front());
+  program.call(Api::api_cudaLaunchKernel, launch);
+  EXPECT_EQ(program.alarms(), "warning[use-after-free]");
 }
 
 TEST(ManyBuffers, AFreedOneIsNotFoundAgain) {

@@ -130,8 +130,8 @@ class ArgumentReader {
       : arguments_(arguments), known_(known), closely_(closely) {}
 
   void add(std::uint16_t index, const Parameter& parameter, std::span<const std::byte> data) {
+    if (parameter.passing == Passing::member) return add_members(index, parameter, data);
     Argument argument{index, parameter.passing, parameter.size, 0, parameter.type};
-    if (argument.passing == Passing::member) return add_members(argument, data);
     argument.value = word_at(data.data(), data.size());
     if (argument.typed_pointer()) {
       argument.memory = memory_at(argument.address(), true, known_);
@@ -144,19 +144,24 @@ class ArgumentReader {
   }
 
  private:
-  void add_members(Argument argument, std::span<const std::byte> data) {
+  void add_members(std::uint16_t index, const Parameter& parameter, std::span<const std::byte> data) {
     const std::size_t before = arguments_.size();
     const CudaPages& pages = probes().cuda_pages;
     const bool closely = closely_ || data.size() <= small_struct;
     for (std::size_t offset = 0; offset + sizeof(void*) <= data.size(); offset += sizeof(void*)) {
       const std::uint64_t word = word_at(&data[offset], sizeof word);
       if (!is_in_address_space(word) || !(closely || pages.may_hold(word)) || !looks_like_pointer(word)) continue;
+      // Copying a whole Argument that was just built would stall the processor.
+      Argument& member = arguments_.emplace_back();
+      member.index = index;
+      member.passing = Passing::member;
+      member.size = parameter.size;
+      member.value = word;
+      member.type = parameter.type;
       // The audit knows CUDA's own memory.
-      argument.value = word;
-      argument.memory = closely ? platform::host_memory_from(argument.address()) : Memory::unknown;
-      arguments_.push_back(argument);
+      if (closely) member.memory = platform::host_memory_from(Address{word});
     }
-    if (arguments_.size() == before) arguments_.push_back({.index = argument.index, .type = argument.type});
+    if (arguments_.size() == before) arguments_.push_back({.index = index, .type = parameter.type});
   }
 
   std::vector<Argument>& arguments_;
