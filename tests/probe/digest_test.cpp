@@ -81,6 +81,13 @@ TEST(Digest, AgreesAtEveryAlignment) {
   }
 }
 
+// A warp takes eight chunks, and the one that has the last of them reads in its own way.
+TEST(Digest, AgreesAroundTheChunksOfAWarp) {
+  for (const Bytes chunks : {7U, 8U, 9U, 16U}) {
+    for (const Bytes extra : {0U, 1U, 16U, 17U, 32U}) expect_agreement({{chunks * chunk_size - 16 + extra}});
+  }
+}
+
 TEST(Digest, AgreesWhereThePoolHashes) {
   for (const Bytes chunks : {511U, 512U, 577U}) expect_agreement({{chunks * chunk_size + 5}});
 }

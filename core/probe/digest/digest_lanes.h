@@ -108,12 +108,25 @@ CUAUDIT_BOTH Pair gather(const DeviceJob& job, std::uint64_t offset) {
   return data;
 }
 
+// The loads of `gather` lie behind branches, so each waits for the one before, and a chunk takes several times as long.
+// Most copies end inside a chunk, and a small copy's kernel takes as long as its slowest chunk. So the end of aligned,
+// contiguous bytes has a path of its own, which all the chunks of that warp take together.
 CUAUDIT_BOTH std::uint64_t lane_share(const Keys& keys, unsigned lane, const DeviceJob& job, std::uint64_t chunk) {
+  constexpr std::uint64_t chunks_per_warp = 32 / lanes_per_chunk;
   const std::uint64_t start = chunk * chunk_size;
-  if (job.width == job.bytes && job.address % 16 == 0 && start + chunk_size <= job.bytes) {
-    return lane_share<8>(keys, lane, [&](unsigned offset) { return read_at<Pair>(job.address + start + offset); });
-  }
-  return lane_share<4>(keys, lane, [&](unsigned offset) { return gather(job, start + offset); });
+  if (job.width != job.bytes || job.address % sizeof(Pair) != 0)
+    return lane_share<4>(keys, lane, [&](unsigned offset) { return gather(job, start + offset); });
+  const auto load = [&](unsigned offset) { return read_at<Pair>(job.address + start + offset); };
+  if ((chunk / chunks_per_warp + 1) * chunks_per_warp * chunk_size <= job.bytes) return lane_share<8>(keys, lane, load);
+
+  const std::uint64_t rest = job.bytes - start;
+  const auto in_pairs = static_cast<unsigned>(rest < chunk_size ? rest - rest % sizeof(Pair) : chunk_size);
+  const Pair last = in_pairs < chunk_size ? gather(job, start + in_pairs) : Pair{0, 0};
+  return lane_share<8>(keys, lane, [&](unsigned offset) {
+    Pair data = offset == in_pairs ? last : Pair{0, 0};
+    if (offset < in_pairs) data = load(offset);
+    return data;
+  });
 }
 
 }  // namespace cuaudit::probe
