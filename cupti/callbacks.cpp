@@ -112,7 +112,7 @@ void dispatch(record::Recorder& recorder, CUpti_CallbackDomain domain, CUpti_Cal
   if (nested) {
     recorder.enter_nested(call_info, record::Decoding(decode));
   } else if (entering) {
-    if (domain == CUPTI_CB_DOMAIN_RUNTIME_API) enable_deferred_callbacks();
+    if (domain == CUPTI_CB_DOMAIN_RUNTIME_API || route.api->has(trait::launches)) enable_deferred_callbacks();
     recorder.enter(call_info, record::Decoding(decode));
   } else {
     recorder.leave(caller, record::Decoding(decode), *static_cast<const int*>(call.functionReturnValue));

@@ -16,6 +16,7 @@
 #include "core/platform/startup.h"
 #include "core/process/process.h"
 #include "core/record/recorder.h"
+#include "cupti/deferred_callbacks.h"
 #include "cupti/subscriber.h"
 #include "interpose/exec.h"
 #include "interpose/kokkos.h"
@@ -68,12 +69,14 @@ void start_up() {
 }
 
 // Returns the real dlopen.
-extern "C" [[gnu::used]] void* cuaudit_before_dlopen(const char* file, const Address* return_slot) noexcept {
+extern "C" [[gnu::used]] void* cuaudit_before_dlopen(const char* file, int flags, const Address* return_slot) noexcept {
   static constinit std::atomic<void*> real{nullptr};
   if (real == nullptr) real = dlsym(RTLD_NEXT, "dlopen");
   if (record::in_own_code) return real;
   platform::libraries_opened++;
-  if (file != nullptr && std::string_view(file).starts_with("libcuda.so") && !process::is_recording()) {
+  if (file == nullptr || process::is_recording()) return real;
+  if (cupti::lets_calls_past_wrappers(file, flags)) cupti::enable_deferred_callbacks();
+  if (std::string_view(file).starts_with("libcuda.so")) {
     record::run_isolated([&] {
       start_up();
       on_driver_wanted(*return_slot, return_slot);
@@ -96,7 +99,7 @@ dlopen:
   .cfi_adjust_cfa_offset 8
   push %rax
   .cfi_adjust_cfa_offset 8
-  lea 24(%rsp), %rsi
+  lea 24(%rsp), %rdx
   call cuaudit_before_dlopen
   pop %rsi
   .cfi_adjust_cfa_offset -8

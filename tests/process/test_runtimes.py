@@ -1,5 +1,6 @@
 """Calls are seen however the runtime is linked or loaded, whatever its age, and without CUPTI."""
 
+import shutil
 import unittest
 
 from process_case import BEHAVIOURS, FAILURE, HERE, PROGRAMS, WAYS, WITH_GPU, ProcessCase, marked
@@ -72,6 +73,14 @@ class OldRuntime:
         program = self.link_against(self.runtime, "app", "-Drun=main")
         self.check([program], finding=marked("any_runtime.c", "allocation"))
         self.assertEqual(self.report()["calls"], 5 if WITH_GPU else 2)
+
+    @unittest.skipUnless(WITH_GPU, "only CUPTI sees the launch")
+    def test_a_refused_launch_that_gets_past_the_wrappers(self):
+        program = self.compile("through_handle.c", "app", self.runtime, f"-Wl,-rpath,{self.runtime.parent}")
+        for runtime in (self.runtime, shutil.copy(self.runtime, self.folder / "second_runtime.so")):
+            with self.subTest(runtime=runtime):
+                self.same_as_native("command", program, runtime)
+                self.assertIn(marked("through_handle.c", "launch"), self.places("failed-launch"))
 
     def test_in_a_plugin_beside_the_current_runtime(self):
         plugin = self.link_against(self.runtime, "old.so", "-shared")
