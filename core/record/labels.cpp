@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/platform/per_thread.h"
 #include "core/record/isolation.h"
 
 namespace cuaudit::record {
@@ -23,27 +24,14 @@ struct Ranges {
   std::size_t too_deep = 0;
 };
 
-// Not a thread_local object: those are destroyed before the static destructors that still launch kernels.
-constinit thread_local Ranges* ranges = nullptr;
-
-Ranges& own_ranges() {
-  static const pthread_key_t key = [] {
-    pthread_key_t made{};
-    pthread_key_create(&made, [](void* ended) {
-      delete static_cast<Ranges*>(ended);
-      ranges = nullptr;
-    });
-    return made;
-  }();
-  if (ranges == nullptr) pthread_setspecific(key, ranges = new Ranges);
-  return *ranges;
-}
+using OwnRanges = platform::PerThread<Ranges>;
 
 }  // namespace
 
 void push_range(const void* domain, std::string_view name) noexcept {
   run_isolated([&] {
-    Ranges& own = own_ranges();
+    if (OwnRanges::get() == nullptr) OwnRanges::set(new Ranges);  // NOLINT(bugprone-unhandled-exception-at-new)
+    Ranges& own = *OwnRanges::get();
     if (own.open.size() == depth_limit) {
       own.too_deep++;
       return;
@@ -54,6 +42,7 @@ void push_range(const void* domain, std::string_view name) noexcept {
 }
 
 void pop_range(const void* domain) noexcept {
+  Ranges* ranges = OwnRanges::get();
   if (ranges == nullptr) return;
   if (ranges->too_deep != 0) {
     ranges->too_deep--;
@@ -68,10 +57,12 @@ void begin_kokkos_kernel(std::string_view name) noexcept { push_range(&kokkos_do
 void end_kokkos_kernel() noexcept { pop_range(&kokkos_domain); }
 
 bool is_in_kokkos_kernel() noexcept {
+  const Ranges* ranges = OwnRanges::get();
   return ranges != nullptr && !ranges->open.empty() && ranges->open.back().domain == &kokkos_domain;
 }
 
 Label current_label() noexcept {
+  const Ranges* ranges = OwnRanges::get();
   if (ranges == nullptr || ranges->too_deep != 0) return {};
   if (is_in_kokkos_kernel() && !ranges->open.back().name.empty()) return {ranges->open.back().name};
   const Open* chosen = nullptr;
