@@ -134,7 +134,7 @@ void Recorder::at_entry(CallFrame& frame, Decoding decode) noexcept {
   // Such a call may use new memory, or take memory away as cudaGraphicsUnmapResources does.
   if (api.has(trait::undecoded) && !api.has(trait::frequent))
     run_isolated([&] {
-      session_.late_upload.await();
+      session_.late_uploads.before_other_call();
       session_.poisoner.await();
       session_.open_table.flush();
     });
@@ -191,7 +191,12 @@ void Recorder::finish(CallFrame& frame, Decoding decode, int status) {
   session_.writer.set_open_call(thread_, SiteId::none);
 }
 
+// Kokkos selects its device again before every call, which would make up a fifth of a log for `diff`.
 void Recorder::log_success(CallFrame& frame, Decoding decode) {
+  const Handle earlier_context = frame.call().context;
+  if (frame.info.api == Api::api_cudaSetDevice && session_.options.deep && earlier_context != Handle{} &&
+      probe::current_context().context == earlier_context)
+    return;
   begin(frame, decode);
   frame.call().log_only = true;
   session_.feed(frame.call());

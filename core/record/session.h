@@ -16,6 +16,7 @@
 #include "core/record/captured_blocks.h"
 #include "core/record/deferred_probes.h"
 #include "core/record/free_blocker.h"
+#include "core/record/late_uploads.h"
 #include "core/record/open_table.h"
 #include "core/record/pending_verifications.h"
 #include "core/record/poisoner.h"
@@ -100,7 +101,7 @@ class Session {
   FreeBlocker free_blocker;
   DeferredProbes deferred;
   SoleStream sole_stream;  // for summaries
-  SoleStream late_upload;  // for the digest of a routine upload
+  LateUploads late_uploads;
   Tracer tracer{*this};
   Poisoner poisoner{[this](Address buffer) {
     feed(PoisonLost{buffer});

@@ -2,7 +2,7 @@
 //
 // A kernel there has no deadline, and a later kernel of another stream could take every multiprocessor from it. So it
 // goes only behind work that is known to end by itself, and a call that could get in its way first waits until it has
-// run. Once that has held up a call, such probes go behind gates, or are waited for, for good.
+// run. Once that has held up a call, summaries go behind gates for good.
 #pragma once
 
 #include <functional>

@@ -14,13 +14,14 @@ using testing::IsEmpty;
 class UploadedPointers : public testing::Test {
  protected:
   // An upload of `size` bytes of `filler`, with a device pointer at each of the offsets. Those may lie past its end.
-  Copy search(Bytes size, const std::vector<Bytes>& offsets, std::uint8_t filler = 0) {
+  Copy search(Bytes size, const std::vector<Bytes>& offsets, std::uint8_t filler = 0,
+              Bytes distance = searched_at_each_end) {
     std::vector<std::uint8_t> data(size + sizeof target_, filler);
     for (const Bytes offset : offsets) std::memcpy(&data.at(offset), &target_, sizeof target_);
     Copy copy{.to = {.address = target_, .pointer = {Memory::device}},
               .from = {.address = address_of(data.data()), .pointer = {Memory::pageable}},
               .shape = {size}};
-    find_pointers(copy);
+    find_pointers(copy, distance);
     return copy;
   }
 
@@ -34,6 +35,12 @@ class UploadedPointers : public testing::Test {
   test::FakeDriver driver_;
   Address target_ = address_of(driver_.allocate(64));
 };
+
+TEST_F(UploadedPointers, AreFoundOnlyWithinTheDistanceThatIsAskedFor) {
+  const Copy copy = search(100'000, {1016, 1024, 98'968, 98'976}, 0, 1024);
+  EXPECT_THAT(offsets_in(copy), ElementsAre(1016, 98'976));
+  EXPECT_TRUE(copy.more_pointers);
+}
 
 TEST_F(UploadedPointers, AreFoundInEveryWordWhateverLiesAround) {
   constexpr Bytes size = 1000;

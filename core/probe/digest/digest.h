@@ -80,8 +80,10 @@ struct Signal {
   std::uint32_t value = 0;
 };
 
+inline constexpr unsigned job_limit = 8;
+
 struct DigestArguments {
-  DeviceJob jobs[2];
+  DeviceJob jobs[job_limit];
   Signal signal;
 };
 

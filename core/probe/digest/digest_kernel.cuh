@@ -104,7 +104,7 @@ __device__ void open_gate(const Signal& signal, unsigned count) {
 // The grid's y picks the job.
 extern "C" __global__ void __launch_bounds__(threads_per_block) cuaudit_digest(const DigestArguments arguments) {
   __shared__ BlockState state;
-  const DeviceJob job = blockIdx.y == 0 ? arguments.jobs[0] : arguments.jobs[1];
+  const DeviceJob job = arguments.jobs[blockIdx.y];
   hash_chunks(state, job, arguments.signal, blockIdx.x, gridDim.x);
   if (threadIdx.x != 0) return;
 

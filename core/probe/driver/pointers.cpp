@@ -158,7 +158,7 @@ void examine(Endpoint& end) {
   if (pointee.block.begin == Address{word}) end.pointee = pointee;
 }
 
-void find_pointers(Copy& copy) {
+void find_pointers(Copy& copy, Bytes distance) {
   const Endpoint& from = copy.from;
   const Bytes bytes = copy.shape.flat() ? copy.shape.bytes() : copy.shape.width;
   if (!is_host(from.pointer.memory) || is_on_host(copy.to) ||
@@ -178,13 +178,13 @@ void find_pointers(Copy& copy) {
       }
     }
   };
-  if (bytes <= 2 * searched_at_each_end) {
+  if (bytes <= 2 * distance) {
     search(0, bytes);
   } else {
-    search(0, searched_at_each_end);
-    search((bytes - searched_at_each_end) / word_size * word_size, bytes);
+    search(0, distance);
+    search((bytes - distance) / word_size * word_size, bytes);
   }
-  const bool partly_searched = lookups > most_lookups || bytes > 2 * searched_at_each_end || !copy.shape.flat();
+  const bool partly_searched = lookups > most_lookups || bytes > 2 * distance || !copy.shape.flat();
   copy.more_pointers = partly_searched && std::any_of(copy.pointers.begin(), copy.pointers.end(),
                                                       [](const Embedded& each) { return !is_pageable(each.memory); });
 }

@@ -47,7 +47,7 @@ std::uint64_t memory_generation();
 // Fills in the places of an end.
 void examine(Endpoint& end);
 
-// Lists the pointers in the first and last part of the data that a copy uploads.
-void find_pointers(Copy& copy);
+// Lists the pointers in the data that a copy uploads, within that distance of its ends.
+void find_pointers(Copy& copy, Bytes distance = searched_at_each_end);
 
 }  // namespace cuaudit::probe

@@ -48,7 +48,7 @@ using Task = std::shared_ptr<DigestTask>;
 // These give null if a resource is lacking or the driver refuses. Method::now never fails.
 Task start_digest(Method method, const Endpoint& end, const Shape& shape, ProbeStream& stream);
 
-// kernel_tasks.cpp
+// kernel_digest.cpp
 Task start_kernel(const Endpoint& end, const Shape& shape, ProbeStream& stream);
 
 // The source's and the destination's, by one launch.

@@ -72,11 +72,6 @@ bool Verification::is_late() const {
          stream_.placement == Placement::in_stream;
 }
 
-std::function<bool()> Verification::late_digest() const {
-  if (skip_reason_ || !is_late()) return {};
-  return [after = after_] { return after->ready(); };
-}
-
 Task Verification::read(const Endpoint& end, const Methods& methods) {
   if (skip_reason_) return nullptr;
   for (const Method method : methods.list()) {
@@ -117,7 +112,9 @@ void Verification::read_after() {
   }
   const bool host_reads_source = source_methods_.immediate();
   if (!source_read_first_ && !host_reads_source) source_ = read(copy_.from, source_methods_);
-  after_ = read(copy_.to, destination_methods_);
+  if (!skip_reason_ && is_late()) late_digest_ = KernelDigest::make(copy_.to, copy_.shape, stream_.scratch);
+  stream_.operations += late_digest_ != nullptr ? 1 : 0;
+  after_ = late_digest_ != nullptr ? late_digest_ : read(copy_.to, destination_methods_);
   if (!source_read_first_ && host_reads_source) source_ = read(copy_.from, source_methods_);
 }
 
@@ -145,7 +142,7 @@ void Verification::call_returned(bool succeeded) {
   if (context_.asynchronous) {
     const bool pageable = is_pageable(copy_.to.pointer.memory) || is_pageable(copy_.from.pointer.memory);
     maybe_raced_ = context_.may_stage_late ? pageable || on_host : may_be_queued;
-  } else if (blocking && !is_late()) {
+  } else if (blocking && late_digest_ == nullptr) {
     await();
   }
 }

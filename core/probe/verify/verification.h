@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include <functional>
 #include "core/model/event.h"
+#include "core/probe/verify/kernel_digest.h"
 #include "core/probe/verify/methods.h"
 #include "core/probe/verify/pending_check.h"
 
@@ -21,8 +21,8 @@ class Verification final : public PendingCheck {
   // After the call, and before the program goes on. A blocking copy waits a bounded time for its digests.
   void call_returned(bool succeeded);
   void give_up(Verdict why) { skip_reason_ = why; }
-  // Empty unless a blocking copy has returned before its digest was taken. Then it tells when that has been.
-  [[nodiscard]] std::function<bool()> late_digest() const;
+  // Null unless a routine upload has returned without the digest of its destination, which the caller must launch.
+  std::shared_ptr<KernelDigest> take_late_digest() { return std::move(late_digest_); }
 
   [[nodiscard]] bool ready() const override;
   [[nodiscard]] unsigned operations() const override { return stream_.operations; }
@@ -48,6 +48,7 @@ class Verification final : public PendingCheck {
   ProbeStream stream_;
   Methods source_methods_, destination_methods_;
   Task source_, before_, after_;
+  std::shared_ptr<KernelDigest> late_digest_;
   std::optional<Verdict> skip_reason_;
   bool source_read_first_ = false;
   bool maybe_raced_ = false;  // the program may have changed an end before its digest was taken

@@ -15,6 +15,9 @@ namespace {
 // The copies of a larger batch are verified together, and at most this many of them one by one.
 constexpr std::size_t separate_copy_limit = 16;
 
+// The line's earlier uploads were searched further, and held no pointer.
+constexpr Bytes searched_in_routine_upload = 1024;
+
 // The runtime unmaps pinned memory in an exit handler. This registers one that runs before it.
 void finish_hashing_at_exit() {
   static const int pid = getpid();
@@ -112,8 +115,7 @@ bool CopyEvidence::kernel_may_be_late(const Copy& copy, const state::StreamHazar
 // that differs.
 bool CopyEvidence::is_routine_upload(const Copy& copy, const state::CopyHazards& ends) const {
   if (familiarity_ != Familiarity::routine || request_.call.is_async() || !is_pageable(copy.from.pointer.memory) ||
-      copy.shape.bytes() <= probe::small_read_back || ends.contested || session_.options.deep ||
-      !session_.late_upload.is_usable())
+      copy.shape.bytes() <= probe::small_read_back || ends.contested || session_.options.deep)
     return false;
   return session_.query([&](const state::State& state) {
     const state::Buffer* buffer = state.buffers.live(copy.to);
@@ -146,6 +148,7 @@ void CopyEvidence::start(Copy& copy) {
   if (scratch_ == nullptr) return skip(copy.copy_id, Verdict::no_resources);
 
   finish_hashing_at_exit();
+  is_routine_upload_ = is_routine_upload(copy, ends);
   const probe::CopyContext context{
       .stream = stream,
       .asynchronous = call.is_async(),
@@ -158,7 +161,7 @@ void CopyEvidence::start(Copy& copy) {
       .waits_for_peer_copy = copy.peer && !call.is_async() && !in_graph && !hazards.kernels_pending,
       .keep_sample = session_.options.values,
       .needs_before = ends.contested || (familiarity_ == Familiarity::first && !batched),
-      .is_routine_upload = is_routine_upload(copy, ends),
+      .is_routine_upload = is_routine_upload_,
       .before = in_graph ? std::nullopt : ends.before};
   if (const auto entry = suits_table(copy, context) ? probe::TableCopy::of(copy, context, *scratch_) : std::nullopt) {
     return table_copies_.push_back(*entry);
@@ -245,7 +248,7 @@ void CopyEvidence::after_call() {
     skip(deferred_->copy_id, probe::driver() != nullptr ? skip_reason : Verdict::disabled);
   }
   if (auto* copy = std::get_if<Copy>(&call.operation); copy != nullptr && call.succeeded() && !captured_)
-    probe::find_pointers(*copy);
+    probe::find_pointers(*copy, is_routine_upload_ ? searched_in_routine_upload : searched_at_each_end);
   if (!call.succeeded()) {
     for (const probe::TableCopy& copy : std::exchange(table_copies_, {})) skip(copy.id, Verdict::failed);
   }
@@ -255,7 +258,8 @@ void CopyEvidence::after_call() {
 void CopyEvidence::hand_over() {
   const StreamKey stream = StreamKey::of(request_.call);
   for (auto& verification : verifications_) {
-    if (auto has_run = verification->late_digest()) session_.late_upload.note(stream, scratch_, std::move(has_run));
+    if (auto digest = verification->take_late_digest())
+      session_.late_uploads.add(request_.call, std::move(digest), scratch_);
     session_.pending.add(stream, std::move(verification));
   }
   if (table_copies_.empty()) return;

@@ -8,7 +8,8 @@
 
 namespace cuaudit::record {
 
-// A call site's first copies get the fullest evidence. Once it has made many, they get only what verifies them.
+// A call site's first copies get the fullest evidence. Once it has made many, and none held a pointer, they get only
+// what verifies them.
 enum class Familiarity : std::uint8_t { first, early, routine };
 
 class CopyEvidence {
@@ -50,6 +51,7 @@ class CopyEvidence {
   std::size_t separate_copies_ = 0;
   bool live_ = false;  // work that is put on the stream really runs
   bool captured_ = false;
+  bool is_routine_upload_ = false;
 };
 
 }  // namespace cuaudit::record

@@ -41,9 +41,10 @@ void CopyHook::before(CallFrame& frame) {
   const bool in_burst = continues_burst(frame);
   if (!is_any<Copy, CopyBatch, GraphLaunch>(frame.call().operation)) return;
   const SiteId site = frame.call().site;
-  const Familiarity familiarity = first_copies_.take(site)   ? Familiarity::first
-                                  : early_copies_.take(site) ? Familiarity::early
-                                                             : Familiarity::routine;
+  const Familiarity familiarity = first_copies_.take(site) ? Familiarity::first
+                                  : early_copies_.take(site) || sites_of_pointer_uploads_.contains(site)
+                                      ? Familiarity::early
+                                      : Familiarity::routine;
   CopyEvidence& evidence = evidence_.emplace(session_, frame.request, in_burst, familiarity);
   evidence.before_call(frame.info.runtime);
   frame.captured = evidence.is_captured();
@@ -61,6 +62,8 @@ void CopyHook::after(CallFrame& /*frame*/) {
 void CopyHook::recorded(CallFrame& frame) {
   if (evidence_) evidence_->hand_over();
   evidence_.reset();
+  if (const Copy* copy = frame.operation<Copy>(); copy != nullptr && !copy->pointers.empty())
+    sites_of_pointer_uploads_.insert(frame.call().site);
   if (may_wait(frame.call())) return session_.pending.collect_all();
   session_.pending.collect_some();
 }

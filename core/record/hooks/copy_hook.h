@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <unordered_set>
 
 #include "core/record/call_frame.h"
 #include "core/record/hooks/copy_evidence.h"
@@ -28,6 +29,7 @@ class CopyHook final : public Hook {
   Range burst_destination_;  // of its latest copy
   unsigned burst_length_ = 0;
   SiteQuota first_copies_{8}, early_copies_{24};
+  std::unordered_set<SiteId> sites_of_pointer_uploads_;
 };
 
 }  // namespace cuaudit::record

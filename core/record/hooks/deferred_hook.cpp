@@ -58,7 +58,13 @@ DeferredProbe::Place place_behind(Session& session, CallFrame& frame, std::share
 
 void DeferredHook::before(CallFrame& frame) {
   const Call& call = frame.call();
-  session_.late_upload.await(queues_work(call) ? std::optional(StreamKey::of(call)) : std::nullopt);
+  if (queues_work(call)) {
+    session_.late_uploads.before_work(call);
+  } else if (const auto* order = frame.operation<Order>(); order != nullptr && order->is_wait()) {
+    session_.late_uploads.before_wait();
+  } else {
+    session_.late_uploads.before_other_call();
+  }
   if (info(call.api).has(trait::decode_on_exit)) return;
   if (const auto* release = frame.operation<Release>()) {
     const Address begin = session_.query([&](const state::State& state) {

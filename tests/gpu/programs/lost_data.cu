@@ -108,6 +108,36 @@ FAULTY(routine_upload_dropped) {
   return device_holds(data, 2);
 }
 
+// Such uploads share one launch when they follow each other, whatever their sizes.
+// bug-options: --inject drop:api=cudaMemcpy,nth=106
+// verified: 109
+FAULTY(upload_dropped_in_a_routine_run) {
+  const Values values = sequence(80 * count);
+  float *first = device_buffer(16 * bytes), *second = device_buffer(80 * bytes), *third = device_buffer(17 * bytes);
+  for (int step = 0; step < 36; step++) {
+    cudaMemcpy(first, values.data(), 16 * bytes, up);  // expect: corrupt-copy
+    cudaMemcpy(second, values.data(), 80 * bytes, up);
+    cudaMemcpy(third, values.data(), 17 * bytes, up);
+    twice<<<blocks, threads>>>(first);
+  }
+  return device_holds(first, 2);
+}
+
+// verified: 72
+CORRECT(routine_run_is_cut_short_by_a_fill_in_another_stream) {
+  const Values values = sequence(16 * count);
+  float *first = device_buffer(16 * bytes), *second = device_buffer(16 * bytes);
+  cudaStream_t other = nullptr;
+  cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking);
+  for (int step = 0; step < 36; step++) {
+    cudaMemcpy(first, values.data(), 16 * bytes, up);
+    if (step < 35) cudaMemcpy(second, values.data(), 16 * bytes, up);
+    cudaStreamSynchronize(nullptr);
+  }
+  cudaMemsetAsync(first, 0, 16 * bytes, other);
+  return cudaStreamSynchronize(other) == cudaSuccess && device_holds(first, 0);
+}
+
 // verified: 44
 CORRECT(routine_upload_is_cleared_at_once_in_another_stream) {
   const Values values = sequence(16 * count);
