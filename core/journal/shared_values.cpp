@@ -12,12 +12,13 @@ namespace cuaudit::journal {
 namespace {
 
 constexpr std::size_t id_limit = 8192;
-constexpr std::size_t shortest_shared = 48;
+constexpr std::size_t shortest_shared = 32;
 constexpr std::size_t longest_shared = 32768;
 
 constexpr auto shared_members = std::to_array<std::string_view>(
     {R"("kernel":)", R"("symbol":)", R"("type":)", R"("function":)", R"("location":)", R"("callers":)",
-     R"("arguments":)", R"("watches":)", R"("pointers":)", R"("contents":)", R"("footprint":)"});
+     R"("arguments":)", R"("watches":)", R"("pointers":)", R"("contents":)", R"("footprint":)", R"("module":)",
+     R"("file":)", R"("build_id":)"});
 
 // The string, object or array at the start of the text.
 std::string_view first_value(std::string_view text) {

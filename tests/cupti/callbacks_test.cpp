@@ -1,7 +1,10 @@
 // From CUPTI's callbacks to the journal, over a fake driver.
 #include "cupti/callbacks.h"
 
+#include <dlfcn.h>
 #include <gmock/gmock.h>
+
+#include <fstream>
 
 #include "cupti/deferred_callbacks.h"
 #include "tests/cupti/fake_process.h"
@@ -131,24 +134,81 @@ TEST_F(Callbacks, ResettingAPrimaryContextGivesUpItsCopies) {
   EXPECT_EQ(copies(Verdict::unfinished), 1U);
 }
 
+class DeepLog : public test::FakeProcess {
+ protected:
+  DeepLog() : FakeProcess({.log = "calls.jsonl", .deep = true}) {}
+
+  [[nodiscard]] std::size_t logged(std::string_view api) const {
+    std::ifstream events(std::filesystem::path(session_.writer.path()).replace_extension(journal::events_extension));
+    std::size_t count = 0;
+    for (std::string line; std::getline(events, line);) count += line.find(api) != std::string::npos ? 1 : 0;
+    return count;
+  }
+};
+
+TEST_F(DeepLog, LeavesOutOnlyTheSelectionOfTheDeviceThatIsCurrent) {
+  call("cuCtxSynchronize", 0);
+  call("cudaSetDevice_v3020", 0);
+  EXPECT_EQ(logged("cudaSetDevice"), 0);
+  call("cudaSetDevice_v3020", 1, Status::success,
+       [&] { driver_.current_context = test::FakeDriver::context_on_next_gpu; });
+  call("cudaSetDevice_v3020", 1);
+  EXPECT_EQ(logged("cudaSetDevice"), 1);
+  call("cudaSetDevice_v3020", 9, Status{101});
+  EXPECT_EQ(logged("cudaSetDevice"), 2);
+}
+
 TEST(Adopt, LeavesOutFrequentQueriesAndUnknownNames) {
   EXPECT_FALSE(adopt(CUPTI_CB_DOMAIN_DRIVER_API, 1, "cuCtxGetCurrent"));
   EXPECT_FALSE(adopt(CUPTI_CB_DOMAIN_RUNTIME_API, 1, "cudaNovel_v99000"));
 }
 
-TEST_F(Callbacks, DeferredOnesAreEnabledOnceByARuntimeCallThatNoWrapperSaw) {
-  int enabled = 0;
-  defer_callbacks([&] { enabled++; });
-  allocate();
-  const record::Runtime runtime;
-  const auto nothing = [](decode::Request& /*request*/) {};
-  recorder_.enter({Api::api_cudaDeviceSynchronize, false, CUAUDIT_RETURN_SLOT(), &runtime}, record::Decoding(nothing));
-  call("cudaDeviceSynchronize_v3020", 0);
-  recorder_.leave(CUAUDIT_RETURN_SLOT(), record::Decoding(nothing), 0);
-  EXPECT_EQ(enabled, 0);
-  call("cudaDeviceSynchronize_v3020", 0);
-  call("cudaDeviceSynchronize_v3020", 0);
-  EXPECT_EQ(enabled, 1);
+class DeferredCallbacks : public Callbacks {
+ protected:
+  // This uses up any sign that an earlier test has left.
+  DeferredCallbacks() {
+    enable_deferred_callbacks();
+    defer_callbacks([] {});
+  }
+
+  // `make_call` is made inside a wrapped call, and then twice outside any.
+  void expect_enabled_once_outside_wrappers(const std::function<void()>& make_call) {
+    int enabled = 0;
+    defer_callbacks([&] { enabled++; });
+    allocate();
+    const record::Runtime runtime;
+    const auto nothing = [](decode::Request& /*request*/) {};
+    recorder_.enter({Api::api_cudaDeviceSynchronize, false, CUAUDIT_RETURN_SLOT(), &runtime},
+                    record::Decoding(nothing));
+    make_call();
+    recorder_.leave(CUAUDIT_RETURN_SLOT(), record::Decoding(nothing), 0);
+    EXPECT_EQ(enabled, 0);
+    make_call();
+    make_call();
+    EXPECT_EQ(enabled, 1);
+  }
+};
+
+TEST_F(DeferredCallbacks, AreEnabledByARuntimeCallThatNoWrapperSaw) {
+  expect_enabled_once_outside_wrappers([&] { call("cudaDeviceSynchronize_v3020", 0); });
+}
+
+TEST_F(DeferredCallbacks, AreEnabledByALaunchThatNoWrapperSaw) {
+  expect_enabled_once_outside_wrappers([&] { call("cuLaunchKernel", std::array<void*, 11>{}); });
+}
+
+TEST_F(DeferredCallbacks, AreNotDeferredAfterAnEarlierSign) {
+  enable_deferred_callbacks();
+  bool enabled = false;
+  defer_callbacks([&] { enabled = true; });
+  EXPECT_TRUE(enabled);
+}
+
+TEST(DeferredCallbacksSign, IsALibraryThatCanGetPastTheWrappers) {
+  EXPECT_TRUE(lets_calls_past_wrappers("libcuda.so.1", RTLD_NOW));
+  EXPECT_TRUE(lets_calls_past_wrappers("/opt/cuda/lib64/libcudart.so.12", RTLD_LAZY));
+  EXPECT_TRUE(lets_calls_past_wrappers("plugin.so", RTLD_NOW | RTLD_DEEPBIND));
+  EXPECT_FALSE(lets_calls_past_wrappers("plugin.so", RTLD_NOW | RTLD_GLOBAL));
 }
 
 }  // namespace
