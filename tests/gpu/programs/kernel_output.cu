@@ -33,6 +33,7 @@ FAULTY(last_thread_writes_unused_bytes) {
 
 // options: --deep
 // bug-reports: "wrote element 4096" "launch 3 of"
+// alone: other processes on the GPU can use up the time for tracing early launches
 FAULTY(third_launch_writes_one_block_too_many) {
   float* data = device_buffer();
   for (int step = 0; step < 4; step++) {
