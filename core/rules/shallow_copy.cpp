@@ -63,7 +63,7 @@ constinit const RuleDefinition shallow_copy{
         {
             .summary = "Uploaded data holds host pointers, and a kernel that is given it faults.",
             .details =
-                "The first and last 32 KiB of each upload are searched for pointers into the heap, the stack and "
+                "At most 32 KiB at each end of each upload is searched for pointers into the heap, the stack and "
                 "writable globals. Virtual-table pointers do not count, nor does a member that a later copy replaces.",
             .faulty = "Array a{n, host_data};\n"
                       "cudaMemcpy(d_a, &a, sizeof a, cudaMemcpyHostToDevice);\n",

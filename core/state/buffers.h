@@ -123,7 +123,7 @@ class Buffers {
 
   std::map<Address, Buffer> live_;
   mutable std::array<const Buffer*, page_slots> lately_found_{};  // by the address's 2 MiB page; may be null
-  std::unordered_map<Address, const Buffer*> by_start_;           // for small buffers, which share a page
+  std::unordered_map<Address, const Buffer*> by_start_;           // quicker than the tree when that misses
   std::map<Address, Buffer> freed_;
   std::deque<std::pair<Address, BufferId>> freed_order_;
   std::uint64_t count_ = 0;

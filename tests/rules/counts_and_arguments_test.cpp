@@ -69,6 +69,13 @@ TEST_F(Counts, AnEmptyDownloadMayFollowACountInManagedMemory) {
   EXPECT_EQ(alarms(), "");
 }
 
+TEST_F(Counts, AnEmptyDownloadMayFollowAResultThatAnotherProcessReads) {
+  call(Api::api_cudaIpcGetMemHandle, Export{data_.address});
+  launch(data_);
+  download(0);
+  EXPECT_EQ(alarms(), "");
+}
+
 TEST_F(Counts, UsualFloatingValuesPass) {
   for (const float value : {0.0F, -0.0F, 1.0F, 1e-38F, 1e-40F, std::numeric_limits<float>::quiet_NaN()}) {
     launch_with(Passing::scalar, "float", 4, std::bit_cast<std::uint32_t>(value));

@@ -123,6 +123,7 @@ FAULTY(upload_dropped_in_a_routine_run) {
   return device_holds(first, 2);
 }
 
+// The last run has one upload. The wait must launch its held digest, so that the fill cannot get ahead of it.
 // verified: 72
 CORRECT(routine_run_is_cut_short_by_a_fill_in_another_stream) {
   const Values values = sequence(16 * count);
